@@ -1,0 +1,1 @@
+"""What every other package needs: errors, limits, array types, files and progress."""

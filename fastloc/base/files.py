@@ -1,0 +1,38 @@
+"""Writing files so that a failure leaves the old contents in place."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from fastloc.base.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
+    """A binary file that replaces `path` once the block ends without an error."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: is not a regular file; give the name of a file to write")
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> None:
+    with atomic_writer(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,11 @@
+"""How much input fastloc takes. Anything past a limit is refused before it is processed."""
+
+MAX_APS = 1_000_000
+MAX_SCANS = 50_000_000
+MAX_LINE_BYTES = 16 << 20
+MAX_FILE_BYTES = 4 << 30  # after decompression
+MAX_MODEL_BYTES = 2 << 30
+MAX_DENSE_CELLS = 1 << 30  # scans × APs, wherever a dense table is needed
+
+WEAKEST_DBM = -150.0
+STRONGEST_DBM = 30.0

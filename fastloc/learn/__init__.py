@@ -1,0 +1,1 @@
+"""General learners that know nothing of Wi-Fi."""

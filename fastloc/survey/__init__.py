@@ -1,0 +1,1 @@
+"""Surveys: the data, its files, its splits and its metrics."""

@@ -1,0 +1,130 @@
+"""Checks each of a survey's fields and gives it its one array type."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastloc.base.arrays import Array, Bools, Doubles, Labels, SparseRows
+from fastloc.base.errors import SurveyError
+from fastloc.base.limits import MAX_APS, MAX_SCANS, STRONGEST_DBM, WEAKEST_DBM
+from fastloc.survey.names import ap_key, ap_name
+
+
+def readings(rss: ArrayLike | SparseRows) -> SparseRows:
+    if not isinstance(rss, SparseRows):
+        table = _as_numbers(rss, "rss", np.float32)
+        if table.ndim != 2:
+            raise SurveyError(f"rss has shape {table.shape}; give a row per scan, a column per AP")
+        rss = SparseRows.from_dense(table)
+    if rss.height > MAX_SCANS or rss.width > MAX_APS:
+        raise SurveyError(f"a survey holds at most {MAX_SCANS:,} scans and {MAX_APS:,} APs")
+    for level in (rss.values.min(initial=0), rss.values.max(initial=0)):
+        if not WEAKEST_DBM <= level <= STRONGEST_DBM:
+            raise SurveyError(f"{level:g} is not a level in dBm; write NaN for an unheard AP")
+    return rss
+
+
+def ap_names(given: Iterable[str] | None, count: int) -> tuple[str, ...]:
+    if given is None:
+        return tuple(f"ap{number}" for number in range(1, count + 1))
+    names = tuple(ap_name(str(name)) for name in given)
+    if len(names) != count:
+        raise SurveyError(f"there are {len(names)} AP names for {count} columns of levels")
+    seen = set()
+    for name in names:
+        key = ap_key(name)
+        if key in seen or not key or "\0" in key:
+            raise SurveyError(f"the AP name {name!r} is empty, malformed or given twice")
+        seen.add(key)
+    return names
+
+
+def numbers(given: ArrayLike | None, scans: int, name: str) -> Doubles | None:
+    if given is None:
+        return None
+    values = _one_per_scan(_as_numbers(given, name), scans, name)
+    return None if np.isnan(values).all() else values
+
+
+def floors(given: ArrayLike | None, scans: int) -> Doubles | None:
+    values = numbers(given, scans, "floor")
+    if values is not None and ((values % 1 > 0) | (np.abs(values) > 10_000)).any():
+        raise SurveyError("floors must be small whole numbers; give a height as the position's z")
+    return values
+
+
+def times(given: ArrayLike | None, scans: int) -> Doubles | None:
+    if given is not None and (stamps := np.asarray(given)).dtype.kind == "M":
+        given = (stamps - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return numbers(given, scans, "time")
+
+
+def positions(given: ArrayLike | None, scans: int, degrees: bool) -> Doubles | None:
+    if given is None:
+        return None
+    position = _as_numbers(given, "position")
+    if position.shape not in ((scans, 2), (scans, 3)):
+        raise SurveyError(f"position has shape {position.shape}; give x, y or x, y, z per scan")
+    located = ~np.isnan(position[:, :2]).any(axis=1)
+    if not located.any():
+        return None
+    if np.isnan(position[located, 2:]).all():
+        position = position[:, :2]
+    if np.isnan(position[located]).any():
+        raise SurveyError("some positions have a z and some do not; give it for all or for none")
+    if (np.abs(position[:, :2]) > ((180, 90) if degrees else 1e9)).any():
+        raise SurveyError("a position is out of range; x is east or longitude, y north or latitude")
+    return np.where(located[:, None], position, np.nan)
+
+
+def labels(given: ArrayLike | None, scans: int, name: str) -> Labels | None:
+    if given is None:
+        return None
+    listed = _one_per_scan(np.asarray(given, dtype=object), scans, name).tolist()
+    clean = {label: _label(label) for label in set(listed)}
+    if all(label is None for label in clean.values()):
+        return None
+    return np.fromiter(map(clean.__getitem__, listed), object, scans)
+
+
+def is_missing(field: Labels) -> Bools:
+    missing: Bools = np.equal(field, np.array(None))
+    return missing
+
+
+def join(parts: Sequence[Array | None], sizes: Sequence[int]) -> Array | None:
+    """One field from several surveys', with gaps where a survey lacks it."""
+    present = [part for part in parts if part is not None]
+    if not present:
+        return None
+    widest = max(present, key=lambda part: part.shape[1:])
+    gap = None if widest.dtype == object else np.nan
+    joined = np.full((sum(sizes), *widest.shape[1:]), gap, widest.dtype)
+    for part, end in zip(parts, np.cumsum(sizes), strict=True):
+        if part is not None:
+            joined[(slice(end - len(part), end), *map(slice, part.shape[1:]))] = part
+    return joined
+
+
+def _label(value: Any) -> str | int | None:
+    if isinstance(value, int | float | np.number):
+        return None if np.isnan(float(value)) else str(value) if value % 1 else int(value)
+    return None if value is None else str(value) or None
+
+
+def _as_numbers(given: ArrayLike, name: str, dtype: type = np.float64) -> Array:
+    try:
+        values: Array = np.asarray(given, dtype=dtype)
+    except (TypeError, ValueError) as error:
+        raise SurveyError(f"{name} must hold numbers, with NaN for gaps ({error})") from error
+    if np.isinf(values).any():
+        raise SurveyError(f"{name} holds an infinite value; write NaN for a gap")
+    return values
+
+
+def _one_per_scan(values: Array, scans: int, name: str) -> Array:
+    if values.shape != (scans,):
+        raise SurveyError(f"{name} has shape {values.shape}; give one for each of {scans} scans")
+    return values

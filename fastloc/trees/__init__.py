@@ -1,0 +1,1 @@
+"""Trees as node arrays, and the Numba kernel that walks them."""
