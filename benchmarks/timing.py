@@ -1,0 +1,69 @@
+"""What the benchmarks share: side-by-side timing, the public surveys and Markdown tables."""
+
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+
+DATA = Path(os.environ.get("FASTLOC_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+SITES = {
+    "UJIIndoorLoc": ("ujiindoorloc/trainingData.csv.gz", "ujiindoorloc/validationData.csv.gz"),
+    "CETC331": ("cetc331/Training_CETC331.csv.gz", "cetc331/Testing_CETC331.csv.gz"),
+    "DSI1": ("dsi1/train.csv.gz", "dsi1/test.csv.gz"),
+    "LIB1": ("lib1/train.csv.gz", "lib1/test.csv.gz"),
+    "TUT1": ("tut1/train.csv.gz", "tut1/test.csv.gz"),
+    "TUT3": ("tut3/train.csv.gz", "tut3/test.csv.gz"),
+    "TUT6": ("tut6/train.csv.gz", "tut6/test.csv.gz"),
+}
+OTHER_SITES = {
+    "Mannheim": ("mannheim/offline.final.trace.txt.gz", "mannheim/online.final.trace.txt.gz"),
+    "Miskolc": ("miskolc/train.csv", "miskolc/test.csv"),
+}
+
+
+def read_site(name):
+    """A public site's training survey and test survey."""
+    import fastloc
+
+    return tuple(fastloc.read(DATA / file) for file in (SITES | OTHER_SITES)[name])
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def race(contenders, rounds=7):
+    """Median seconds per item of each `name: (work, items)`, after a warm-up.
+
+    The contenders take turns, so that a drifting clock speed affects them all alike.
+    """
+    laps = [
+        [seconds(work) / items for work, items in contenders.values()] for _ in range(rounds + 1)
+    ]
+    return dict(zip(contenders, np.median(laps[1:], axis=0), strict=True))
+
+
+def each(call, inputs):
+    """A contender that calls once for each of these inputs."""
+
+    def work():
+        for one in inputs:
+            call(one)
+
+    return work, len(inputs)
+
+
+def duration(seconds):
+    units = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"))
+    scale, unit = next((pair for pair in units if seconds >= pair[0]), (1e-9, "ns"))
+    return f"{seconds / scale:,.{0 if seconds >= 100 * scale else 1 if seconds >= 10 * scale else 2}f} {unit}"
+
+
+def print_table(header, rows):
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)
