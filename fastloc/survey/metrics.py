@@ -1,0 +1,63 @@
+"""How far answers are from the truth."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fastloc.base.arrays import Array, Doubles, Indices
+from fastloc.survey.survey import Survey
+
+IPIN_METRES_A_FLOOR = 15.0
+_RESAMPLES = 1000
+_MOST_GROUPS = 2000
+
+
+def position_errors(truth: Survey, position: Array, *, horizontal: bool = False) -> Doubles:
+    """Metres from each scan's true position to its row of `position`, NaN where either is unknown.
+
+    `position` is in the survey's units, degrees too. Height counts when both sides have it.
+    """
+    if truth.position is None:
+        return np.full(len(truth), np.nan)
+    axes = slice(2 if horizontal else min(truth.position.shape[1], position.shape[1]))
+    offsets = (position[:, axes] - truth.position[:, axes]) * truth.frame.metres_per_unit[axes]
+    errors: Doubles = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+    return errors
+
+
+def ipin_score(horizontal_errors: Doubles, floors_off: Doubles) -> float:
+    """The IPIN competition's score: the third quartile of error, with a penalty for each floor."""
+    return float(np.percentile(horizontal_errors + IPIN_METRES_A_FLOOR * np.abs(floors_off), 75))
+
+
+def mean_interval(values: Array, places: Indices, seed: int = 0) -> tuple[float, float] | None:
+    """A 95% bootstrap interval of the mean, or None if all the values are from one place.
+
+    It resamples whole places, because scans and windows from one place are not independent.
+    """
+    random = np.random.default_rng(seed)
+    distinct, group = np.unique(places, return_inverse=True)
+    if len(distinct) < 2:
+        return None
+    # Pooling many places into random groups bounds the cost and keeps the variance.
+    group = (random.permutation(len(distinct)) % _MOST_GROUPS)[group]
+    totals, counts = np.bincount(group, values), np.bincount(group)
+    drawn = random.integers(len(totals), size=(_RESAMPLES, len(totals)))
+    low, high = np.percentile(totals[drawn].sum(axis=1) / counts[drawn].sum(axis=1), (2.5, 97.5))
+    return float(low), float(high)
+
+
+class ErrorSummary(NamedTuple):
+    """In metres."""
+
+    mean: float
+    std: float
+    median: float
+    p75: float
+    p95: float
+    max: float
+
+    @classmethod
+    def of(cls, errors: Doubles) -> Self:
+        percentiles = np.percentile(errors, (50, 75, 95, 100)).tolist()
+        return cls(float(errors.mean()), float(errors.std()), *percentiles)

@@ -1,0 +1,175 @@
+"""A simulated building, for the demo, for tests and for sites larger than any public survey."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from fastloc.base.arrays import Doubles, Floats, Indices, Ints, SparseRows, starts_of
+from fastloc.base.errors import InputError
+from fastloc.base.limits import MAX_APS, MAX_SCANS
+from fastloc.base.progress import track
+from fastloc.survey.survey import Survey
+
+ROOM_METRES = 6.0
+STOREY_METRES = 3.5
+DBM_AT_ONE_METRE = -36.0
+PATH_LOSS_EXPONENT = 2.5
+WALL_DB = 4.0
+CEILING_DB = 14.0
+BODY_DB = 6.0  # with the AP straight behind the user
+SHADOWING_DB = 4.0
+SHADOWING_METRES = 3.0  # how far shadowing stays correlated
+NOISE_DB = 2.5
+SENSITIVITY_DBM = -94.0
+MISSED_SHARE = 0.05
+
+_APS_IN_REACH = 40  # only these are simulated at a spot, so cost does not grow with the site
+_WAVES = 8
+_SCANS_AT_ONCE = 20_000
+
+
+class Simulation(NamedTuple):
+    survey: Survey  # on a grid
+    test: Survey  # at random spots, facing any way
+
+
+def simulate(
+    points: int = 144,
+    aps: int = 12,
+    *,
+    rooms: int | None = None,
+    floors: int = 1,
+    per_point: int = 16,
+    headings: int = 4,
+    test_points: int = 60,
+    per_test_point: int = 10,
+    seed: int = 0,
+) -> Simulation:
+    """A survey of a simulated building, and separate test scans from the same building.
+
+    Rooms are 6 m square, three for each AP unless `rooms` is given. Points, APs and rooms are
+    shared out over the floors. The `per_point` scans at a point are shared out over `headings`
+    directions; with `headings=0` the user faces any way and no heading is recorded.
+    """
+    rooms = max(3 * aps, floors) if rooms is None else rooms
+    if min(points, aps, floors, per_point, test_points, per_test_point, headings + 1) < 1:
+        raise InputError("a simulation needs at least one point, AP, floor and scan")
+    if not floors <= rooms <= 3 * MAX_APS:
+        raise InputError(f"rooms is {rooms}; give at least one a floor and at most {3 * MAX_APS:,}")
+    if aps > MAX_APS or max(points * per_point, test_points * per_test_point) > MAX_SCANS:
+        raise InputError(f"a survey holds at most {MAX_SCANS:,} scans and {MAX_APS:,} APs")
+
+    # Separate streams, so that the size of the survey changes neither building nor test scans.
+    layout, surveying, testing = np.random.default_rng(seed).spawn(3)
+    building = _Building.design(rooms, floors, aps, layout)
+    if headings:
+        turns = np.arange(per_point) * headings // per_point * 360 / headings
+        facing = np.tile(turns, (points, 1))
+    else:
+        facing = surveying.uniform(0, 360, (points, per_point))
+    survey = building.record(building.plan.grid(points), facing, surveying)
+    facing = np.repeat(testing.integers(0, 360, (test_points, 1)), per_test_point, axis=1)
+    test = building.record(building.plan.scatter(test_points, testing), facing * 1.0, testing)
+    if not headings:
+        survey, test = survey.replace(heading=None), test.replace(heading=None)
+    return Simulation(survey, test)
+
+
+class _Plan(NamedTuple):
+    """Rooms in rows, alike on every floor. A spot is x and y in metres, then its floor."""
+
+    columns: int
+    rooms_per_floor: int
+    floors: int
+
+    @property
+    def rooms(self) -> int:
+        return self.rooms_per_floor * self.floors
+
+    def spots(self, room: Indices, within: Doubles) -> Doubles:
+        """The spots at these fractions of the width and depth of these rooms."""
+        floor, on_floor = np.divmod(room, self.rooms_per_floor)
+        row, column = np.divmod(on_floor, self.columns)
+        corner = np.column_stack([column, row])
+        return np.column_stack([((corner + within) * ROOM_METRES).round(3), floor])
+
+    def room_at(self, spots: Doubles) -> Indices:
+        column, row = (spots[:, :2] // ROOM_METRES).T
+        return (spots[:, 2] * self.rooms_per_floor + row * self.columns + column).astype(np.int64)
+
+    def grid(self, count: int) -> Doubles:
+        side = math.ceil(math.sqrt(count / self.rooms))
+        cells = (2 * np.arange(count) + 1) * (self.rooms * side**2) // (2 * count)
+        room, cell = np.divmod(cells, side**2)
+        return self.spots(room, (np.column_stack(np.divmod(cell, side)) + 0.5) / side)
+
+    def scatter(self, count: int, random: np.random.Generator) -> Doubles:
+        """Random spots that cover the rooms evenly."""
+        room = ((np.arange(count) + random.random(count)) * self.rooms / count).astype(np.int64)
+        return self.spots(room, random.uniform(0.05, 0.95, (count, 2)))
+
+
+class _Building(NamedTuple):
+    plan: _Plan
+    ap_spots: Doubles  # (APs, 3)
+    waves: Floats  # (APs, waves, 3): each AP's shadowing is a sum of cos(a·x + b·y + c)
+
+    @classmethod
+    def design(cls, rooms: int, floors: int, aps: int, random: np.random.Generator) -> Self:
+        per_floor = math.ceil(rooms / floors)
+        plan = _Plan(math.ceil(math.sqrt(per_floor)), per_floor, floors)
+        waves = random.normal(0, math.sqrt(2) / SHADOWING_METRES, (aps, _WAVES, 3))
+        waves[..., 2] = random.uniform(0, 2 * np.pi, (aps, _WAVES))
+        return cls(plan, plan.scatter(aps, random), waves.astype(np.float32))
+
+    def record(self, spots: Doubles, facing: Doubles, random: np.random.Generator) -> Survey:
+        """A scan at each spot for each heading in its row of `facing`."""
+        repeats, aps = facing.shape[1], len(self.ap_spots)
+        nearby = self._aps_in_reach(spots)
+        step = max(_SCANS_AT_ONCE // repeats, 1)
+        parts = []
+        for first in track(range(0, len(spots), step), "Simulating"):
+            some = slice(first, first + step)
+            levels = self._levels(spots[some], nearby[some], facing[some], random)
+            heard = (levels >= SENSITIVITY_DBM) & (random.random(levels.shape) >= MISSED_SHARE)
+            columns = np.broadcast_to(nearby[some, None], levels.shape)
+            parts.append((heard.sum(axis=2).ravel(), columns[heard], levels[heard]))
+        lengths, columns, levels = map(np.concatenate, zip(*parts, strict=True))
+        zones = np.array([f"room {room + 1}" for room in self.plan.room_at(spots)], object)
+        return Survey(
+            SparseRows(starts_of(lengths), columns, levels, aps),
+            ["02:00:00:" + ap.to_bytes(3).hex(":") for ap in range(aps)],
+            position=spots[:, :2].repeat(repeats, axis=0),
+            heading=facing.ravel(),
+            zone=zones.repeat(repeats),
+            floor=spots[:, 2].repeat(repeats) if self.plan.floors > 1 else None,
+            notes=["These scans are simulated."],
+        )
+
+    def _aps_in_reach(self, spots: Doubles) -> Ints:
+        stretch = (1, 1, 2 * ROOM_METRES)  # a ceiling weakens a signal as much as two rooms do
+        count = min(_APS_IN_REACH, len(self.ap_spots))
+        nearest = KDTree(self.ap_spots * stretch).query(spots * stretch, count)[1]
+        return np.sort(np.reshape(nearest, (-1, count))).astype(np.int32)
+
+    def _levels(
+        self, spots: Doubles, nearby: Ints, facing: Doubles, random: np.random.Generator
+    ) -> Floats:
+        """Whole dBm, shaped (spots, scans at a spot, APs in reach)."""
+        here, there = spots[:, None].astype(np.float32), self.ap_spots[nearby].astype(np.float32)
+        east, north, up = np.moveaxis(there - here, 2, 0)
+        distance = np.sqrt(east**2 + north**2 + (up * STOREY_METRES) ** 2).clip(min=1)
+        walls = np.abs(np.floor(there / ROOM_METRES) - np.floor(here / ROOM_METRES))[..., :2]
+        loss = 10 * PATH_LOSS_EXPONENT * np.log10(distance)
+        loss += WALL_DB * walls.sum(axis=2) + CEILING_DB * np.abs(up)
+
+        a, b, c = np.moveaxis(self.waves[nearby], 3, 0)
+        phase = a * here[..., :1] + b * here[..., 1:2] + c * (1 + here[..., 2:])
+        loss += np.cos(phase).sum(axis=2) * (SHADOWING_DB * math.sqrt(2 / _WAVES))
+
+        turn = np.radians(facing, dtype=np.float32)[..., None] - np.arctan2(east, north)[:, None]
+        levels: Floats = DBM_AT_ONE_METRE - loss[:, None] - BODY_DB / 2 * (1 - np.cos(turn))
+        levels += NOISE_DB * random.standard_normal(levels.shape, np.float32)
+        return levels.round()

@@ -1,0 +1,134 @@
+"""Dividing a survey into training and test scans without leaking one into the other.
+
+Scans taken seconds apart on one spot are near copies, so a shuffled split flatters every method.
+Each scheme here gives every scan a rank from 0 to 1, and a split cuts the ranks.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fastloc.base.arrays import Array, Bools, Doubles, Indices, starts_of
+from fastloc.base.errors import InputError, UnsuitableError
+from fastloc.survey.places import group_rows
+from fastloc.survey.survey import Survey
+
+SCHEMES = {
+    "days": "whole days",
+    "devices": "whole devices",
+    "points": "whole points",
+    "stretches": "a stretch of time in each place",
+    "shuffled": "shuffled scans (these leak, and flatter every method)",
+}
+
+_SECONDS_A_DAY = 86_400
+_AREA_METRES = 5.0
+_LEAST_COVERAGE = 0.9
+_FEWEST_POINTS = 10
+
+
+class Split(NamedTuple):
+    """Rows of a survey, in their original order: `survey[split.train]`, `survey[split.test]`."""
+
+    train: Indices
+    test: Indices
+    by: str  # a key of SCHEMES
+
+    def __str__(self) -> str:
+        scans = len(self.train) + len(self.test)
+        return f"held out {SCHEMES[self.by]}: {len(self.test):,} of {scans:,} scans"
+
+
+def hold_out(survey: Survey, share: float = 0.2, by: str = "auto", seed: int = 0) -> Split:
+    """Set about `share` of the scans aside: the last days or stretches, or random other groups.
+
+    "auto" takes the first of days, devices, points and stretches that leaves the held-out
+    places covered by the training scans.
+    """
+    if not 0 < share < 1:
+        raise InputError(f"the share to hold out is {share}; it must lie between 0 and 1")
+    return _split(survey, by, seed, lambda rank: [rank >= min(1 - share, rank.max())])[0]
+
+
+def folds(survey: Survey, count: int = 5, by: str = "auto", seed: int = 0) -> list[Split]:
+    """Splits that test every scan once: `count` of them, or fewer if there are fewer groups."""
+    if count < 2:
+        raise InputError(f"there must be at least 2 folds, not {count}")
+
+    def cut(rank: Doubles) -> list[Bools]:
+        fold = (rank * count).astype(np.int64)
+        return [fold == number for number in np.unique(fold)]
+
+    return _split(survey, by, seed, cut)
+
+
+def _split(
+    survey: Survey, by: str, seed: int, cut: Callable[[Doubles], list[Bools]]
+) -> list[Split]:
+    if by != "auto" and by not in SCHEMES:
+        raise InputError(f"cannot split by {by!r}; choose from auto, {', '.join(SCHEMES)}")
+    for scheme in ("days", "devices", "points", "stretches") if by == "auto" else (by,):
+        rank = _ranks(survey, scheme, np.random.default_rng(seed)) if len(survey) else None
+        if rank is None or (tests := cut(rank))[0].all():
+            continue
+        if by != "auto" or _is_fair(survey, scheme, tests):
+            return [Split(np.flatnonzero(~test), np.flatnonzero(test), scheme) for test in tests]
+    lacking = by if by in ("days", "devices", "points") else "scans"
+    raise UnsuitableError(f"the survey has too few {lacking} to hold some out; give a test survey")
+
+
+def _ranks(survey: Survey, scheme: str, random: np.random.Generator) -> Doubles | None:
+    scans = len(survey)
+    if scheme == "days" and survey.time is not None:
+        days = np.nan_to_num(survey.time // _SECONDS_A_DAY, nan=-np.inf)
+        return _rank_groups(group_rows(days, size=scans))
+    if scheme == "devices" and survey.device is not None:
+        return _rank_groups(group_rows(survey.device, size=scans), random)
+    if scheme == "points" and survey.position is not None:
+        located = survey.has_position
+        rank = _rank_within_places(survey)  # for the scans that have only a zone
+        rank[located] = _rank_groups(survey.place_index[located], random)
+        return rank
+    if scheme == "stretches":
+        return _rank_within_places(survey)
+    if scheme == "shuffled":
+        return _rank_groups(np.arange(scans), random)
+    return None
+
+
+def _rank_groups(groups: Indices, random: np.random.Generator | None = None) -> Doubles:
+    """Lay the groups end to end, shuffled or in order; a scan's rank is its group's middle."""
+    if random is not None:
+        groups = random.permutation(groups.max() + 1)[groups]
+    sizes = np.bincount(groups)
+    middles: Doubles = (np.cumsum(sizes) - sizes / 2) / len(groups)
+    return middles[groups]
+
+
+def _rank_within_places(survey: Survey) -> Doubles:
+    place = survey.place_index
+    order = np.lexsort((place,) if survey.time is None else (survey.time, place))
+    sizes = np.bincount(place)
+    turn = np.empty(len(survey))
+    turn[order] = np.arange(len(survey)) - starts_of(sizes)[place[order]]
+    rank: Doubles = (turn + 0.5) / sizes[place]
+    return rank
+
+
+def _is_fair(survey: Survey, scheme: str, tests: list[Bools]) -> bool:
+    """Whether training covers what is tested. A day often maps a wing that no other day does."""
+    if scheme == "stretches":
+        return True
+    cells: Array = np.empty((0, len(survey)))
+    if scheme == "points":
+        if len(np.unique(survey.place_index[survey.has_position])) < _FEWEST_POINTS:
+            return False
+    elif not all(0.03 <= test.mean() <= 0.6 for test in tests):
+        return False
+    elif survey.position is not None:
+        cells = (survey.frame.to_metres(survey.position)[:, :2] // _AREA_METRES).T
+    area = group_rows(survey.building, survey.floor, survey.zone, *cells, size=len(survey))
+    covered = np.concatenate([np.isin(area[test], area[~test]) for test in tests])
+    # Points are each other's neighbours, so they need only not be zones of their own.
+    return bool(covered.mean() >= (0.5 if scheme == "points" else _LEAST_COVERAGE))
