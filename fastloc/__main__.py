@@ -1,0 +1,3 @@
+from fastloc.cli import main
+
+main()

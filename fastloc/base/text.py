@@ -1,0 +1,44 @@
+"""Keeping users' names as plain text in terminals and spreadsheets, and laying out tables."""
+
+from collections.abc import Iterable, Sequence
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def printable(text: object) -> str:
+    """One line of text, with control characters spelled out so that no terminal obeys them."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+
+
+def not_a_formula(label: object) -> str:
+    """A label for a CSV cell, behind an apostrophe if a spreadsheet would otherwise run it."""
+    risky = isinstance(label, str) and label.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{label}" if risky else str(label)
+
+
+def columns(rows: Iterable[Sequence[object]], align: str = "") -> str:
+    """Rows as aligned lines. `align` has a `<` or `>` for each column; the default is `<`."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    layout = "  ".join(f"{{:{align[at : at + 1]}{width or 1}}}" for at, width in enumerate(widths))
+    return "\n".join(layout.format(*row).rstrip() for row in cells)
+
+
+def duration(seconds: float) -> str:
+    units = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"))
+    return _scaled(seconds, units, (1e-9, "ns"))
+
+
+def energy(joules: float) -> str:
+    return _scaled(joules, ((1, "J"), (1e-3, "mJ"), (1e-6, "µJ")), (1e-9, "nJ"))
+
+
+def byte_size(count: float) -> str:
+    units = ((1 << 30, "GB"), (1 << 20, "MB"))
+    return _scaled(count, units, (1 << 10, "KB")) if count >= 1 << 10 else f"{count:.0f} B"
+
+
+def _scaled(value: float, units: Sequence[tuple[float, str]], least: tuple[float, str]) -> str:
+    scale, unit = next((pair for pair in units if value >= pair[0]), least)
+    value /= scale
+    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"

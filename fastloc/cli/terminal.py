@@ -1,0 +1,86 @@
+"""Results go to standard output; notes and progress bars go to standard error."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fastloc.base.progress import log, watcher
+from fastloc.base.text import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+
+def say(note: object) -> None:
+    print(printable(note), file=sys.stderr, flush=True)
+
+
+def show(result: object) -> None:
+    print(result, flush=True)
+
+
+def show_json(result: object) -> None:
+    show(json.dumps(result, indent=2, allow_nan=False))
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show the library's notes and, on a terminal, its progress."""
+    notes, bars, level = _Notes(), _Bars(), log.level
+    log.addHandler(notes)
+    log.setLevel(logging.INFO)
+    token = watcher.set(bars.update if sys.stderr.isatty() else watcher.get())
+    try:
+        yield
+    finally:
+        bars.close()
+        watcher.reset(token)
+        log.setLevel(level)
+        log.removeHandler(notes)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+class _Bars:
+    """A bar for each unfinished task. Rich loads with the first one."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[str, TaskID] = {}
+
+    @cached_property
+    def _display(self) -> "Progress":
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+        return Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TextColumn("{task.percentage:>3.0f}%"),
+            TimeElapsedColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=4,
+        )
+
+    def update(self, task: str, done: int, total: int) -> None:
+        if done < total:
+            if task not in self._tasks:
+                self._tasks[task] = self._display.add_task(printable(task))
+                self._display.start()
+            self._display.update(self._tasks[task], completed=done, total=total)
+        elif task in self._tasks:
+            self._display.remove_task(self._tasks.pop(task))
+            if not self._tasks:
+                self._display.stop()
+
+    def close(self) -> None:
+        if self._tasks:
+            self._display.stop()
