@@ -1,0 +1,140 @@
+"""What each feature tells about the class: its information gain, and the best cuts of it.
+
+An absent cell counts as one more value, below all the others.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import xlogy
+
+from fastloc.base.arrays import Doubles, Floats, Indices, SparseRows
+from fastloc.base.jit import kernel, subkernel
+
+MAX_CUTS = 255
+
+
+def information_gain(table: SparseRows, classes: Indices) -> Doubles:
+    """The bits of the class's entropy that each feature's value removes."""
+
+    def bits(counts: Doubles) -> float:
+        shares = counts[counts > 0] / table.height
+        return float(-xlogy(shares, shares).sum() / math.log(2))
+
+    gains = [
+        bits(counts.sum(axis=0)) + bits(counts.sum(axis=1)) - bits(counts)
+        for _, counts in _contingencies(table, classes, np.ones(table.height))
+    ]
+    return np.round(gains, 12).clip(min=0)
+
+
+def find_cuts(table: SparseRows, classes: Indices, weights: Doubles) -> list[Floats]:
+    """Each feature's ascending cuts, by Fayyad and Irani's recursive entropy splitting.
+
+    A cut must save more bits than it takes to describe. That test needs many rows of each class,
+    and rejects everything when there are few, so a feature's first cut is spared it.
+    """
+    return [
+        candidates[_choose_cuts(counts)]
+        for candidates, counts in _contingencies(table, classes, weights)
+    ]
+
+
+def bins_of(values: Floats, cuts: Floats) -> Indices:
+    """The count of cuts below each value."""
+    return np.searchsorted(cuts, values, side="left")
+
+
+def transpose(table: SparseRows) -> SparseRows:
+    shape = (table.height, table.width)
+    turned = csr_array((table.values, table.columns, table.starts), shape).tocsc()
+    starts, rows = turned.indptr.astype(np.int64), turned.indices.astype(np.int32)
+    return SparseRows(starts, rows, turned.data, table.height)
+
+
+def _contingencies(
+    table: SparseRows, classes: Indices, weights: Doubles
+) -> Iterator[tuple[Floats, Doubles]]:
+    """Each feature's possible cuts, and the weight of each class between them: (bins, classes)."""
+    totals = np.bincount(classes, weights)
+    by_feature = transpose(table)
+    for feature in range(table.width):
+        cells = slice(*by_feature.starts[feature : feature + 2])
+        rows, values = by_feature.columns[cells], by_feature.values[cells]
+        candidates = _candidate_cuts(values)
+        keys = bins_of(values, candidates) * len(totals) + classes[rows]
+        counts = np.bincount(keys, weights[rows], (len(candidates) + 1) * len(totals))
+        by_bin = counts.astype(np.float64, copy=False).reshape(-1, len(totals))
+        absent = totals - by_bin.sum(axis=0)
+        by_bin[0] = np.where(absent > 1e-9 * totals, absent, 0)  # else it is rounding error
+        yield candidates, by_bin
+
+
+def _candidate_cuts(values: Floats) -> Floats:
+    """Minus infinity, which parts absent from present, then midpoints of neighbouring values."""
+    distinct = np.unique(values)
+    middles = distinct[:-1] / 2 + distinct[1:] / 2
+    middles = np.where(middles < distinct[1:], middles, distinct[:-1])
+    if len(middles) >= MAX_CUTS:
+        middles = middles[np.linspace(0, len(middles) - 1, MAX_CUTS - 1).astype(int)]
+    return np.concatenate(([-np.inf], middles), dtype=np.float32)
+
+
+@kernel
+def _choose_cuts(counts: Doubles) -> Indices:
+    """Which cuts to keep, where cut i lies between rows i and i + 1 of `counts`."""
+    kept = np.zeros(len(counts), np.bool_)
+    pending = [(0, len(counts))]
+    while pending:
+        low, high = pending.pop()
+        last_left, gain, cost = _best_cut(counts[low:high])
+        if gain > 1e-6 and (gain > cost or high - low == len(counts)):
+            kept[low + last_left] = True
+            pending.append((low, low + last_left + 1))
+            pending.append((low + last_left + 1, high))
+    return np.nonzero(kept)[0]
+
+
+@subkernel
+def _best_cut(counts: Doubles) -> tuple[int, float, float]:
+    """The last row left of the best cut, the bits that it saves, and the bits that it costs."""
+    left, right = _running_entropy(counts, False), _running_entropy(counts, True)
+    weight, bits, kinds = right[0]
+    best, gain = 0, 0.0
+    for row in range(len(counts) - 1):
+        saved = bits - left[row, 1] - right[row + 1, 1]
+        if saved > gain + 1e-9:
+            best, gain = row, saved
+    if gain == 0 or weight <= 1:
+        return 0, 0.0, 0.0
+    cost = math.log2(weight - 1) + kinds * math.log2(3) + math.log2(1 - 2 * 3.0**-kinds)
+    cost -= kinds * bits / weight
+    for side in (left[best], right[best + 1]):
+        cost += side[2] * side[1] / side[0]
+    return best, gain, cost
+
+
+@subkernel
+def _running_entropy(counts: Doubles, backwards: bool) -> Doubles:
+    """The weight, total entropy in bits and count of classes, of the rows up to each row."""
+    rows, n_classes = counts.shape
+    running = np.zeros((rows, 3))
+    seen, term = np.zeros(n_classes), np.zeros(n_classes)
+    weight = terms = kinds = 0.0
+    for step in range(rows):
+        row = rows - 1 - step if backwards else step
+        for label in range(n_classes):
+            if counts[row, label] > 0:
+                kinds += seen[label] == 0
+                weight += counts[row, label]
+                seen[label] += counts[row, label]
+                terms -= term[label]
+                term[label] = seen[label] * math.log2(seen[label])
+                terms += term[label]
+        if weight > 0:
+            running[row, 0] = weight
+            running[row, 1] = weight * math.log2(weight) - terms
+            running[row, 2] = kinds
+    return running
