@@ -1,0 +1,97 @@
+"""The plain walk over node arrays: the trainers' predictor, and the oracle for the tuned paths."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastloc.base.arrays import Array, Doubles, Ints
+from fastloc.base.errors import InputError
+from fastloc.base.jit import kernel
+from fastloc.trees.nodes import LEAF, Ensemble, Tree
+
+
+def leaves(tree: Tree, X: ArrayLike) -> Ints:
+    """The node at which each row ends. `tree.child` of that node is the tree's answer."""
+    table = _as_table(X)
+    if table.shape[1] <= tree.feature.max():
+        raise InputError(f"the tree tests column {tree.feature.max()}, which X does not have")
+    reached = np.empty(len(table), np.int32)
+    _walk(tree, table, reached)
+    return reached
+
+
+def answers(ensemble: Ensemble, X: ArrayLike) -> Ints:
+    """Each tree's class, or row of `ensemble.values`, for each row: (trees, rows)."""
+    table = _as_table(X, ensemble.single_precision)
+    if table.shape[1] != ensemble.n_features:
+        raise InputError(f"X has {table.shape[1]} columns; give the {ensemble.n_features} trained")
+    return np.array([tree.child[leaves(tree, table)] for tree in ensemble.trees])
+
+
+def predict(ensemble: Ensemble, X: ArrayLike) -> Array:
+    """A label for each row (vote, share), or its outputs as (rows, outputs) (mean, median)."""
+    chosen = answers(ensemble, X)
+    if ensemble.values is None:
+        winners = elect(chosen, ensemble.weights)
+    elif ensemble.combine == "median":
+        return _weighted_median(ensemble.values[chosen, 0], ensemble.weights)
+    else:
+        mean: Doubles = sum(ensemble.values[rows] for rows in chosen) / np.float64(len(chosen))
+        if ensemble.combine == "mean":
+            return mean
+        winners = mean.argmax(axis=1)
+    return winners if ensemble.classes is None else ensemble.classes[winners]
+
+
+def elect(ballots: Ints, weights: Doubles) -> Ints:
+    """The heaviest class in each column of (voters, rows); ties go to the lowest class."""
+    winners = np.empty(ballots.shape[1], np.int32)
+    _count_votes(ballots, weights, np.zeros(ballots.max(initial=0) + 1), winners)
+    return winners
+
+
+def _as_table(X: ArrayLike, single_precision: bool = False) -> Doubles:
+    with np.errstate(over="ignore"):
+        table = np.asarray(X, np.float32 if single_precision else np.float64)
+    if table.ndim != 2:
+        raise InputError(f"X has the shape {table.shape}; give a table of rows and columns")
+    table = np.require(table, np.float64, "CA").view()
+    table.flags.writeable = False  # so that one compiled walk serves read-only tables too
+    return table
+
+
+def _weighted_median(outputs: Doubles, weights: Doubles) -> Doubles:
+    """In each column of (trees, rows), the least output with half the weight at or below it."""
+    order = outputs.argsort(axis=0, kind="stable")
+    below = weights[order].cumsum(axis=0)
+    middle = (below >= below[-1] / 2).argmax(axis=0)
+    rows = np.arange(outputs.shape[1])
+    medians: Doubles = outputs[order[middle, rows], rows]
+    return medians[:, None]
+
+
+@kernel
+def _walk(tree: Tree, table: Doubles, reached: Ints) -> None:
+    for row in range(len(table)):
+        node = 0
+        while tree.feature[node] != LEAF:
+            value = table[row, tree.feature[node]]
+            right = tree.nan_goes_right[node] if np.isnan(value) else value > tree.threshold[node]
+            node = tree.child[node] + right
+        reached[row] = node
+
+
+@kernel
+def _count_votes(ballots: Ints, weights: Doubles, totals: Doubles, winners: Ints) -> None:
+    voters, rows = ballots.shape
+    for row in range(rows):
+        for voter in range(voters):
+            totals[ballots[voter, row]] += weights[voter]
+        winner = 0
+        for voter in range(voters):
+            rival = ballots[voter, row]
+            lead = totals[rival] - totals[winner]
+            if lead > 0 or (lead == 0 and rival < winner):
+                winner = rival
+        winners[row] = winner
+        for voter in range(voters):
+            totals[ballots[voter, row]] = 0
