@@ -6,6 +6,7 @@ MAX_LINE_BYTES = 16 << 20
 MAX_FILE_BYTES = 4 << 30  # after decompression
 MAX_MODEL_BYTES = 2 << 30
 MAX_DENSE_CELLS = 1 << 30  # scans × APs, wherever a dense table is needed
+MAX_CATEGORIES = 65_535  # of one nominal attribute
 
 WEAKEST_DBM = -150.0
 STRONGEST_DBM = 30.0
