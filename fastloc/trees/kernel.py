@@ -35,7 +35,7 @@ def predict(ensemble: Ensemble, X: ArrayLike) -> Array:
     elif ensemble.combine == "median":
         return _weighted_median(ensemble.values[chosen, 0], ensemble.weights)
     else:
-        mean: Doubles = sum(ensemble.values[rows] for rows in chosen) / np.float64(len(chosen))
+        mean = np.asarray(sum(ensemble.values[rows] for rows in chosen)) / len(chosen)
         if ensemble.combine == "mean":
             return mean
         winners = mean.argmax(axis=1)
@@ -51,10 +51,10 @@ def elect(ballots: Ints, weights: Doubles) -> Ints:
 
 def _as_table(X: ArrayLike, single_precision: bool = False) -> Doubles:
     with np.errstate(over="ignore"):
-        table = np.asarray(X, np.float32 if single_precision else np.float64)
+        table: Array = np.asarray(X, np.float32 if single_precision else np.float64)
     if table.ndim != 2:
         raise InputError(f"X has the shape {table.shape}; give a table of rows and columns")
-    table = np.require(table, np.float64, "CA").view()
+    table = np.require(table, np.float64, ["C", "A"]).view()
     table.flags.writeable = False  # so that one compiled walk serves read-only tables too
     return table
 

@@ -1,0 +1,110 @@
+"""A tree in training, which threads share, and the scratch memory that each keeps to itself."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from fastloc.base.arrays import Array, Doubles, Indices
+from fastloc.learn.c45.primitives import PADDING
+from fastloc.learn.c45.table import Table
+
+Node = Any  # one record of NODE; assigning to its fields changes the tree
+NONE = -1
+BLOCK = 1024  # entries that are scored at a time, to stay in the first-level cache
+
+# How far pruning has come with a node.
+GROWN, STALE, WAITING, PRUNED = range(4)
+
+NODE = np.dtype(
+    [
+        # A row takes branch `rank - cut`, clamped to the branches. A leaf's one branch is itself.
+        ("attribute", np.uint32),
+        ("cut", np.int32),
+        ("branches", np.int32),
+        ("child", np.uint32),
+        # The node's rows, its entries, and the bins that they may occupy.
+        ("first_row", np.uint32),
+        ("end_row", np.uint32),
+        ("first_entry", np.int64),
+        ("end_entry", np.int64),
+        ("first_bin", np.int64),
+        ("end_bin", np.int64),
+        ("weight", np.float64),
+        ("errors", np.float64),  # as a leaf
+        ("grown_errors", np.float64),  # of the subtree before any pruning; NaN until known
+        ("estimate", np.float64),  # pessimistic errors of the pruned subtree
+        ("below", np.int32),  # the next node on the stack that this one is on
+        ("arrivals", np.int32),  # the last row to reach this leaf in a trial of subtree raising
+        ("depth", np.int32),
+        ("stage", np.int32),
+    ]
+)
+BIN = np.dtype([("weight", np.int64), ("change", np.float64)])
+CUT = np.dtype([("below", np.uint32), ("above", np.uint32), ("change", np.float64)])
+OFFER = np.dtype(
+    [
+        ("attribute", np.uint32),
+        ("cut", np.uint32),  # the best one
+        ("first_cut", np.uint32),
+        ("end_cut", np.uint32),
+        ("gain", np.float64),
+        ("ratio", np.float64),
+    ]
+)
+
+
+class Settings(NamedTuple):
+    min_weight: float
+    prune: bool
+    log_confidence: float
+    z: float  # the normal deviate of the confidence
+
+
+class Sapling(NamedTuple):
+    """Weights are whole multiples of `unit`, so their sums are exact in any order."""
+
+    settings: Settings
+    weights: Indices
+    unit: float
+    nodes: Array  # of NODE
+    n_nodes: Indices  # (1,); past len(nodes) if there was too little room
+    rows: Array  # uint32; every node's rows are adjacent
+    entries: Indices  # (2, entries): nodes of odd and of even depth
+
+
+class Scratch(NamedTuple):
+    """`class_weights` and `bins` are all zero between uses."""
+
+    class_weights: Indices
+    class_terms: Doubles  # x·log x of the class weights
+    bins: Array  # of BIN
+    bin_stack: Array  # lists of the bins that the nodes being grown occupy
+    block_cells: Array
+    block_sums: Indices
+    terms: Doubles  # weights on their way to becoming x·log x
+    cuts: Array  # of CUT
+    offers: Array  # of OFFER
+    branch_of: Array  # by row
+    cursors: Indices  # by branch
+    row_lists: Array  # (4, rows)
+
+    @classmethod
+    def for_table(cls, table: Table) -> Self:
+        width, height = table.ranks.shape
+        n_bins = len(table.bin_values)
+        # A list stays on the stack only under a child with at most half of its rows.
+        stacked = sum(min(n_bins, 2 * width * height >> level) for level in range(64))
+        return cls(
+            class_weights=np.zeros(table.n_classes + 1, np.int64),
+            class_terms=np.zeros(table.n_classes + 1),
+            bins=np.zeros(n_bins, BIN),
+            bin_stack=np.empty(n_bins + stacked + 1, np.uint32),
+            block_cells=np.empty(BLOCK, np.uint32),
+            block_sums=np.empty(BLOCK, np.int64),
+            terms=np.zeros(2 * max(BLOCK, n_bins + 1) + PADDING),
+            cuts=np.empty(n_bins + 1, CUT),
+            offers=np.empty(width, OFFER),
+            branch_of=np.empty(height, np.uint16),
+            cursors=np.empty(n_bins + 2, np.int64),
+            row_lists=np.empty((4, height), np.uint32),
+        )

@@ -1,0 +1,78 @@
+"""What C4.5, boosting and bagging share as scikit-learn classifiers: checking their input."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from fastloc.base.arrays import Array, Doubles, Indices, Ints
+from fastloc.base.errors import InputError
+
+# From weights to a fitted classifier, and the index of the class it gives each training row.
+Refit = Callable[[Doubles], tuple[Any, Ints]]
+
+_FLOATS = (np.float64, np.float32)
+
+
+class Examples(NamedTuple):
+    X: Array
+    labels: Indices  # into classes
+    classes: Array
+    weights: Doubles
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier of weighted rows of numbers, which may be NaN."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _check_examples(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None) -> Examples:
+        with _as_input_error():
+            table, targets = validate_data(self, X, y, dtype=_FLOATS, ensure_all_finite="allow-nan")
+            check_classification_targets(targets)
+            checked = (
+                np.ones(len(table)) if weights is None else _check_weights(weights, len(table))
+            )
+        classes, labels = np.unique(targets, return_inverse=True)
+        return Examples(table, labels, classes, checked)
+
+    def _check_rows(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "classes_")
+        with _as_input_error():
+            rows: Array = validate_data(
+                self, X, reset=False, dtype=_FLOATS, ensure_all_finite=False
+            )
+        return rows
+
+
+def check_count(name: str, count: object, most: int = 2**31 - 1) -> int:
+    if not (isinstance(count, int | np.integer) and 1 <= count <= most):
+        raise InputError(f"{name} is {count!r}; give a whole number from 1 to {most:,}")
+    return int(count)
+
+
+def _check_weights(given: ArrayLike, count: int) -> Doubles:
+    weights: Doubles = check_array(
+        np.asarray(given), ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (count,):
+        raise InputError(f"sample_weight has the shape {weights.shape}; give {count} weights")
+    if weights.min() < 0 or not 0 < weights.sum() < 1e100:
+        raise InputError("sample_weight is negative, all zero or huge; give each row's count")
+    return weights
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from error

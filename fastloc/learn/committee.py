@@ -1,0 +1,80 @@
+"""What boosting and bagging share: members that vote."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from fastloc.base.arrays import Array, Doubles, Ints
+from fastloc.base.errors import InputError
+from fastloc.learn.c45 import C45Classifier
+from fastloc.learn.classifier import Examples, TableClassifier
+from fastloc.trees import kernel
+from fastloc.trees.nodes import Ensemble
+
+
+class Committee(TableClassifier):
+    """Each of `estimators_` adds its `estimator_weights_` to one class; ties go to the lowest."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = get_tags(self._learner()).input_tags.allow_nan
+        return tags
+
+    def predict(self, X: ArrayLike) -> Array:
+        ballots = self._ballots(X)
+        labels: Array = self.classes_[kernel.elect(ballots, self.estimator_weights_)]
+        return labels
+
+    @property
+    def ensemble_(self) -> Ensemble:
+        """The members' trees, if the members are single trees."""
+        trees = tuple(member.ensemble_.trees[0] for member in self.estimators_)
+        if not isinstance(self.estimators_[0], C45Classifier):
+            raise AttributeError("only a committee of C4.5 trees has ensemble_")
+        return Ensemble(trees, self.estimator_weights_, self.n_features_in_, classes=self.classes_)
+
+    def _learner(self) -> Any:
+        """The unfitted classifier of which the members are copies."""
+        return self.estimator
+
+    def _seat(self, members: list[Any], votes: ArrayLike, examples: Examples) -> Self:
+        self.estimators_, self.estimator_weights_ = members, np.array(votes, np.float64)
+        self.classes_ = examples.classes
+        return self
+
+    def _ballots(self, X: ArrayLike) -> Ints:
+        """Each member's class for each row: (members, rows)."""
+        table = self._check_rows(X)
+        if hasattr(self, "ensemble_"):
+            return kernel.answers(self.ensemble_, table)
+        return np.array([ballot(member, table, self.classes_) for member in self.estimators_])
+
+    def _vote_totals(self, X: ArrayLike) -> Doubles:
+        ballots = self._ballots(X)
+        rows = np.arange(ballots.shape[1])
+        totals = np.zeros((len(rows), len(self.classes_)))
+        for classes, vote in zip(ballots, self.estimator_weights_, strict=True):
+            totals[rows, classes] += vote
+        return totals
+
+
+class OfC45Trees(Committee):
+    """A committee that takes C45Classifier's settings as its own."""
+
+    def _learner(self) -> C45Classifier:
+        names = C45Classifier().get_params()
+        return C45Classifier(**{name: getattr(self, name) for name in names})
+
+
+def fit_member(learner: Any, examples: Examples, weights: Doubles) -> Any:
+    if not has_fit_parameter(learner, "sample_weight"):
+        raise InputError(f"{learner!r} takes no sample_weight; give a classifier that does")
+    return clone(learner).fit(examples.X, examples.classes[examples.labels], sample_weight=weights)
+
+
+def ballot(member: Any, X: Array, classes: Array) -> Ints:
+    return np.asarray(classes.searchsorted(member.predict(X)), np.int32)
