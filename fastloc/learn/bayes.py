@@ -3,12 +3,14 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fastloc.base.arrays import Doubles, Floats, Indices, SparseRows, starts_of
+from fastloc.base.arrays import Array, Doubles, Floats, Indices, SparseRows, starts_of
 from fastloc.base.errors import UnsuitableError
+from fastloc.learn.classifier import TableClassifier
 from fastloc.learn.information import bins_of, find_cuts, transpose
 from fastloc.learn.k2 import Binned, find_parents
 
@@ -46,6 +48,24 @@ class BayesNet:
     def predict(self, table: SparseRows) -> Indices:
         best: Indices = self.scores(table).argmax(axis=1)
         return best
+
+
+class BayesNetClassifier(TableClassifier):
+    """`fit_bayes_net` as an estimator, which boosting and bagging take. `net_` is the result."""
+
+    def __init__(self, max_parents: int = 1, nominal: Collection[int] = ()) -> None:
+        self.max_parents = max_parents
+        self.nominal = nominal
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        rows, labels, self.classes_, weights = self._check_examples(X, y, sample_weight)
+        self.net_ = fit_bayes_net(SparseRows.from_dense(rows), labels, weights, **self.get_params())
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        table = SparseRows.from_dense(self._check_rows(X))
+        labels: Array = self.classes_[self.net_.predict(table)]
+        return labels
 
 
 def fit_bayes_net(
