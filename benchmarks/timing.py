@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from fastloc.base.text import duration as duration
+
 DATA = Path(os.environ.get("FASTLOC_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 SITES = {
@@ -55,12 +57,6 @@ def each(call, inputs):
             call(one)
 
     return work, len(inputs)
-
-
-def duration(seconds):
-    units = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"))
-    scale, unit = next((pair for pair in units if seconds >= pair[0]), (1e-9, "ns"))
-    return f"{seconds / scale:,.{0 if seconds >= 100 * scale else 1 if seconds >= 10 * scale else 2}f} {unit}"
 
 
 def print_table(header, rows):

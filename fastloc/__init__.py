@@ -31,6 +31,7 @@ _HOMES = {
     "compile": "compiler.table",
     "evaluate": "study.evaluation",
     "load": "model",
+    "load_forest": "compiler.table",
     "read": "survey.readers",
     "simulate": "survey.simulation",
     "train": "methods",

@@ -72,6 +72,17 @@ class SparseRows(NamedTuple):
         """The row of each cell."""
         return np.repeat(np.arange(self.height), self.lengths)
 
+    def largest_columns(self) -> Indices:
+        """The first column of each row's largest value, or 0 for an empty row."""
+        filled = self.lengths > 0
+        largest = np.maximum.reduceat(self.values, self.starts[:-1][filled])
+        at_largest = np.flatnonzero(self.values == np.repeat(largest, self.lengths[filled]))
+        columns = np.zeros(self.height, np.int64)
+        columns[filled] = self.columns[
+            at_largest[at_largest.searchsorted(self.starts[:-1][filled])]
+        ]
+        return columns
+
     def take(self, rows: Indices) -> Self:
         lengths = self.starts[rows + 1] - self.starts[rows]
         cells = spans(self.starts[rows], lengths)

@@ -35,7 +35,7 @@ def ap_names(given: Iterable[str] | None, count: int) -> tuple[str, ...]:
     seen = set()
     for name in names:
         key = ap_key(name)
-        if key in seen or not key or "\0" in key:
+        if key in seen or not name or "\0" in name:
             raise SurveyError(f"the AP name {name!r} is empty, malformed or given twice")
         seen.add(key)
     return names

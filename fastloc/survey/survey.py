@@ -93,6 +93,8 @@ class Survey:
 
     def with_aps(self, aps: Sequence[str]) -> Self:
         """The same scans over these APs in this order. Those the survey lacks are never heard."""
+        if tuple(aps) == self.aps:
+            return self
         column_of = {ap_key(name): column for column, name in enumerate(aps)}
         new_column = np.array([column_of.get(ap_key(name), -1) for name in self.aps], np.int32)
         return self.replace(rss=self.readings.renumber(new_column, len(aps)), aps=aps)

@@ -1,0 +1,119 @@
+"""scikit-learn's trees as node arrays that answer exactly as it does."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble, tree
+
+from fastloc.base.arrays import Array, Doubles
+from fastloc.base.errors import InputError
+from fastloc.trees.nodes import LEAF, Ensemble, Tree
+
+_TREES = (
+    tree.DecisionTreeClassifier,
+    tree.DecisionTreeRegressor,
+    tree.ExtraTreeClassifier,
+    tree.ExtraTreeRegressor,
+)
+_FORESTS = (
+    ensemble.RandomForestClassifier,
+    ensemble.RandomForestRegressor,
+    ensemble.ExtraTreesClassifier,
+    ensemble.ExtraTreesRegressor,
+)
+_BOOSTERS = (ensemble.AdaBoostClassifier, ensemble.AdaBoostRegressor)
+
+
+def ensemble_of(estimator: Any) -> Ensemble:
+    """The trees of a fitted estimator, ours or scikit-learn's."""
+    if isinstance(own := getattr(estimator, "ensemble_", None), Ensemble):
+        return own
+    members = _members(estimator)
+    is_boosted = type(estimator) in _BOOSTERS
+    weights = estimator.estimator_weights_[: len(members)] if is_boosted else np.ones(len(members))
+    classes = getattr(estimator, "classes_", None)
+
+    if classes is None:
+        answers, values = _listed([_leaf_values(member)[:, :, 0] for member in members])
+    elif is_boosted or len(members) == 1:
+        # A booster's members may have seen fewer classes than it has.
+        own_classes = [
+            np.searchsorted(classes, member.classes_) if is_boosted else np.arange(len(classes))
+            for member in members
+        ]
+        winners = (_leaf_values(member)[:, 0].argmax(axis=1) for member in members)
+        answers, values = [own[won] for own, won in zip(own_classes, winners, strict=True)], None
+    else:
+        answers, values = _shares(members, len(classes))
+
+    return Ensemble(
+        tuple(map(_nodes, members, answers)),
+        np.asarray(weights, float),
+        estimator.n_features_in_,
+        ("median" if is_boosted else "mean")
+        if classes is None
+        else ("vote" if values is None else "share"),
+        classes,
+        values,
+        single_precision=True,
+    )
+
+
+def _members(estimator: Any) -> Sequence[Any]:
+    name = type(estimator).__name__
+    is_ours = type(estimator).__module__.startswith("fastloc.")
+    if type(estimator) not in (*_TREES, *_FORESTS, *_BOOSTERS) and not is_ours:
+        raise InputError(
+            f"{name} cannot be compiled; give C4.5 trees, or scikit-learn's decision trees, "
+            "random forests, extra trees or AdaBoost"
+        )
+    if not hasattr(estimator, "n_features_in_"):
+        raise InputError(f"this {name} is not fitted; call fit first")
+    members: Sequence[Any] = getattr(estimator, "estimators_", [estimator])
+    if is_ours or type(members[0]) not in _TREES:
+        raise InputError(f"{name} of {type(members[0]).__name__} cannot be compiled; use trees")
+    if hasattr(estimator, "classes_") and members[0].n_outputs_ > 1:
+        raise InputError(f"{name} with several outputs cannot be compiled; fit one for each")
+    return members
+
+
+def _leaf_values(member: Any) -> Doubles:
+    """(leaves, outputs, classes)"""
+    values: Doubles = member.tree_.value[member.tree_.children_left < 0]
+    return values
+
+
+def _listed(rows: Sequence[Doubles]) -> tuple[list[Array], Doubles]:
+    """Each tree's rows of values in one table, and their numbers in it."""
+    ends = np.cumsum([len(each) for each in rows])
+    return np.split(np.arange(ends[-1]), ends[:-1]), np.concatenate(rows)
+
+
+def _shares(members: Sequence[Any], classes: int) -> tuple[list[Array], Doubles | None]:
+    """Pure leaves answer with their class. If all are pure, the forest is a plain vote."""
+    answers, mixed_rows, count = [], [], classes
+    for member in members:
+        shares = _leaf_values(member)[:, 0]
+        answer, is_mixed = shares.argmax(axis=1), shares.max(axis=1) != 1
+        answer[is_mixed] = count + np.arange(is_mixed.sum())
+        count += is_mixed.sum()
+        answers.append(answer)
+        mixed_rows.append(shares[is_mixed])
+    return answers, np.concatenate([np.eye(classes), *mixed_rows]) if count > classes else None
+
+
+def _nodes(member: Any, answers: Array) -> Tree:
+    """The same tree with siblings side by side: the nth split's children become 2n+1 and 2n+2."""
+    source = member.tree_
+    is_split = source.children_left >= 0
+    siblings = np.stack([source.children_left, source.children_right], axis=1)[is_split]
+    order = np.append(0, siblings.ravel())
+    child = 2 * np.cumsum(is_split) - 1
+    child[~is_split] = answers
+    return Tree(
+        np.where(is_split, source.feature, LEAF)[order].astype(np.int32),
+        source.threshold[order],
+        child[order].astype(np.int32),
+        (is_split & (source.missing_go_to_left == 0))[order],
+    )

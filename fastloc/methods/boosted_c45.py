@@ -1,0 +1,16 @@
+"""AdaBoost.M1 over C4.5, as in the boosted-trees paper."""
+
+from functools import partial
+
+from fastloc.learn.boosting import BoostedC45Classifier
+from fastloc.methods.fitting import Fitted, require_between
+from fastloc.methods.voting_trees import fit_voting_trees
+from fastloc.survey.survey import Survey
+
+
+def fit(
+    survey: Survey, *, trees: int = 10, estimator: str = "centre-of-mass", heading: str = "numeric"
+) -> Fitted:
+    require_between(1, 10_000, trees=trees)
+    classifier = partial(BoostedC45Classifier, n_estimators=trees)
+    return fit_voting_trees(survey, classifier, estimator, heading)

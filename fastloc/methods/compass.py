@@ -1,0 +1,37 @@
+"""COMPASS, after King et al. (2006): Gaussians from the scans that faced the user's way."""
+
+import numpy as np
+
+from fastloc.base.errors import UnsuitableError
+from fastloc.compiler.choice import Choice
+from fastloc.compiler.decide import Decide
+from fastloc.compiler.features import SECTORS, Features, Levels
+from fastloc.compiler.maps import GaussianMap
+from fastloc.compiler.route import Route
+from fastloc.methods.fitting import Fitted, require_between
+from fastloc.methods.radio_map import RadioMap
+from fastloc.survey.places import HEADING_STEP, heading_sector
+from fastloc.survey.survey import Survey
+
+
+def fit(survey: Survey, *, k: int = 5, alpha: float = 180.0, floor: float = 1e-4) -> Fitted:
+    """Scans count when their heading is within `alpha` / 2 degrees of the user's, both rounded."""
+    require_between(1, 4096, k=k)
+    require_between(0, 360, alpha=alpha)
+    require_between(1e-30, 0.01, floor=floor)
+    if survey.heading is None:
+        raise UnsuitableError("compass needs headings, and this survey has none; try horus")
+
+    def search(scans: Survey) -> list[GaussianMap]:
+        radio_map = RadioMap.of(scans)
+        return [radio_map.gaussians(Choice(radio_map.places, k), floor)]
+
+    sectors, branches = heading_sector(survey.heading), {}
+    for sector in range(SECTORS):
+        turn = np.minimum((sectors - sector) % SECTORS, (sector - sectors) % SECTORS)
+        facing = (turn * HEADING_STEP <= alpha / 2) & (sectors >= 0)
+        # A place that was never surveyed facing this way keeps all its scans.
+        has_facing = np.bincount(survey.place_index, facing) > 0
+        branches[sector] = search(survey[facing | ~has_facing[survey.place_index]])
+    features = Features(len(survey.aps), [Levels()])
+    return Fitted([features, Route("sector", branches, search(survey)), Decide()])

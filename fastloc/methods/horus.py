@@ -1,0 +1,53 @@
+"""Horus, after Youssef and Agrawala (2005): Gaussians, searched within the strongest AP's group."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fastloc.base.arrays import Indices
+from fastloc.compiler.choice import Choice
+from fastloc.compiler.decide import Decide
+from fastloc.compiler.features import Features, Levels
+from fastloc.compiler.maps import GaussianMap
+from fastloc.compiler.route import Route
+from fastloc.methods.fitting import Fitted, require_between
+from fastloc.methods.radio_map import RadioMap
+from fastloc.survey.survey import Survey
+
+
+def fit(survey: Survey, *, k: int = 6, floor: float = 1e-4, grouped: bool = True) -> Fitted:
+    require_between(1, 4096, k=k)
+    require_between(1e-30, 0.01, floor=floor)
+    radio_map, autocorrelation = RadioMap.of(survey), _autocorrelation(survey)
+
+    def search(part: RadioMap) -> list[GaussianMap]:
+        gaussians = part.gaussians(Choice(part.places, k, "softmax"), floor)
+        return [replace(gaussians, autocorrelation=autocorrelation)]
+
+    groups = _groups(radio_map) if grouped else {}
+    branches = {ap: search(radio_map.take(places)) for ap, places in groups.items()}
+    features = Features(len(survey.aps), [Levels()])
+    steps = features, Route("strongest", branches, search(radio_map)), Decide()
+    return Fitted(steps, {"groups": len(groups), "autocorrelation": round(autocorrelation, 3)})
+
+
+def _groups(radio_map: RadioMap) -> dict[int, Indices]:
+    """The places at which each AP has the strongest mean."""
+    strongest = radio_map.means.largest_columns()
+    return {int(ap): np.flatnonzero(strongest == ap) for ap in np.unique(strongest)}
+
+
+def _autocorrelation(survey: Survey) -> float:
+    """Of an AP's consecutive readings at one place, or 1 if the survey has too few to tell."""
+    readings = survey.readings
+    series = survey.place_index[readings.rows] * readings.width + readings.columns
+    order = np.argsort(series, kind="stable")
+    series = np.cumsum(np.diff(series[order], prepend=-1) > 0) - 1
+    levels = readings.values[order]
+    residuals = levels - (np.bincount(series, levels) / np.bincount(series))[series]
+    follows = np.diff(series) == 0
+    if np.count_nonzero(follows) < 10 * (series[-1] + 1) or not residuals.any():
+        return 1.0
+    return float(
+        np.clip(residuals[1:][follows] @ residuals[:-1][follows] / (residuals @ residuals), 0, 1)
+    )

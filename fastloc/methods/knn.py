@@ -1,0 +1,35 @@
+"""The k nearest survey scans. The defaults are the field's tuned ones: powed levels, Sørensen."""
+
+import math
+from typing import get_args
+
+from fastloc.compiler.choice import Choice, Weighting
+from fastloc.compiler.decide import Decide
+from fastloc.compiler.features import Features, Levels
+from fastloc.compiler.maps import DistanceMap, Metric
+from fastloc.methods.fitting import Fitted, features_of, require_between, require_one_of
+from fastloc.survey.survey import Survey
+
+_FLOOR_DBM = -105.0
+_CURVES = {
+    "powed": Levels(_FLOOR_DBM, least=1.0, scale=-1 / _FLOOR_DBM, power=math.e),
+    "raw": Levels(_FLOOR_DBM, least=0.0),
+}
+
+
+def fit(
+    survey: Survey,
+    *,
+    k: int = 5,
+    metric: Metric = "sorensen",
+    levels: str = "powed",
+    weighted: bool = False,
+) -> Fitted:
+    require_between(1, 4096, k=k)
+    require_one_of(get_args(Metric), metric=metric)
+    require_one_of(_CURVES, levels=levels)
+    features = Features(len(survey.aps), [_CURVES[levels]])
+    by_distance: Weighting = "inverse-root" if metric == "euclidean" else "inverse"
+    places = survey.places.take(survey.place_index)
+    choice = Choice(places, k, by_distance if weighted else "uniform")
+    return Fitted([features, DistanceMap(features_of(survey, features), metric, choice), Decide()])

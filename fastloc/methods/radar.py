@@ -1,0 +1,20 @@
+"""RADAR, after Bahl and Padmanabhan (2000): the k places with the nearest mean levels."""
+
+import numpy as np
+
+from fastloc.compiler.choice import Choice
+from fastloc.compiler.decide import Decide
+from fastloc.compiler.features import Features, Levels
+from fastloc.compiler.maps import DistanceMap
+from fastloc.methods.fitting import UNHEARD_DBM, Fitted, require_between
+from fastloc.methods.radio_map import RadioMap
+from fastloc.survey.survey import Survey
+
+
+def fit(survey: Survey, *, k: int = 4) -> Fitted:
+    require_between(1, 4096, k=k)
+    places, means, _, _ = RadioMap.of(survey)
+    # Measured from the stand-in for unheard, an absent level is the map's 0.
+    features = Features(len(survey.aps), [Levels(origin=UNHEARD_DBM)])
+    references = means._replace(values=means.values - np.float32(UNHEARD_DBM))
+    return Fitted([features, DistanceMap(references, "euclidean", Choice(places, k)), Decide()])

@@ -1,0 +1,48 @@
+"""What RADAR, Horus, Rice and COMPASS share: each AP's mean and spread at each place."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fastloc.base.arrays import Doubles, Indices, SparseRows, spans
+from fastloc.compiler.choice import Choice
+from fastloc.compiler.maps import GaussianMap
+from fastloc.survey.places import Places
+from fastloc.survey.survey import Survey
+
+_LEAST_SIGMA = 1.0
+
+
+class RadioMap(NamedTuple):
+    """Statistics over the scans that heard the AP. `sigmas` and `shares` follow `means`' cells."""
+
+    places: Places
+    means: SparseRows
+    sigmas: Doubles
+    shares: Doubles  # of the place's scans that heard the AP
+
+    @classmethod
+    def of(cls, survey: Survey) -> Self:
+        readings, place = survey.readings, survey.place_index[survey.readings.rows]
+        shape = survey.places.size, readings.width
+        keys, cell = np.unique(place * shape[1] + readings.columns, return_inverse=True)
+        counts = np.bincount(cell)
+        means = np.bincount(cell, readings.values) / counts
+        sigmas = np.sqrt(np.bincount(cell, (readings.values - means[cell]) ** 2) / counts)
+        rows, columns = np.divmod(keys, shape[1])
+        return cls(
+            survey.places,
+            SparseRows.from_cells(rows, columns, means, shape),
+            np.maximum(sigmas, _LEAST_SIGMA),
+            counts / np.bincount(survey.place_index)[rows],
+        )
+
+    def take(self, rows: Indices) -> Self:
+        cells = spans(self.means.starts[rows], self.means.lengths[rows])
+        chosen = self.places.take(rows), self.means.take(rows)
+        return type(self)(*chosen, self.sigmas[cells], self.shares[cells])
+
+    def gaussians(self, choice: Choice, floor: float) -> GaussianMap:
+        """A normal density for each cell. No reading's density counts as less than `floor`."""
+        peaks = -np.log(self.sigmas * np.sqrt(2 * np.pi) * floor)
+        return GaussianMap(self.means, self.sigmas, peaks, choice)

@@ -1,0 +1,17 @@
+"""Rice, after Haeberlen et al. (2004): Bayes' rule over each reading; the likeliest place."""
+
+from dataclasses import replace
+
+from fastloc.compiler.choice import Choice
+from fastloc.compiler.decide import Decide
+from fastloc.methods.fitting import Fitted, require_between
+from fastloc.methods.radio_map import RadioMap
+from fastloc.survey.survey import Survey
+
+
+def fit(survey: Survey, *, floor: float = 1e-4) -> Fitted:
+    """`floor` is the small constant that keeps one outlier from ruling a place out."""
+    require_between(1e-30, 0.01, floor=floor)
+    radio_map = RadioMap.of(survey)
+    gaussians = radio_map.gaussians(Choice(radio_map.places), floor)
+    return Fitted([replace(gaussians, each_reading=True), Decide()])

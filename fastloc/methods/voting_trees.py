@@ -1,0 +1,45 @@
+"""The boosted-trees paper's two phases, for any classifier made of C4.5 trees."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fastloc.compiler.decide import Decide
+from fastloc.compiler.features import SECTORS, Features, Heading, Levels, Rule
+from fastloc.compiler.forest import Forest
+from fastloc.methods.fitting import UNHEARD_DBM, Fitted, features_of, require_one_of
+from fastloc.survey.survey import Survey
+
+# The headings that each estimator tries, and how it combines their answers.
+_ESTIMATORS = {
+    "nearest-orientation": (1, Decide()),
+    "centre-of-mass": (3, Decide(one_storey=True)),
+    "nearest-vertices": (3, Decide("closest-pair")),
+}
+
+
+def fit_voting_trees(
+    survey: Survey, classifier: Callable[..., Any], estimator: str, heading: str
+) -> Fitted:
+    """Each place is a class. The features are the levels and, as `heading` says, its sector."""
+    require_one_of(_ESTIMATORS, estimator=estimator)
+    require_one_of(("numeric", "nominal", "none"), heading=heading)
+    aps = len(survey.aps)
+    has_heading = survey.heading is not None and heading != "none"
+    rules: list[Rule] = [Levels(), Heading()] if has_heading else [Levels()]
+    features = Features(aps, rules)
+
+    table = features_of(survey, features).to_dense(UNHEARD_DBM)
+    if has_heading:
+        table[table[:, aps] == UNHEARD_DBM, aps] = np.nan
+    nominal = {aps: SECTORS} if has_heading and heading == "nominal" else None
+    trees = classifier(categorical_features=nominal).fit(table, survey.place_index)
+
+    turns, decide = _ESTIMATORS[estimator]
+    places = survey.places.take(trees.classes_)
+    forest = Forest(trees.ensemble_, places, UNHEARD_DBM, aps if has_heading else None, turns)
+    facts = {"trees": len(trees.ensemble_.trees), "nodes": trees.ensemble_.n_nodes}
+    if hasattr(trees, "stop_reason_"):
+        facts["stop_reason"] = trees.stop_reason_
+    return Fitted([features, forest, decide], facts)

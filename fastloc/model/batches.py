@@ -1,0 +1,91 @@
+"""From the forms in which users hold scans to the forms that the runtime reads."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastloc.base.arrays import Array, Floats, starts_of
+from fastloc.base.errors import InputError
+from fastloc.survey.survey import Survey
+from fastloc_ext import native
+
+Scan = Mapping[str, float | None]
+Scans = Survey | Sequence[Scan] | ArrayLike
+
+
+class Windows(NamedTuple):
+    batch: native.Batch
+    size: int
+
+
+def as_levels(rows: Any, aps: int) -> Floats:
+    """One or more rows, each with a level for every AP of the model."""
+    try:
+        if np.iscomplexobj(rows):
+            raise TypeError("they are complex")
+        levels = np.require(np.ma.filled(rows, np.nan) if _is_masked(rows) else rows, "f4", "CAE")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a scan is a dict of AP and dBm, or a row of levels ({error})") from error
+    if levels.ndim not in (1, 2) or levels.shape[-1] != aps:
+        raise InputError(f"got shape {levels.shape}; give a level for each of the {aps} APs")
+    return np.atleast_2d(levels)
+
+
+def _is_masked(rows: Any) -> bool:
+    return isinstance(rows, np.ndarray) and hasattr(rows, "mask")
+
+
+def as_windows(
+    scans: Scans, heading: ArrayLike | None, size: int, aps: int, number_of: Callable[[str], int]
+) -> Windows:
+    """Named scans are matched by `number_of`; a plain table must have the model's `aps` columns."""
+    if hasattr(scans, "columns"):
+        scans = Survey(scans)  # type: ignore[arg-type]
+    elif isinstance(scans, Sequence) and all(isinstance(scan, Mapping) for scan in scans):
+        return _from_dicts(scans, heading, size, number_of)  # type: ignore[arg-type]
+    if isinstance(scans, Survey):
+        numbers = np.array([number_of(name) for name in scans.aps], np.uint32).view(np.int32)
+        firsts, ends = scans.windows(size)
+        headings = _headings(scans.heading if heading is None else heading, len(scans))
+        return _sparse(*scans.readings[:3], numbers, firsts, ends, headings)
+
+    levels = as_levels(scans, aps)
+    headings = _headings(heading, len(levels))
+    if size == 1:
+        return Windows(native.DenseBatch(levels, headings), len(levels))
+    survey = Survey(levels)
+    return _sparse(*survey.readings[:3], np.arange(aps), *survey.windows(size), headings)
+
+
+def _from_dicts(
+    scans: Sequence[Scan], heading: ArrayLike | None, size: int, number_of: Callable[[str], int]
+) -> Windows:
+    column_of: dict[str, int] = {}
+    columns = [column_of.setdefault(name, len(column_of)) for scan in scans for name in scan]
+    levels = as_levels([level for scan in scans for level in scan.values()], len(columns))[0]
+    numbers = np.array([number_of(name) for name in column_of], np.uint32).view(np.int32)
+    starts = starts_of(np.array([len(scan) for scan in scans], np.int64))
+    firsts, ends = Survey(np.empty((len(scans), 0))).windows(size)
+    headings = _headings(heading, len(scans))
+    return _sparse(starts, np.array(columns), levels, numbers, firsts, ends, headings)
+
+
+def _sparse(
+    starts: Array, columns: Array, levels: Array, numbers: Array, firsts: Array, ends: Array,
+    headings: Array,
+) -> Windows:  # fmt: skip
+    """A window takes the heading of its last scan."""
+    arrays = starts, columns, levels, numbers, firsts, ends, headings[ends - 1]
+    types = "i8", "i4", "f4", "i4", "i8", "i8", "f8"
+    return Windows(native.SparseBatch(*map(np.ascontiguousarray, arrays, types)), len(firsts))
+
+
+def _headings(heading: ArrayLike | None, scans: int) -> Array:
+    try:
+        return np.full(scans, np.nan if heading is None else np.asarray(heading, float))
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"give one heading in degrees, or one for each of {scans} scans"
+        ) from error

@@ -1,0 +1,91 @@
+# Opening an image, on one of the CPU paths.
+
+cdef extern from "getters.h" nogil:
+    ctypedef struct floc_path:
+        floc_status (*open)(const void *, size_t, const floc_model **) noexcept nogil
+        floc_status (*locate)(
+            const floc_model *, const floc_window *, uint32_t, floc_fix *, void *, size_t
+        ) noexcept nogil
+        void (*predict)(const floc_model *, floc_rows, void *, void *) noexcept nogil
+        uint32_t (*list_heard)(const float *, uint32_t, floc_reading *) noexcept nogil
+
+    const floc_path *floc_portable_path()
+    const floc_path *floc_avx2_path()
+    const floc_path *floc_avx512_path()
+
+
+cdef dict _PATHS = {
+    "avx512": <uintptr_t> floc_avx512_path(),
+    "avx2": <uintptr_t> floc_avx2_path(),
+    "portable": <uintptr_t> floc_portable_path(),
+}
+PATHS = tuple([name for name in _PATHS if _PATHS[name]])
+EVIDENCE = FLOC_EVIDENCE
+
+cdef dict _REFUSALS = {
+    FLOC_NOT_A_MODEL: "is not a fastloc model; make one with `fastloc train`",
+    FLOC_NEWER_FORMAT: "has a newer format than this fastloc reads; upgrade fastloc",
+    FLOC_DAMAGED: "is damaged or cut short; copy it or train it again",
+    FLOC_BAD_LEVEL: "a level is outside -150 to 30 dBm; leave out an unheard AP, or write NaN",
+    FLOC_BAD_HEADING: "the heading is out of range; give degrees clockwise from north",
+    FLOC_SCRATCH_TOO_SMALL: f"a window has more than {FLOC_MAX_READINGS:,} readings; use fewer scans",
+}
+
+
+def ap_key(str name):
+    """The number that all spellings of an AP's name share. Below 2**48, it is a BSSID."""
+    cdef bytes text = name.encode("utf-8", "replace")
+    return floc_ap_key(text, len(text))
+
+
+def measure(const uint8_t[::1] draft):
+    """The header's `needs` field for a draft that the compiler wrote, or None if it is unsound."""
+    cdef floc_needs needs
+    if floc_measure(<const floc_model *> &draft[0], &needs) != FLOC_OK:
+        return None
+    return (<char *> &needs)[:sizeof(needs)]
+
+
+cdef class Image:
+    """A validated private copy of an image. Subclasses say which errors to raise."""
+
+    _input_error = _model_error = ValueError
+
+    cdef const floc_model *model
+    cdef const floc_path *path
+    cdef void *allocation
+    cdef readonly str cpu_path
+
+    def __cinit__(self, const uint8_t[::1] image not None, *, str cpu_path=None, name="the model"):
+        self.cpu_path = cpu_path or PATHS[0]
+        if self.cpu_path not in PATHS:
+            raise self._input_error(f"this machine has no {cpu_path!r} path; it has {PATHS}")
+        self.path = <const floc_path *> <uintptr_t> _PATHS[self.cpu_path]
+
+        cdef size_t size = image.shape[0]
+        self.allocation = malloc(size + 64)
+        if self.allocation == NULL:
+            raise MemoryError
+        cdef void *aligned = <void *> ((<uintptr_t> self.allocation + 63) // 64 * 64)
+        cdef floc_status status = FLOC_NOT_A_MODEL
+        if size:
+            with nogil:
+                memcpy(aligned, &image[0], size)
+                status = self.path.open(aligned, size, &self.model)
+        if status != FLOC_OK:
+            raise self._model_error(f"{name} {_REFUSALS[status]}")
+
+    def __dealloc__(self):
+        free(self.allocation)
+
+    def __reduce__(self):
+        return type(self), (self.to_bytes(),)
+
+    @property
+    def size(self):
+        """The image's length in bytes."""
+        return self.model.size
+
+    def to_bytes(self):
+        """The image, as a model file holds it."""
+        return (<const char *> self.model)[:self.model.size]

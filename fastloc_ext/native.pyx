@@ -1,0 +1,23 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, binding=False
+"""The way from Python objects to the runtime and back."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.dict cimport PyDict_GetItemWithError, PyDict_Next
+from cpython.ref cimport PyObject
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from libc.math cimport NAN, isnan
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy
+
+from fastloc_ext.floc cimport *
+
+cnp.import_array()
+
+include "memory.pxi"
+include "image.pxi"
+include "fix.pxi"
+include "batch.pxi"
+include "locator.pxi"
+include "predictor.pxi"

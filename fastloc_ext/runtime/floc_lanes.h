@@ -1,0 +1,134 @@
+/* Floats in lanes: as many as the target has, or one in plain C99.
+ *
+ * The engines are written once over floc_vec. Each lane does the same IEEE operations in the same
+ * order whatever the width, so every target gives the same bits, provided that the compiler does
+ * not fuse multiplications with additions (-ffp-contract=off). */
+#ifndef FLOC_LANES_H
+#define FLOC_LANES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__) && !defined(FLOC_PLAIN_C)
+#define FLOC_GNU 1
+#define floc_copy __builtin_memcpy
+#define floc_fill __builtin_memset
+#define floc_sqrt __builtin_sqrtf
+#define FLOC_NAN __builtin_nanf("")
+#define FLOC_INFINITY __builtin_inff()
+#define FLOC_SHARED static __attribute__((noinline, unused))
+#else
+#include <math.h>
+#include <string.h>
+#define floc_copy memcpy
+#define floc_fill memset
+#define floc_sqrt sqrtf
+#define FLOC_NAN NAN
+#define FLOC_INFINITY INFINITY
+#define FLOC_SHARED static inline
+#endif
+
+/* For functions whose constant arguments select a specialised loop. */
+#if defined(FLOC_GNU) && !defined(__OPTIMIZE_SIZE__)
+#define FLOC_SPECIALISED static inline __attribute__((always_inline))
+#else
+#define FLOC_SPECIALISED static inline
+#endif
+
+#ifndef FLOC_WIDTH
+#if !defined(FLOC_GNU)
+#define FLOC_WIDTH 1
+#elif defined(__AVX512VBMI__) && defined(__AVX512VL__) && defined(__AVX512DQ__)
+#define FLOC_WIDTH 16
+#elif defined(__AVX2__)
+#define FLOC_WIDTH 8
+#elif defined(__SSE2__) || defined(__aarch64__) || defined(__wasm_simd128__)
+#define FLOC_WIDTH 4
+#else
+#define FLOC_WIDTH 1
+#endif
+#endif
+
+#if FLOC_WIDTH >= 8
+#include <immintrin.h>
+#endif
+
+/* Arrays that are read in lanes are padded to whole tiles, on every target. */
+#define FLOC_TILE 16
+#define FLOC_LOG2_E 1.44269504f
+
+#if FLOC_WIDTH == 1
+typedef float floc_vec;
+typedef uint32_t floc_bits;
+#else
+typedef float floc_vec __attribute__((vector_size(4 * FLOC_WIDTH)));
+typedef uint32_t floc_bits __attribute__((vector_size(4 * FLOC_WIDTH)));
+#endif
+
+static inline floc_vec floc_load(const void *from)
+{
+    floc_vec lanes;
+    floc_copy(&lanes, from, sizeof lanes);
+    return lanes;
+}
+
+static inline void floc_store(void *to, floc_vec lanes)
+{
+    floc_copy(to, &lanes, sizeof lanes);
+}
+
+static inline floc_vec floc_splat(float value)
+{
+    floc_vec zero = {0};
+    return value - zero;
+}
+
+static inline float floc_first(floc_vec lanes)
+{
+    float first;
+    floc_copy(&first, &lanes, sizeof first);
+    return first;
+}
+
+/* floc_min and floc_max give b where either is NaN. floc_at_most gives a bit for each lane. */
+#if FLOC_WIDTH == 16
+#define floc_min(a, b) ((floc_vec)_mm512_min_ps(a, b))
+#define floc_max(a, b) ((floc_vec)_mm512_max_ps(a, b))
+#define floc_at_most(a, b) ((uint32_t)_mm512_cmp_ps_mask(a, b, _CMP_LE_OQ))
+#define floc_widen(bytes) \
+    ((floc_vec)_mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)(bytes)))))
+#elif FLOC_WIDTH == 8
+#define floc_min(a, b) ((floc_vec)_mm256_min_ps(a, b))
+#define floc_max(a, b) ((floc_vec)_mm256_max_ps(a, b))
+#define floc_at_most(a, b) ((uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ)))
+#define floc_widen(bytes) \
+    ((floc_vec)_mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)(bytes)))))
+#elif FLOC_WIDTH == 4
+static inline floc_vec floc_select(floc_bits take_a, floc_vec a, floc_vec b)
+{
+    return (floc_vec)((take_a & (floc_bits)a) | (~take_a & (floc_bits)b));
+}
+static inline floc_vec floc_min(floc_vec a, floc_vec b) { return floc_select((floc_bits)(a < b), a, b); }
+static inline floc_vec floc_max(floc_vec a, floc_vec b) { return floc_select((floc_bits)(a > b), a, b); }
+static inline uint32_t floc_at_most(floc_vec a, floc_vec b)
+{
+    const floc_bits weights = {1, 2, 4, 8};
+    floc_bits bits = (floc_bits)(a <= b) & weights;
+    uint64_t halves[2];
+    floc_copy(halves, &bits, sizeof halves);
+    return (uint32_t)((halves[0] | halves[1]) | (halves[0] | halves[1]) >> 32);
+}
+static inline floc_vec floc_widen(const int8_t *bytes)
+{
+    typedef int32_t whole __attribute__((vector_size(16)));
+    whole lanes = {bytes[0], bytes[1], bytes[2], bytes[3]};
+    return __builtin_convertvector(lanes, floc_vec);
+}
+#else
+static inline floc_vec floc_min(floc_vec a, floc_vec b) { return a < b ? a : b; }
+static inline floc_vec floc_max(floc_vec a, floc_vec b) { return a > b ? a : b; }
+static inline uint32_t floc_at_most(floc_vec a, floc_vec b) { return a <= b; }
+static inline floc_vec floc_widen(const int8_t *bytes) { return (float)*bytes; }
+#endif
+
+#endif

@@ -1,0 +1,125 @@
+/* From windows to fixes. Nothing here allocates or keeps state, so threads can share a model. */
+#ifndef FLOC_LOCATE_H
+#define FLOC_LOCATE_H
+
+#include "floc_aps.h"
+#include "floc_steps.h"
+#include "floc_window.h"
+
+#define FLOC_ALIGNMENT (FLOC_WIDTH == 1 ? 8 : 64)
+
+/* A label's text, or NULL for FLOC_NONE. */
+static inline const char *floc_label(const floc_model *model, uint32_t label)
+{
+    if (label >= model->labels.count)
+        return NULL;
+    return FLOC_AT(char, model, model->text) + FLOC_AT(floc_label_entry, model, model->labels)[label].start;
+}
+
+/* Scratch memory holds the jobs, pointers to them, the engines' work memory, and each job's lists. */
+typedef struct {
+    uint64_t heard, features, work, size;
+} floc_room;
+
+static inline floc_room floc_plan_room(const floc_model *model, uint32_t windows, uint32_t readings)
+{
+    const floc_needs *needs = &model->needs;
+    floc_room room;
+    room.heard = readings < model->ap_keys.count ? readings : model->ap_keys.count;
+    room.features = needs->features + room.heard * needs->features_per_ap;
+    room.work = needs->work + (uint64_t)windows * needs->work_per_window;
+    uint64_t to_average = floc_window_work(model, (size_t)room.heard);
+    room.work = ((room.work > to_average ? room.work : to_average) + 7) / 8 * 8;
+    /* Sizes that hold on every target, so that an export can state them. */
+    const uint64_t job_bytes = 88 + 4 * FLOC_EVIDENCE, padding = 2 * 64;
+    (void)sizeof(char[sizeof(floc_job) + sizeof(floc_job *) <= 88 + 4 * FLOC_EVIDENCE ? 1 : -1]);
+    room.size = padding + room.work
+              + windows * (job_bytes + sizeof(floc_feature) * (room.heard + room.features)
+                           + sizeof(floc_candidate) * (uint64_t)needs->candidates);
+    return room;
+}
+
+/* Bytes of scratch memory to locate `windows` at once, each of at most `readings`. */
+static inline uint64_t floc_scratch_size(const floc_model *model, uint32_t windows, uint32_t readings)
+{
+    return floc_plan_room(model, windows, readings).size;
+}
+
+static inline uint8_t *floc_align(void *memory)
+{
+    return (uint8_t *)memory + (0 - (uintptr_t)memory) % FLOC_ALIGNMENT;
+}
+
+/* After floc_locate, the state that each window ended in. */
+static inline floc_job *floc_jobs(void *scratch)
+{
+    return (floc_job *)(void *)floc_align(scratch);
+}
+
+/* Gives a job its lists, and returns where the next job's begin. */
+static inline uint8_t *floc_start_job(const floc_model *model, floc_job *job, floc_room room,
+                                      uint8_t *lists)
+{
+    job->heard = (floc_feature *)(void *)lists;
+    job->features = job->heard + room.heard;
+    job->candidates = (floc_candidate *)(void *)(job->features + room.features);
+    job->n_features = job->n_candidates = job->n_decided = job->label = 0;
+    for (size_t i = 0; i < FLOC_EVIDENCE; i++)
+        job->evidence[i] = 0.0f;
+    return (uint8_t *)(job->candidates + model->needs.candidates);
+}
+
+/* Runs each step for all the jobs that have reached it. */
+static inline void floc_run(const floc_model *model, floc_job *jobs, floc_job **ready,
+                            uint32_t count, void *work)
+{
+    for (;;) {
+        uint32_t step = FLOC_NONE, n_ready = 0;
+        for (uint32_t i = 0; i < count; i++)
+            step = jobs[i].next_step < step ? jobs[i].next_step : step;
+        if (step >= model->steps.count)
+            return;
+        for (uint32_t i = 0; i < count; i++)
+            if (jobs[i].next_step == step)
+                jobs[i].next_step++, ready[n_ready++] = jobs + i;
+        floc_run_step(model, FLOC_AT(floc_step, model, model->steps)[step], ready, n_ready, work);
+    }
+}
+
+static inline floc_fix floc_nowhere(void)
+{
+    const double nan = (double)FLOC_NAN;
+    const floc_fix fix = {nan, nan, nan, FLOC_NAN, FLOC_NAN, FLOC_NO_FLOOR, FLOC_NONE, FLOC_NONE, 0, 0, 0};
+    return fix;
+}
+
+/* Locates up to 256 windows. Several at once are faster than one at a time. */
+static inline floc_status floc_locate(const floc_model *model, const floc_window *windows,
+                                      uint32_t count, floc_fix *fixes, void *scratch, size_t size)
+{
+    uint32_t readings = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        readings = windows[i].count > readings ? windows[i].count : readings;
+        fixes[i] = floc_nowhere();
+    }
+    const floc_room room = floc_plan_room(model, count, readings);
+    if (count > 256 || readings > FLOC_MAX_READINGS || room.size > size)
+        return FLOC_SCRATCH_TOO_SMALL;
+
+    floc_job *jobs = floc_jobs(scratch), **ready = (floc_job **)(void *)(jobs + count);
+    uint8_t *work = floc_align(ready + count), *lists = work + room.work;
+    for (uint32_t i = 0; i < count; i++) {
+        jobs[i].window = windows + i;
+        jobs[i].fix = fixes + i;
+        lists = floc_start_job(model, jobs + i, room, lists);
+        floc_status status = floc_hear(model, jobs + i, work);
+        if (status != FLOC_OK)
+            return status;
+        fixes[i].known = jobs[i].n_heard > 0;
+        jobs[i].next_step = fixes[i].known ? 0 : FLOC_NONE;
+    }
+    floc_run(model, jobs, ready, count, work);
+    return FLOC_OK;
+}
+
+#endif

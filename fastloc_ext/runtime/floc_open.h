@@ -1,0 +1,81 @@
+/* Opening an image. Once it passes, no input can make the runtime read or write out of bounds, or
+ * run for ever. */
+#ifndef FLOC_OPEN_H
+#define FLOC_OPEN_H
+
+#include "floc_aps.h"
+#include "floc_steps.h"
+
+#define FLOC_CHECKSUM_START offsetof(floc_model, needs)
+
+/* Adler-32, as in zlib. */
+static inline uint32_t floc_checksum(const uint8_t *bytes, size_t size)
+{
+    uint32_t low = 1, high = 0;
+    while (size) {
+        uint32_t run = size < 4096 ? (uint32_t)size : 4096, sum = 0, weighted = 0;
+        for (uint32_t i = 0; i < run; i++) {
+            sum += bytes[i];
+            weighted += (uint32_t)(uint16_t)(run - i) * bytes[i];
+        }
+        high = (high + low * run + weighted) % 65521;
+        low = (low + sum) % 65521;
+        bytes += run, size -= run;
+    }
+    return high << 16 | low;
+}
+
+static inline int floc_check_labels(floc_checker *checker)
+{
+    const floc_model *model = checker->model;
+    FLOC_REQUIRE(floc_check_span(checker, model->labels, sizeof(floc_label_entry)));
+    FLOC_REQUIRE(floc_check_span(checker, model->text, 1));
+    for (uint32_t i = 0; i < model->labels.count; i++)
+        FLOC_REQUIRE(FLOC_AT(floc_label_entry, model, model->labels)[i].start < model->text.count);
+    return !model->text.count || !FLOC_AT(char, model, model->text)[model->text.count - 1];
+}
+
+/* Checks all that lies behind the header, and works out what scratch memory it needs. */
+static inline floc_status floc_measure(const floc_model *model, floc_needs *needs)
+{
+    floc_checker checker = {model, 256 * (uint64_t)model->size, 0, {0, 0, 0, 0, 0}};
+    floc_status status = FLOC_DAMAGED;
+    if (floc_check_aps(&checker) && floc_check_labels(&checker)
+        && floc_check_places(&checker, model->places) && floc_check_span(&checker, model->note, 1)
+        && floc_check_span(&checker, model->ap_names, 1)
+        && floc_check_span(&checker, model->ap_profile, 4)
+        && floc_check_span(&checker, model->steps, sizeof(floc_step)))
+        status = FLOC_OK;
+    for (uint32_t i = 0; status == FLOC_OK && i < model->steps.count; i++)
+        status = floc_check_step(&checker, FLOC_AT(floc_step, model, model->steps)[i]);
+    *needs = checker.needs;
+    return status;
+}
+
+/* Sets `*opened` to the same address, which must stay readable and unchanged while in use. */
+static inline floc_status floc_open(const void *bytes, size_t size, const floc_model **opened)
+{
+    const floc_model *model = (const floc_model *)bytes;
+    const uint8_t *checked = (const uint8_t *)bytes;
+    floc_needs needs;
+    *opened = NULL;
+    if ((uintptr_t)bytes % 8)
+        return FLOC_MISALIGNED;
+    if (size < 8 || ((const uint32_t *)bytes)[0] != FLOC_MAGIC)
+        return FLOC_NOT_A_MODEL;
+    if (((const uint32_t *)bytes)[1] > FLOC_VERSION)
+        return FLOC_NEWER_FORMAT;
+    if (size < sizeof *model || size != model->size || model->version != FLOC_VERSION
+        || model->checksum != floc_checksum(checked + FLOC_CHECKSUM_START, size - FLOC_CHECKSUM_START))
+        return FLOC_DAMAGED;
+    floc_status status = floc_measure(model, &needs);
+    if (status != FLOC_OK)
+        return status;
+    for (size_t at = 0; at < sizeof needs; at++)
+        if (((const uint8_t *)&needs)[at] != checked[FLOC_CHECKSUM_START + at])
+            return FLOC_DAMAGED;
+    *opened = model;
+    return FLOC_OK;
+}
+
+#endif

@@ -1,0 +1,95 @@
+/* From a window's readings to one level for each AP that it heard, and a heading sector.
+ *
+ * The mean is over the readings of that AP alone: a miss is never averaged in. The result is in
+ * order of AP, so that no later sum depends on the order of the readings. */
+#ifndef FLOC_WINDOW_H
+#define FLOC_WINDOW_H
+
+#include "floc_job.h"
+
+/* Bytes of work memory to average a window that hears at most `heard` APs. */
+static inline size_t floc_window_work(const floc_model *model, size_t heard)
+{
+    return 8 * (size_t)(model->ap_keys.count / 32 + 1) + 4 * heard;
+}
+
+static inline int floc_is_usable(floc_reading reading, uint32_t aps)
+{
+    return (reading.ap < aps) & (reading.level == reading.level);
+}
+
+/* Sorts without comparing: an AP's place in the result is the count of lower bits in a bitmap. */
+static inline void floc_average(const floc_model *model, floc_job *job, void *work)
+{
+    const floc_reading *readings = job->window->readings;
+    const uint32_t count = job->window->count, aps = model->ap_keys.count, words = aps / 32 + 1;
+    uint32_t *bitmap = (uint32_t *)work, *before = bitmap + words, *repeats = before + words;
+    floc_feature *heard = job->heard;
+    uint32_t n_heard = 0;
+
+    floc_fill(bitmap, 0, 4 * (size_t)words);
+    for (uint32_t i = 0; i < count; i++)
+        if (floc_is_usable(readings[i], aps))
+            bitmap[readings[i].ap / 32] |= (uint32_t)1 << readings[i].ap % 32;
+    for (uint32_t word = 0; word < words; word++) {
+        before[word] = n_heard;
+        n_heard += floc_count_bits(bitmap[word]);
+    }
+    floc_fill(heard, 0, sizeof *heard * n_heard);
+    floc_fill(repeats, 0, sizeof *repeats * n_heard);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!floc_is_usable(readings[i], aps))
+            continue;
+        uint32_t ap = readings[i].ap, lower = ((uint32_t)1 << ap % 32) - 1;
+        uint32_t at = before[ap / 32] + floc_count_bits(bitmap[ap / 32] & lower);
+        heard[at].index = ap;
+        heard[at].value += readings[i].level;
+        repeats[at]++;
+    }
+    for (uint32_t at = 0; at < n_heard; at++)
+        heard[at].value /= (float)repeats[at];
+    job->n_heard = n_heard;
+}
+
+/* The nearest multiple of 45°, counted 0 to 7; halves round up. */
+static inline uint32_t floc_sector(float heading)
+{
+    if (heading != heading)
+        return FLOC_SECTORS;
+    float halves = heading + heading;
+    int32_t whole = (int32_t)halves;
+    whole -= (float)whole > halves;
+    return (uint32_t)((whole % 720 + 720 + 45) / 90 % FLOC_SECTORS);
+}
+
+static inline floc_status floc_hear(const floc_model *model, floc_job *job, void *work)
+{
+    const floc_window *window = job->window;
+    const floc_reading *readings = window->readings;
+    const uint32_t aps = model->ap_keys.count;
+    uint32_t unknown = 0, absurd = 0, untidy = 0;
+
+    for (uint32_t i = 0; i < window->count; i++) {
+        float level = readings[i].level;
+        absurd |= (level < FLOC_WEAKEST_DBM) | (level > FLOC_STRONGEST_DBM);
+        unknown += (readings[i].ap >= aps) & (level == level);
+        untidy |= !floc_is_usable(readings[i], aps);
+    }
+    for (uint32_t i = 1; i < window->count; i++)
+        untidy |= readings[i - 1].ap >= readings[i].ap;
+    if (absurd)
+        return FLOC_BAD_LEVEL;
+    if (window->heading < -1e6f || window->heading > 1e6f)
+        return FLOC_BAD_HEADING;
+
+    if (untidy)
+        floc_average(model, job, work);
+    else if ((job->n_heard = window->count) > 0)
+        floc_copy(job->heard, readings, sizeof *readings * window->count);
+    job->sector = floc_sector(window->heading);
+    job->fix->matched_aps = job->n_heard;
+    job->fix->unknown_aps = unknown;
+    return FLOC_OK;
+}
+
+#endif
