@@ -36,3 +36,11 @@ def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
 def write_atomically(path: PathLike, content: bytes | str) -> None:
     with atomic_writer(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+def make_folder(path: PathLike) -> Path:
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be made a folder ({error.strerror})") from error
+    return Path(path)

@@ -1,19 +1,11 @@
-"""Keeping users' names as plain text in terminals and spreadsheets, and laying out tables."""
+"""Keeping users' names as plain text in a terminal, and laying out tables and units."""
 
 from collections.abc import Iterable, Sequence
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def printable(text: object) -> str:
     """One line of text, with control characters spelled out so that no terminal obeys them."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
-
-
-def not_a_formula(label: object) -> str:
-    """A label for a CSV cell, behind an apostrophe if a spreadsheet would otherwise run it."""
-    risky = isinstance(label, str) and label.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{label}" if risky else str(label)
 
 
 def columns(rows: Iterable[Sequence[object]], align: str = "") -> str:

@@ -87,11 +87,11 @@ def _ranks(survey: Survey, scheme: str, random: np.random.Generator) -> Doubles 
         return _rank_groups(group_rows(survey.device, size=scans), random)
     if scheme == "points" and survey.position is not None:
         located = survey.has_position
-        rank = _rank_within_places(survey)  # for the scans that have only a zone
+        rank = rank_within_places(survey)  # for the scans that have only a zone
         rank[located] = _rank_groups(survey.place_index[located], random)
         return rank
     if scheme == "stretches":
-        return _rank_within_places(survey)
+        return rank_within_places(survey)
     if scheme == "shuffled":
         return _rank_groups(np.arange(scans), random)
     return None
@@ -106,7 +106,8 @@ def _rank_groups(groups: Indices, random: np.random.Generator | None = None) -> 
     return middles[groups]
 
 
-def _rank_within_places(survey: Survey) -> Doubles:
+def rank_within_places(survey: Survey) -> Doubles:
+    """How far through its place's scans each scan comes, by time or else by row."""
     place = survey.place_index
     order = np.lexsort((place,) if survey.time is None else (survey.time, place))
     sizes = np.bincount(place)
