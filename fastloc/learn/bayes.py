@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from fastloc.base.arrays import Array, Doubles, Floats, Indices, SparseRows, starts_of
 from fastloc.base.errors import UnsuitableError
 from fastloc.learn.classifier import TableClassifier
-from fastloc.learn.information import bins_of, find_cuts, transpose
+from fastloc.learn.discretise import bins_of, find_cuts, transpose
 from fastloc.learn.k2 import Binned, find_parents
 
 MAX_CELLS = 1 << 26  # in all of a network's tables
@@ -34,6 +34,11 @@ class BayesNet:
     cuts: list[Floats]
     prior: Floats
     factors: list[Factor]
+
+    @property
+    def n_arcs(self) -> int:
+        """Between features, so not counting those from the class."""
+        return sum(len(factor.features) - 1 for factor in self.factors)
 
     def scores(self, table: SparseRows) -> Floats:
         """(rows, classes), summed in float32 and in factor order as the runtime does."""
@@ -82,17 +87,14 @@ def fit_bayes_net(
     """
     weights = np.ones(table.height) if weights is None else weights
     totals = np.bincount(classes, weights)
+    _check_size(2 * len(np.unique(table.columns)), len(totals))  # before the slow part
     cuts = find_cuts(table, classes, weights)
     for feature in nominal:
         largest = table.values[table.columns == feature].max(initial=0)
         cuts[feature] = np.arange(0.5, largest, dtype=np.float32)
     binned = _bin(table, cuts)
     useful = np.flatnonzero(binned.sizes > 1).tolist()
-    if binned.sizes[useful].sum() * len(totals) > MAX_CELLS:
-        raise UnsuitableError(
-            f"{len(useful):,} features and {len(totals):,} classes are too many for probability "
-            "tables; keep fewer features or use trees"
-        )
+    _check_size(binned.sizes[useful].sum(), len(totals))
     max_rows = MAX_CELLS // (len(totals) * max(len(useful), 1))
     prior = np.log((totals + 1e-9) / totals.sum())
     factors = []
@@ -103,6 +105,14 @@ def fit_bayes_net(
         prior += logs[0]
         factors.append(Factor(features, (logs - logs[0]).astype(np.float32)))
     return BayesNet(cuts, prior.astype(np.float32), factors)
+
+
+def _check_size(bins: int, classes: int) -> None:
+    if bins * classes > MAX_CELLS:
+        raise UnsuitableError(
+            f"{bins:,} bins and {classes:,} classes are too many for probability tables; "
+            "keep fewer features or use trees"
+        )
 
 
 def _bin(table: SparseRows, cuts: list[Floats]) -> Binned:

@@ -1,8 +1,8 @@
 """A multi-layer perceptron of sigmoid units, trained by Rprop and stopped early."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from fastloc.base.progress import track
 _BLOCK_CELLS = 1 << 17  # rows go through in blocks whose widest layer fits in the cache
 _DENSE_SHARE = 0.15  # of cells present, above which a dense product is the faster
 _FIRST_STEP, _SMALLEST_STEP, _LARGEST_STEP = 0.02, 1e-6, 1.0
-_SPEED_UP, _SLOW_DOWN = 1.2, 0.5
+_STEP_CHANGE = np.array([0.5, 1, 1.2], np.float32)  # if the gradient turned, just did, or held
+_PATIENCE = 30  # epochs
 
 
 class Layer(NamedTuple):
@@ -27,7 +28,7 @@ class Perceptron:
     """Sigmoid layers, then a linear one that gives values or class scores. Absent inputs are 0."""
 
     layers: list[Layer]
-    epochs: int  # of training, up to the weights that were kept
+    epochs: int
 
     def outputs(self, table: SparseRows) -> Floats:
         return _forward(self.layers, _matrix(table))[-1]
@@ -50,14 +51,13 @@ def fit_perceptron(
     *,
     hidden: Sequence[int] = (20,),
     epochs: int = 500,
-    patience: int = 30,
     decay: float = 0.3,
     seed: int = 0,
 ) -> Perceptron:
     """Learn classes, (rows,) numbered from 0, or values, (rows, outputs).
 
-    The `held_out` rows are not learned from. Training ends once their loss has not fallen for
-    `patience` epochs, and the best weights are kept. With none held out, the others judge.
+    A trial without the `held_out` rows finds the epoch, up to `epochs`, after which their loss
+    stops falling. The final run learns from all rows for that long.
     """
     classifying = targets.ndim == 1
     middle, spread = 0.0, 1.0
@@ -67,46 +67,60 @@ def fit_perceptron(
         targets = ((targets - middle) / spread).astype(np.float32)
     widths = [table.width, *hidden, targets.max() + 1 if classifying else targets.shape[1]]
     table, scale, mean = _standardise(table)
-    training = _blocks(table, targets, ~held_out, max(widths[1:]))
-    judging = _blocks(table, targets, held_out, max(widths[1:])) or training
+    start = _first_guess(table, widths, seed)
 
+    def blocks(chosen: Bools) -> list[_Block]:
+        return _blocks(table, targets, chosen, max(widths[1:]))
+
+    if held_out.any():
+        trial = _descend(start, widths, mean, blocks(~held_out), decay)
+        epochs = _best_epoch(islice(trial, epochs), blocks(held_out))
+    final = _descend(start, widths, mean, blocks(np.ones(table.height, bool)), decay)
+    for _ in track(range(epochs), "Training the perceptron"):
+        layers = next(final)
+
+    layers[0].weights[:] *= scale
+    layers[-1].weights[:] *= spread
+    layers[-1].bias[:] = layers[-1].bias * spread + middle
+    return Perceptron(layers, epochs)
+
+
+def _first_guess(table: SparseRows, widths: Sequence[int], seed: int) -> Floats:
+    """Random weights, but none from a feature that is never present: no data would correct it."""
     rng = np.random.default_rng(seed)
     parameters = np.zeros(sum((ins + 1) * outs for ins, outs in pairwise(widths)), np.float32)
     layers = _layers(parameters, widths)
     for weights, _ in layers:
         weights[:] = rng.normal(scale=len(weights) ** -0.5, size=weights.shape)
-    rprop = _Rprop(parameters)
-    best, best_loss, best_epoch = parameters.copy(), np.inf, 0
-    for epoch in track(range(1, epochs + 1), "Training the perceptron"):
-        rprop.step(_gradient(layers, mean, training, decay))
-        loss = _loss(_uncentred(layers, mean), judging)
-        if loss < best_loss * 0.999:
-            best, best_loss, best_epoch = parameters.copy(), loss, epoch
-        elif epoch - best_epoch >= patience:
+    layers[0].weights[np.bincount(table.columns, minlength=table.width) == 0] = 0
+    return parameters
+
+
+def _descend(
+    start: Floats, widths: Sequence[int], mean: Floats, blocks: list[_Block], decay: float
+) -> Iterator[list[Layer]]:
+    """The layers after each epoch of Rprop: a weight's step grows until its gradient turns."""
+    parameters, steps, last_signs = start.copy(), np.full_like(start, _FIRST_STEP), 0 * start
+    layers = _layers(parameters, widths)
+    while True:
+        signs = np.sign(_gradient(layers, mean, blocks, decay))
+        agreement = signs * last_signs
+        steps *= _STEP_CHANGE[agreement.astype(int) + 1]
+        steps.clip(_SMALLEST_STEP, _LARGEST_STEP, out=steps)
+        last_signs = signs * (agreement >= 0)
+        parameters -= last_signs * steps
+        yield _uncentred(layers, mean)
+
+
+def _best_epoch(descent: Iterator[list[Layer]], held_out: list[_Block]) -> int:
+    best, least = 1, np.inf
+    for epoch, layers in enumerate(descent, 1):
+        loss = _loss(layers, held_out)
+        if loss < least * 0.999:
+            best, least = epoch, loss
+        elif epoch - best >= _PATIENCE:
             break
-
-    layers = _uncentred(_layers(best, widths), mean)
-    layers[0].weights[:] *= scale
-    layers[-1].weights[:] *= spread
-    layers[-1].bias[:] = layers[-1].bias * spread + middle
-    return Perceptron(layers, best_epoch)
-
-
-class _Rprop:
-    """Riedmiller's rule: a step per weight, which grows until the gradient changes sign."""
-
-    def __init__(self, parameters: Floats) -> None:
-        self.parameters = parameters
-        self.steps = np.full_like(parameters, _FIRST_STEP)
-        self.signs = np.zeros_like(parameters)
-
-    def step(self, gradient: Floats) -> None:
-        signs = np.sign(gradient)
-        agreement = signs * self.signs
-        self.steps *= np.array([_SLOW_DOWN, 1, _SPEED_UP], np.float32)[agreement.astype(int) + 1]
-        self.steps.clip(_SMALLEST_STEP, _LARGEST_STEP, out=self.steps)
-        self.signs = signs * (agreement >= 0)
-        self.parameters -= self.signs * self.steps
+    return best
 
 
 def _standardise(table: SparseRows) -> tuple[SparseRows, float, Floats]:

@@ -14,9 +14,11 @@ import numpy as np
 
 from fastloc import __version__
 from fastloc.base.errors import InputError, UnsuitableError
+from fastloc.base.limits import MAX_APS
 from fastloc.base.progress import log
 from fastloc.compiler.image import assemble
-from fastloc.methods.fitting import Fitted
+from fastloc.methods.fitting import Fitted, require_count
+from fastloc.methods.selection import rank_aps
 from fastloc.model import Model
 from fastloc.survey.survey import Survey
 
@@ -49,16 +51,25 @@ def train(
     *,
     seed: int = 0,
     max_kb: float | None = None,
+    best_aps: int | None = None,
     **settings: Any,
 ) -> Model:
-    """Train a model. `settings_of(method)` lists the settings; `max_kb` caps the model's size."""
+    """Train a model. `settings_of(method)` lists the settings; `max_kb` caps the model's size.
+
+    With `best_aps`, the model knows only that many APs: those that tell most about the place.
+    """
     if not isinstance(survey, Survey):
         raise InputError(f"train takes a Survey, not a {type(survey).__name__}; see fastloc.read")
     if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
         raise InputError(f"the seed is {seed!r}; give a whole number from 0 to 2^32 - 1")
     if max_kb is not None and not (isinstance(max_kb, Real) and float(max_kb) > 0):
         raise InputError(f"max_kb is {max_kb!r}; give a positive number of kilobytes")
-    survey = _usable_scans(survey)
+    require_count(MAX_APS, best_aps=best_aps)
+    survey, selection = _usable_scans(survey), {}
+    if best_aps is not None:
+        ranking = rank_aps(survey)[:best_aps]
+        survey = _usable_scans(survey.with_aps([name for name, _ in ranking]))
+        selection = {"best_aps": best_aps, "ap_ranking": ranking}
     fitted = fit(survey, method, seed=seed, max_kb=max_kb, **settings)
     note = {
         "method": method,
@@ -66,6 +77,7 @@ def train(
         "seed": seed,
         "scans": len(survey),
         "fastloc": __version__,
+        **selection,
         **fitted.facts,
     }
     model = Model(assemble(fitted.steps, survey, note))
@@ -85,7 +97,7 @@ def fit(
     defaults = settings_of(method)
     for name, value in settings.items():
         if name not in defaults:
-            choices = ", ".join(defaults) or "none"
+            choices = ", ".join([*defaults, "best_aps"])
             raise InputError(f"{method} has no setting {name!r}; its settings are: {choices}")
         _check_type(name, value, defaults[name])
     function = _fit_function(method)

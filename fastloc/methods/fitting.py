@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from fastloc.base.arrays import Floats, SparseRows
 from fastloc.base.errors import InputError
 from fastloc.base.threads import run_in_ranges
-from fastloc.compiler.features import Features
+from fastloc.compiler.features import Features, Label
 from fastloc.compiler.image import assemble
 from fastloc.compiler.writer import Step
 from fastloc.model import Fixes, Model
@@ -26,6 +27,19 @@ UNHEARD_DBM = -99.0  # the boosted-trees paper's stand-in, just under a receiver
 class Fitted:
     steps: Sequence[Step]
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the model's note
+
+
+class Clusters(NamedTuple):
+    """Steps whose label is the scan's cluster, for a classifier to take as one more feature."""
+
+    steps: Sequence[Step] = ()
+    size: int = 0
+
+    def rules(self, one_hot: bool = False) -> list[Label]:
+        return [Label(self.size * one_hot)] if self.size else []
+
+
+NO_CLUSTERS = Clusters()
 
 
 class Traced(NamedTuple):
@@ -68,6 +82,16 @@ def require_one_of(choices: Collection[Any], **setting: Any) -> None:
         if value not in list(choices):
             listed = ", ".join(map(str, choices))
             raise InputError(f"the setting {name} is {value!r}; choose from {listed}")
+
+
+def require_count(most: int, **settings: Any) -> None:
+    """For settings that are a count, or None."""
+    for name, value in settings.items():
+        is_count = isinstance(value, Integral) and not isinstance(value, bool)
+        if value is not None and not (is_count and 1 <= value <= most):
+            raise InputError(
+                f"the setting {name} is {value!r}; it must be a whole number from 1 to {most:,}"
+            )
 
 
 def require_between(least: float, most: float, **settings: float) -> None:

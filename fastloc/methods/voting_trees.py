@@ -8,7 +8,14 @@ import numpy as np
 from fastloc.compiler.decide import Decide
 from fastloc.compiler.features import SECTORS, Features, Heading, Levels, Rule
 from fastloc.compiler.forest import Forest
-from fastloc.methods.fitting import UNHEARD_DBM, Fitted, features_of, require_one_of
+from fastloc.methods.fitting import (
+    NO_CLUSTERS,
+    UNHEARD_DBM,
+    Clusters,
+    Fitted,
+    features_of,
+    require_one_of,
+)
 from fastloc.survey.survey import Survey
 
 # The headings that each estimator tries, and how it combines their answers.
@@ -20,7 +27,11 @@ _ESTIMATORS = {
 
 
 def fit_voting_trees(
-    survey: Survey, classifier: Callable[..., Any], estimator: str, heading: str
+    survey: Survey,
+    classifier: Callable[..., Any],
+    estimator: str,
+    heading: str,
+    clusters: Clusters = NO_CLUSTERS,
 ) -> Fitted:
     """Each place is a class. The features are the levels and, as `heading` says, its sector."""
     require_one_of(_ESTIMATORS, estimator=estimator)
@@ -28,12 +39,14 @@ def fit_voting_trees(
     aps = len(survey.aps)
     has_heading = survey.heading is not None and heading != "none"
     rules: list[Rule] = [Levels(), Heading()] if has_heading else [Levels()]
-    features = Features(aps, rules)
+    features = Features(aps, [*rules, *clusters.rules()])
 
-    table = features_of(survey, features).to_dense(UNHEARD_DBM)
+    table = features_of(survey, features, after=clusters.steps).to_dense(UNHEARD_DBM)
     if has_heading:
         table[table[:, aps] == UNHEARD_DBM, aps] = np.nan
-    nominal = {aps: SECTORS} if has_heading and heading == "nominal" else None
+    nominal = {aps: SECTORS} if has_heading and heading == "nominal" else {}
+    if clusters.size:
+        nominal[features.width - 1] = clusters.size
     trees = classifier(categorical_features=nominal).fit(table, survey.place_index)
 
     turns, decide = _ESTIMATORS[estimator]
@@ -42,4 +55,4 @@ def fit_voting_trees(
     facts = {"trees": len(trees.ensemble_.trees), "nodes": trees.ensemble_.n_nodes}
     if hasattr(trees, "stop_reason_"):
         facts["stop_reason"] = trees.stop_reason_
-    return Fitted([features, forest, decide], facts)
+    return Fitted([*clusters.steps, features, forest, decide], facts)

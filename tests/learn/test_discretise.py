@@ -8,7 +8,8 @@ from scipy.stats import entropy
 from sklearn.metrics import mutual_info_score
 
 from fastloc.base.arrays import SparseRows
-from fastloc.learn.information import MAX_CUTS, bins_of, find_cuts, information_gain
+from fastloc.learn.discretise import MAX_CUTS, bins_of, find_cuts
+from fastloc.learn.ranking import information_gain
 
 
 def noisy_column(seed, rows=200):
@@ -79,5 +80,9 @@ def test_neighbouring_floats_are_parted():
 
 
 def test_bins_fit_in_a_byte():
-    values = np.repeat(np.arange(600.0), 40)
+    values = np.repeat(np.arange(300.0), 300)
     assert 200 < len(cuts_of(values, values.astype(int))) <= MAX_CUTS
+
+
+def test_classes_of_one_row_get_four_bins():
+    assert cuts_of(np.arange(64.0), np.arange(64)).tolist() == [15.5, 31.5, 47.5]

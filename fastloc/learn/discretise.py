@@ -1,4 +1,4 @@
-"""What each feature tells about the class: its information gain, and the best cuts of it.
+"""Supervised discretisation: the cuts of each feature that best part the classes.
 
 An absent cell counts as one more value, below all the others.
 """
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import xlogy
 
 from fastloc.base.arrays import Doubles, Floats, Indices, SparseRows
 from fastloc.base.jit import kernel, subkernel
@@ -16,28 +15,17 @@ from fastloc.base.jit import kernel, subkernel
 MAX_CUTS = 255
 
 
-def information_gain(table: SparseRows, classes: Indices) -> Doubles:
-    """The bits of the class's entropy that each feature's value removes."""
-
-    def bits(counts: Doubles) -> float:
-        shares = counts[counts > 0] / table.height
-        return float(-xlogy(shares, shares).sum() / math.log(2))
-
-    gains = [
-        bits(counts.sum(axis=0)) + bits(counts.sum(axis=1)) - bits(counts)
-        for _, counts in _contingencies(table, classes, np.ones(table.height))
-    ]
-    return np.round(gains, 12).clip(min=0)
-
-
 def find_cuts(table: SparseRows, classes: Indices, weights: Doubles) -> list[Floats]:
     """Each feature's ascending cuts, by Fayyad and Irani's recursive entropy splitting.
 
     A cut must save more bits than it takes to describe. That test needs many rows of each class,
     and rejects everything when there are few, so a feature's first cut is spared it.
+    It also lets classes of one row be split without end, so their mean size limits the depth.
     """
+    rows_per_class = weights.sum() / np.count_nonzero(np.bincount(classes, weights))
+    max_depth = max(math.ceil(math.log2(rows_per_class)), 2)
     return [
-        candidates[_choose_cuts(counts)]
+        candidates[_choose_cuts(counts, max_depth)]
         for candidates, counts in _contingencies(table, classes, weights)
     ]
 
@@ -83,17 +71,18 @@ def _candidate_cuts(values: Floats) -> Floats:
 
 
 @kernel
-def _choose_cuts(counts: Doubles) -> Indices:
+def _choose_cuts(counts: Doubles, max_depth: int) -> Indices:
     """Which cuts to keep, where cut i lies between rows i and i + 1 of `counts`."""
     kept = np.zeros(len(counts), np.bool_)
-    pending = [(0, len(counts))]
+    pending = [(0, len(counts), 1)]
     while pending:
-        low, high = pending.pop()
+        low, high, depth = pending.pop()
         last_left, gain, cost = _best_cut(counts[low:high])
-        if gain > 1e-6 and (gain > cost or high - low == len(counts)):
+        if gain > 1e-6 and (gain > cost or depth == 1):
             kept[low + last_left] = True
-            pending.append((low, low + last_left + 1))
-            pending.append((low + last_left + 1, high))
+            if depth < max_depth:
+                pending.append((low, low + last_left + 1, depth + 1))
+                pending.append((low + last_left + 1, high, depth + 1))
     return np.nonzero(kept)[0]
 
 
