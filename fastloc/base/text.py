@@ -8,6 +8,11 @@ def printable(text: object) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
+def first_few(items: Sequence[object], count: int = 8) -> str:
+    more = f" and {len(items) - count:,} more" if len(items) > count else ""
+    return ", ".join(map(str, items[:count])) + more
+
+
 def columns(rows: Iterable[Sequence[object]], align: str = "") -> str:
     """Rows as aligned lines. `align` has a `<` or `>` for each column; the default is `<`."""
     cells = [[printable(cell) for cell in row] for row in rows]

@@ -97,7 +97,7 @@ class _Plan(NamedTuple):
 
     def room_at(self, spots: Doubles) -> Indices:
         column, row = (spots[:, :2] // ROOM_METRES).T
-        return (spots[:, 2] * self.rooms_per_floor + row * self.columns + column).astype(np.int64)
+        return np.array(spots[:, 2] * self.rooms_per_floor + row * self.columns + column, np.int64)
 
     def grid(self, count: int) -> Doubles:
         side = math.ceil(math.sqrt(count / self.rooms))

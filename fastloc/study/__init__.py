@@ -1,0 +1,1 @@
+"""Studies of models and surveys: accuracy, cost and energy, with their tables and figures."""

@@ -1,0 +1,109 @@
+"""Which APs have vanished, appeared or changed level since a model was trained."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from fastloc.base.arrays import Array, Doubles, SparseRows
+from fastloc.base.text import first_few
+from fastloc.model import Model
+from fastloc.survey import fields
+from fastloc.survey.names import ap_key
+from fastloc.survey.places import Places, group_rows
+from fastloc.survey.survey import Survey
+
+_AREA_METRES = 10.0
+_WHOLE_SITE = 0.8  # the share of the site that test scans must visit to stand for all of it
+_FEWEST_SCANS = 10
+_LEAST_SHIFT_DB = 5.0
+_SPREAD_OVER_PLACES_DB = 10.0
+_NAMES_SHOWN = 4
+
+
+class Drift(TypedDict):
+    vanished_aps: list[str]
+    new_aps: list[str]
+    shifted_aps: dict[str, float]  # dB, beyond the offset
+    offset_db: float | None  # what all the APs share, as when the phone changes
+
+
+def find_drift(model: Model, test: Survey) -> Drift:
+    """Compare what the test scans hear with what the training scans heard.
+
+    Scans from one wing say little of the APs in another. Unless they cover the site, levels are
+    not compared, and only an AP that was heard too widely to be out of range can have vanished.
+    """
+    profile, readings = model.ap_profile, test.with_aps(model.aps).readings
+    aps = np.array(model.aps, object)
+    coverage, revisited = _coverage(model.places, test)
+    whole_site, places = coverage >= _WHOLE_SITE, test.places.size
+    heard = np.bincount(readings.columns, minlength=len(aps))
+
+    share = profile.share - (0 if whole_site else 1 - coverage)
+    expected = share * len(test)
+    well_sampled = (share * places >= min(3, places / 2)) | (revisited >= _WHOLE_SITE)
+    vanished = (expected >= _FEWEST_SCANS) & well_sampled & (heard <= expected / 50)
+
+    known = {*map(ap_key, model.aps)}
+    heard_in_test = [test.aps[ap] for ap in np.unique(test.readings.columns)]
+    drift = Drift(
+        vanished_aps=aps[vanished].tolist(),
+        new_aps=[name for name in heard_in_test if ap_key(name) not in known],
+        shifted_aps={},
+        offset_db=None,
+    )
+    compared = (heard >= _FEWEST_SCANS) & ~vanished & ~np.isnan(profile.level)
+    if whole_site and compared.any():
+        level, uncertainty = _mean_levels(readings, test.place_index)
+        shift = level - profile.level
+        drift["offset_db"] = offset = round(float(np.median(shift[compared])), 1)
+        # Going back to the very same places takes away the luck of where the scans fell.
+        least = np.maximum(_LEAST_SHIFT_DB, 3 * uncertainty * np.sqrt(1 - revisited))
+        for ap in np.flatnonzero(compared & (abs(shift - offset) > least)):
+            drift["shifted_aps"][aps[ap]] = round(float(shift[ap]) - offset, 1)
+    return drift
+
+
+def describe_drift(drift: Drift) -> list[tuple[str, str]]:
+    shifted = sorted(drift["shifted_aps"].items(), key=lambda pair: -abs(pair[1]))
+    lists = {
+        "Vanished APs": drift["vanished_aps"],
+        "Shifted APs": [f"{name} ({shift:+.0f} dB)" for name, shift in shifted],
+        "New APs": drift["new_aps"],
+    }
+    rows = [(title, first_few(names, _NAMES_SHOWN)) for title, names in lists.items() if names]
+    if abs(drift["offset_db"] or 0) >= _LEAST_SHIFT_DB / 2:
+        rows.append(("All levels", f"{drift['offset_db']:+.1f} dB since training"))
+    return rows
+
+
+def _coverage(surveyed: Places, test: Survey) -> tuple[float, float]:
+    """The shares of the surveyed places that test scans came near, and that they stood on."""
+    sizes = [surveyed.size, test.places.size]
+    position, zone, floor, building = (
+        None if ours is None or theirs is None else fields.join([ours, theirs], sizes)
+        for ours, theirs in zip(surveyed, test.places, strict=True)
+    )
+
+    def visited(*where: Array | None) -> float:
+        area = group_rows(building, floor, *where, size=sum(sizes))
+        return float(np.isin(area[: surveyed.size], area[surveyed.size :]).mean())
+
+    if position is None:
+        return visited(zone), visited(zone)
+    metres = position[:, :2] * test.frame.metres_per_unit[:2]
+    return visited(*(metres // _AREA_METRES).T), visited(*metres.round(2).T)
+
+
+def _mean_levels(readings: SparseRows, place: Array) -> tuple[Doubles, Doubles]:
+    """Each AP's mean level, and its standard error with a place counted as one observation."""
+    shape = (int(place.max()) + 1, readings.width)
+    by_place = SparseRows.from_cells(
+        place[readings.rows], readings.columns, readings.values, shape
+    ).columns
+    places, scans = (
+        np.bincount(columns, minlength=readings.width).clip(min=1)
+        for columns in (by_place, readings.columns)
+    )
+    totals = np.bincount(readings.columns, readings.values, readings.width)
+    return totals / scans, _SPREAD_OVER_PLACES_DB / np.sqrt(places)

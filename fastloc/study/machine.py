@@ -1,0 +1,121 @@
+"""The machine that a study runs on: its name, caches, memory and cores."""
+
+import ctypes
+import getpass
+import os
+import platform
+import re
+import sys
+import tempfile
+import threading
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeVar
+
+import fastloc
+
+Result = TypeVar("Result")
+
+_CPUS = Path("/sys/devices/system/cpu")
+_USUAL_CACHE_BYTES = 32 << 20
+_one_run_a_process = threading.Lock()  # threads would share the interpreter and its CPU clock
+
+
+def cpu_name() -> str:
+    named = re.search(r"model name\s*: (.+)", _text(Path("/proc/cpuinfo")))
+    return named[1] if named else platform.processor() or platform.machine()
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "numba", "scikit-learn")}
+    return {"fastloc": fastloc.__version__, "python": platform.python_version()} | libraries
+
+
+def largest_cache_bytes() -> int:
+    sizes = [re.match(r"\d+(?=K)", _text(size)) for size in _CPUS.glob("cpu0/cache/index*/size")]
+    return max((int(size[0]) << 10 for size in sizes if size), default=_USUAL_CACHE_BYTES)
+
+
+def timed_with_peak_memory(work: Callable[[], Result]) -> tuple[Result, float, int]:
+    """The work's result, its seconds, and the most bytes that it added to the process."""
+    resident = _restart_peak_memory()
+    start = time.perf_counter()
+    result = work()
+    seconds = time.perf_counter() - start
+    if resident is not None:
+        return result, seconds, max(_peak_resident_bytes() - resident, 0)
+    # Tracing slows the work down, so it gets a run of its own.
+    tracemalloc.start()
+    try:
+        work()
+        return result, seconds, tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@contextmanager
+def core_to_itself() -> Iterator[None]:
+    """Wait for a physical core that no other run on this machine holds, and stay on it."""
+    from filelock import FileLock, Timeout
+
+    allowed = _allowed_cpus()
+    cores = {_first_sibling(cpu): cpu for cpu in allowed}
+    stem = Path(tempfile.gettempdir(), f"fastloc-{getpass.getuser()}-core")
+    with _one_run_a_process:
+        while True:
+            for core, cpu in cores.items():
+                try:
+                    held = FileLock(f"{stem}-{core}.lock").acquire(blocking=False)
+                except Timeout:
+                    continue
+                with held:
+                    _run_on({cpu})
+                    try:
+                        yield
+                    finally:
+                        _run_on(allowed)
+                return
+            time.sleep(0.1)
+
+
+def _allowed_cpus() -> set[int]:
+    return os.sched_getaffinity(0) if sys.platform == "linux" else set(range(os.cpu_count() or 1))
+
+
+def _run_on(cpus: set[int]) -> None:
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, cpus)
+
+
+def _first_sibling(cpu: int) -> int:
+    """Hyperthreads share a core, so they share its lock."""
+    first = re.match(r"\d+", _text(_CPUS / f"cpu{cpu}/topology/thread_siblings_list"))
+    return int(first[0]) if first else cpu
+
+
+def _restart_peak_memory() -> int | None:
+    """Lower Linux's high-water mark to the memory now in use. None where that cannot be done."""
+    if sys.platform != "linux":
+        return None
+    with suppress(AttributeError):  # only glibc has it
+        ctypes.CDLL(None).malloc_trim(0)  # or the work would reuse freed pages unseen
+    try:
+        Path("/proc/self/clear_refs").write_text("5")
+    except OSError:
+        return None
+    return _peak_resident_bytes()
+
+
+def _peak_resident_bytes() -> int:
+    return int(_text(Path("/proc/self/status")).partition("VmHWM:")[2].split()[0]) << 10
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""

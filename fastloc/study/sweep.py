@@ -1,0 +1,102 @@
+"""Running a study's jobs here, in other processes or on a Dask cluster, and resuming them."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import joblib
+
+import fastloc
+from fastloc.base.errors import FastlocError, InputError
+from fastloc.base.files import PathLike, make_folder, write_atomically
+from fastloc.base.progress import track
+from fastloc.model import Model, load
+from fastloc.study.machine import core_to_itself
+from fastloc.study.trials import Row, Trial
+
+Key = TypeVar("Key")
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 10
+
+
+class Workers(NamedTuple):
+    parallel: joblib.Parallel | None  # None runs the jobs here, one after another
+
+    def run(
+        self, jobs: Mapping[Key, Callable[[], Result]], task: str
+    ) -> Iterator[tuple[Key, Result]]:
+        """Each job's key and result, as they finish."""
+        if self.parallel is None:
+            yield from ((key, jobs[key]()) for key in track(jobs, task))
+        elif jobs:
+            results = self.parallel(joblib.delayed(_run_alone)(*pair) for pair in jobs.items())
+            yield from (result for _, result in zip(track(jobs, task), results, strict=True))
+
+
+def _run_alone(key: Key, job: Callable[[], Result]) -> tuple[Key, Result]:
+    with core_to_itself():
+        return key, job()
+
+
+@contextmanager
+def workers(jobs: int, scheduler: str | None) -> Iterator[Workers]:
+    if jobs < 1 and jobs != -1:
+        raise InputError(f"jobs is {jobs}; give a number of processes, or -1 for one a core")
+    if jobs == 1 and scheduler is None:
+        yield Workers(None)
+        return
+    with ExitStack() as stack:
+        if scheduler is not None:
+            client = stack.enter_context(_connect(scheduler))
+            stack.enter_context(joblib.parallel_config("dask", client=client))
+        count = min(jobs, joblib.cpu_count()) if scheduler is None else -1
+        try:
+            yield Workers(joblib.Parallel(count, batch_size=1, return_as="generator_unordered"))
+        except BrokenExecutor as error:
+            raise FastlocError("a worker died, perhaps out of memory; use fewer jobs") from error
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("a scheduler needs Dask; run pip install 'fastloc[dask]'") from error
+    try:
+        return Client(scheduler, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {scheduler}; check the address") from error
+
+
+class Checkpoints:
+    """Finished trials in a folder: a JSON file each, with its model until that has been timed."""
+
+    def __init__(self, folder: PathLike) -> None:
+        self._folder = make_folder(folder)
+
+    def load(self, recipe: str) -> Trial | None:
+        """The trial saved for this recipe. None if it is absent or damaged, and must be redone."""
+        row_file, model_file = self._files(recipe)
+        try:
+            row = Row.from_dict(json.loads(row_file.read_bytes()))
+            return Trial(row, None if row.cost else load(model_file))
+        except (OSError, ValueError, TypeError, KeyError):
+            return None
+
+    def save(self, recipe: str, trial: Trial) -> None:
+        if trial.row.failure:  # it may have been bad luck, so the next run tries again
+            return
+        row_file, model_file = self._files(recipe)
+        if isinstance(trial.model, Model):
+            trial.model.save(model_file)
+        write_atomically(row_file, json.dumps(trial.row.as_dict()))
+        if trial.row.cost:
+            model_file.unlink(missing_ok=True)
+
+    def _files(self, recipe: str) -> tuple[Path, Path]:
+        name = hashlib.sha256(f"{fastloc.__version__} {recipe}".encode()).hexdigest()[:32]
+        return self._folder / f"{name}.json", self._folder / f"{name}.floc"

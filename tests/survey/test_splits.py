@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fastloc
+from fastloc.survey.splits import SCHEMES, folds, hold_out
+
+DAY = 86_400
+SURVEY = fastloc.simulate(40, 4, per_point=10).survey
+ROUND = np.arange(len(SURVEY)) % 5  # each round visits every point
+
+
+def test_the_last_day_is_held_out_first():
+    survey = SURVEY.replace(time=ROUND * DAY, device=ROUND[::-1])
+    split = hold_out(survey)
+    assert set(survey.time[split.test]) == {4 * DAY}
+    assert str(split) == "held out whole days: 80 of 400 scans"
+
+
+def test_then_devices():
+    survey = SURVEY.replace(device=ROUND)
+    split = hold_out(survey)
+    assert split.by == "devices"
+    assert set(survey.device[split.test]).isdisjoint(survey.device[split.train])
+
+
+def test_days_that_each_map_another_wing_give_way_to_points():
+    split = hold_out(SURVEY.replace(time=np.arange(400) // 80 * DAY))
+    assert split.by == "points"
+    assert set(SURVEY.place_index[split.test]).isdisjoint(SURVEY.place_index[split.train])
+
+
+def test_zones_lose_their_latest_stretch():
+    zone, time = np.tile(["a", "b"], 10), np.arange(20)[::-1]
+    split = hold_out(fastloc.Survey(np.full((20, 1), -50), zone=zone, time=time))
+    assert (split.by, split.test.tolist()) == ("stretches", [0, 1, 2, 3])
+
+
+def test_points_that_are_zones_of_their_own_are_not_held_out():
+    assert hold_out(SURVEY.replace(zone=SURVEY.place_index)).by == "stretches"
+
+
+@given(st.sampled_from([*SCHEMES, "auto"]), st.integers(2, 12), st.integers(0, 99))
+def test_folds_test_every_scan_once(by, count, seed):
+    parts = folds(SURVEY.replace(time=ROUND * DAY, device=ROUND), count, by, seed)
+    assert sorted(np.concatenate([part.test for part in parts])) == list(range(400))
+    for train, test, _ in parts:
+        assert sorted([*train, *test]) == list(range(400))
+        assert min(len(train), len(test)) > 0
+
+
+@pytest.mark.parametrize(
+    ("survey", "by", "message"),
+    [
+        (SURVEY, "days", "too few days"),
+        (SURVEY[:1], "auto", "too few scans"),
+        (SURVEY, "moons", "choose from"),
+    ],
+)
+def test_impossible_splits_are_refused(survey, by, message):
+    with pytest.raises(fastloc.InputError, match=message):
+        hold_out(survey, by=by)
