@@ -30,11 +30,14 @@ _HOMES = {
     "compare": "study.comparison",
     "compile": "compiler.table",
     "evaluate": "study.evaluation",
+    "export_c": "export",
+    "get_include": "export.runtime",
     "load": "model",
     "load_forest": "compiler.table",
     "read": "survey.readers",
     "simulate": "survey.simulation",
     "train": "methods",
+    "write": "survey.writers",
 }
 __all__ = list(_HOMES)
 

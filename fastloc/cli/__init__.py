@@ -15,7 +15,7 @@ import fastloc
 from fastloc.base.errors import FastlocError
 from fastloc.cli.terminal import reporting, say
 
-COMMANDS = ("train",)
+COMMANDS = ("record", "convert", "train")
 BAD_INPUT = 2
 INTERRUPTED = 130
 
