@@ -1,82 +1,122 @@
-"""Reading surveys from files."""
+"""Reading surveys from the files, folders and data frames that people have."""
 
-import gzip
-import re
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, Unpack
 
-import numpy as np
-import polars as pl
-
-from fastloc.base.arrays import SparseRows
-from fastloc.base.files import PathLike
+from fastloc.base import limits
+from fastloc.base.errors import InputError, SurveyError
+from fastloc.base.progress import track
+from fastloc.survey.readers.file import File
+from fastloc.survey.readers.folders import files_of
+from fastloc.survey.readers.formats import FORMATS, read_file
+from fastloc.survey.readers.options import ReadOptions, check_options
+from fastloc.survey.readers.scans import number_aps
+from fastloc.survey.readers.source import LocatedError, Notes, Source
+from fastloc.survey.readers.spellings import with_tidy_labels
 from fastloc.survey.survey import Survey
 
-_ROLES = {
-    "x": "x|longitude|ecoord",
-    "y": "y|latitude|ncoord",
-    "z": "z",
-    "floor": "floor|floorid",
-    "building": "building|buildingid",
-    "zone": "zone|room|location|point",
-    "heading": "heading",
-    "device": "phoneid",
-}
+__all__ = ["FORMATS", "ReadOptions", "read", "read_chunks"]
 
 
-def read(source: PathLike | Sequence[PathLike]) -> Survey:
-    """Read a Mannheim trace, a wide table or ARFF. Several files make one survey."""
-    if isinstance(source, list | tuple):
-        return Survey.concatenate([read(one) for one in source])
-    raw = Path(str(source)).read_bytes()
-    raw = gzip.decompress(raw) if raw[:2] == b"\x1f\x8b" else raw
-    if b";pos=" in raw[:2000]:
-        return _trace(raw)
-    if raw.startswith(b"@relation"):
-        head, body = raw.split(b"@data\n")
-        raw = b",".join(re.findall(rb"@attribute (\S+)", head)) + b"\n" + body
-    if b"\t" in raw[:100]:
-        aps = raw[: raw.index(b"\n")].count(b"\t")
-        raw = b"".join(b"ap%d," % (at + 1) for at in range(aps)) + b"zone\n" + raw
-        raw = raw.replace(b"\t", b",")
-    return _wide(pl.read_csv(raw, infer_schema_length=None))
+def read(source: Any, **options: Unpack[ReadOptions]) -> Survey:
+    """Read a file, a folder or a data frame, or a list of them, as one survey.
+
+    The format and the columns are recognised by content, and `survey.notes` says what was taken
+    for what. Each option overrides one guess:
+
+    format       a key of `FORMATS`
+    columns      {role: column}, by name, by number from 1 or by pattern; None for "there is none"
+    unheard      the number or word, or a list of them, that stands for an AP not heard
+    scale        of levels that are not dBm: "nmcli", "netsh", "iwlist" or "negated"
+    date_order   "dmy" or "mdy"
+    decimal      "." or ","
+    encoding     of the text, such as "cp1250"
+    sheet        of a workbook
+    split        the rows or files to keep where training and test scans come together
+    max_age      seconds after which a walk's cached reading is dropped
+    """
+    notes, parts, scans = Notes(), [], 0
+    for origin, chunks in _sources(source, options, notes, in_memory=True):
+        kept = []
+        for chunk in chunks:
+            kept.append(chunk)
+            if (scans := scans + len(chunk)) > limits.MAX_SCANS:
+                raise origin.error(
+                    f"takes the survey past {limits.MAX_SCANS:,} scans; take a sample"
+                )
+        parts += _over_the_same_aps(kept)
+    return _finished(Survey.concatenate(parts), notes)
 
 
-def _wide(table: pl.DataFrame) -> Survey:
-    found = {
-        role: table[name]
-        for role, pattern in _ROLES.items()
-        for name in table.columns
-        if re.fullmatch(pattern, name.lower())
-    }
-    aps = [name for name in table.columns if re.match(r"(?i)w?ap\d|mac\d|rssv|wifi-", name)]
-    rss = table.select(pl.col(aps).cast(pl.Float32)).to_numpy(order="c", writable=True)
-    rss[(rss == 100) | ((rss == -99) & ("point" in table.columns))] = np.nan
-    axes = [found.pop(axis).to_numpy() for axis in "xyz" if axis in found]
-    if "zone" in found:
-        found["zone"] = found["zone"].cast(pl.String)
-    labels = {role: column.to_numpy() for role, column in found.items()}
-    return Survey(rss, aps, position=np.column_stack(axes) if axes else None, **labels)
+def read_chunks(source: Any, **options: Unpack[ReadOptions]) -> Iterator[Survey]:
+    """The scans that `read` gives, in parts that may each have their own APs.
+
+    JSON Lines, traces and wide tables of any length take constant memory.
+    """
+    notes = Notes()
+    for _, chunks in _sources(source, options, notes, in_memory=False):
+        yield from (_finished(chunk, notes) for chunk in chunks)
 
 
-def _trace(raw: bytes) -> Survey:
-    lines = pl.read_csv(raw, separator="\0", has_header=False, comment_prefix="#").to_series()
-    head = lines.str.extract_groups(
-        r"^t=(\d+);id=([^;]*);pos=([^,]*),([^,]*),([^;]*);degree=([^;]*)"
+def _sources(
+    given: Any, options: ReadOptions, notes: Notes, in_memory: bool
+) -> Iterator[tuple[Source, Iterator[Survey]]]:
+    check_options(options, FORMATS)
+    items = (
+        list(given)
+        if isinstance(given, list | tuple | Iterator) and not hasattr(given, "read")
+        else [given]
     )
-    time, device, x, y, z, heading = head.struct.unnest().get_columns()
-    cells = lines.str.extract_all(r"[0-9a-f:]{17}=-?\d+,\d+,3").alias("cell").to_frame()
-    cells = cells.with_row_index().explode("cell").drop_nulls()
-    names = cells["cell"].str.head(17)
-    aps = names.unique().sort()
-    levels = cells["cell"].str.extract(r"=(-?\d+)").cast(pl.Float32).to_numpy()
-    columns = names.cast(pl.Enum(aps)).to_physical().to_numpy()
-    shape = (len(lines), len(aps))
-    return Survey(
-        SparseRows.from_cells(cells["index"].to_numpy(), columns, levels, shape),
-        aps,
-        position=np.column_stack([axis.cast(pl.Float64) for axis in (x, y, z)]),
-        heading=heading.cast(pl.Float64).to_numpy(),
-        time=time.cast(pl.Float64).to_numpy() / 1000,
-        device=device.to_numpy(),
-    )
+    if not items:
+        raise InputError("there is nothing to read; give at least one file")
+    paths = [Path(item).expanduser() for item in items if isinstance(item, str | os.PathLike)]
+    files = files_of(paths, options.get("split"), notes)
+    for path in track(files, "Reading") if len(files) > 1 else files:
+        with File(path, options, notes) as file:
+            if in_memory:
+                file.hold_to_limits()
+            yield file, _checked(read_file(file), file)
+    for item in items:
+        if not isinstance(item, str | os.PathLike):
+            source = Source("the data frame", options, notes)
+            yield source, _checked(_read_frame(item, source), source)
+
+
+def _read_frame(frame: Any, source: Source) -> Iterator[Survey]:
+    from fastloc.survey.readers.frames import read_frame
+
+    if not (hasattr(frame, "columns") or hasattr(frame, "shape") or isinstance(frame, dict)):
+        kind = type(frame).__name__
+        raise InputError(f"cannot read a {kind}; give a path, a data frame or a list of them")
+    return read_frame(frame, source)
+
+
+def _checked(chunks: Iterator[Survey], source: Source) -> Iterator[Survey]:
+    """Makes sure that there are scans, and that every complaint names the source."""
+    empty = True
+    try:
+        for chunk in chunks:
+            empty = False
+            yield chunk
+    except LocatedError:
+        raise
+    except SurveyError as error:
+        raise source.error(str(error)) from error
+    if empty:
+        raise source.error("holds no scans; check that it is the right file")
+
+
+def _over_the_same_aps(chunks: list[Survey]) -> list[Survey]:
+    """So that the order of a file's APs does not depend on where its blocks end."""
+    if len({chunk.aps for chunk in chunks}) == 1:
+        return chunks
+    aps = number_aps(dict.fromkeys(ap for chunk in chunks for ap in chunk.aps))[0]
+    return [chunk.with_aps(aps) for chunk in chunks]
+
+
+def _finished(survey: Survey, notes: Notes) -> Survey:
+    survey = with_tidy_labels(survey, notes)
+    survey.notes = tuple(notes.sentences())
+    return survey

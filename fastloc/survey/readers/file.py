@@ -1,0 +1,212 @@
+"""A file, plain or compressed and in any encoding, as blocks of whole UTF-8 lines."""
+
+import bz2
+import codecs
+import gzip
+import locale
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+from typing import IO, NamedTuple, Self, cast
+
+import numpy as np
+
+from fastloc.base import limits
+from fastloc.survey.readers.options import ReadOptions
+from fastloc.survey.readers.source import Notes, Source
+
+BLOCK_BYTES = 16 << 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+
+
+class Block(NamedTuple):
+    line: int  # the number of its first line
+    data: bytes
+
+    @property
+    def lines(self) -> int:
+        return _count_lines(self.data)
+
+
+class File(Source):
+    """Read once from start to end, so that a pipe works too. Use it in a `with` statement."""
+
+    def __init__(self, path: Path, options: ReadOptions, notes: Notes) -> None:
+        super().__init__(str(path), options, notes)
+        self.path = path
+        self._limited = False
+        self._open = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._open.close()
+
+    def beside(self, path: Path) -> "File":
+        """Another file of the same survey, which is closed with this one."""
+        return self._open.enter_context(File(path, self.options, self.notes))
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first bytes, decompressed but not decoded."""
+        with self._reading():
+            self._raw, self._stream = self._unpack(self._open)
+            return self._stream.read(BLOCK_BYTES)
+
+    @cached_property
+    def head(self) -> str:
+        """The first lines, by which a format is recognised."""
+        return self._first_block.data[: 1 << 16].decode(errors="ignore")
+
+    def blocks(self) -> Iterator[Block]:
+        return chain([self._first_block], self._blocks)
+
+    def text(self) -> str:
+        self.hold_to_limits()
+        return "".join(block.data.decode() for block in self.blocks())
+
+    def binary(self) -> bytes:
+        self.hold_to_limits()
+        return b"".join(self._chunks())
+
+    def hold_to_limits(self) -> None:
+        """Refuse a file too large to keep in memory, before its content takes any."""
+        if not self._limited and len(self.start) == BLOCK_BYTES and self.path.is_file():
+            blocks = self.path.stat().st_size / self._raw.tell()
+            self.check_size(self.path.stat().st_size)
+            likely_lines = blocks * _count_lines(self.start)
+            if (
+                2 * blocks * BLOCK_BYTES > limits.MAX_FILE_BYTES
+                or 2 * likely_lines > limits.MAX_SCANS
+            ):
+                self._measure()
+        self._limited = True
+
+    def check_size(self, size: int, lines: int = 0) -> None:
+        if size > limits.MAX_FILE_BYTES or lines > limits.MAX_SCANS:
+            raise self.error(
+                f"is past the limit of {limits.MAX_FILE_BYTES:,} bytes, decompressed, and "
+                f"{limits.MAX_SCANS:,} lines; split it or take a sample"
+            )
+
+    def _measure(self) -> None:
+        size = lines = 0
+        with self._reading(), ExitStack() as stack:
+            for chunk in iter(partial(self._unpack(stack)[1].read, 1 << 20), b""):
+                size, lines = size + len(chunk), lines + _count_lines(chunk)
+                self.check_size(size, lines)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except _DAMAGE as error:
+            cause = getattr(error, "strerror", None)
+            cure = "check the name" if cause else "the archive is damaged, so copy it again"
+            raise self.error(f"cannot be read ({cause or error}); {cure}") from error
+
+    def _unpack(self, stack: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
+        """The file, and its decompressed content."""
+        raw = stack.enter_context(self.path.open("rb"))
+        magic = raw.peek(10)
+        if magic.startswith(b"\x1f\x8b"):
+            return raw, cast(IO[bytes], stack.enter_context(gzip.open(raw)))
+        if magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY":
+            return raw, stack.enter_context(bz2.open(raw))
+        if magic.startswith(b"\xfd7zXZ"):
+            return raw, stack.enter_context(lzma.open(raw))
+        if magic.startswith(b"PK\x03\x04"):
+            archive = stack.enter_context(zipfile.ZipFile(raw))
+            self.check_size(sum(member.file_size for member in archive.infolist()))
+            names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
+            names = [name for name in names if not name.endswith("/")]
+            if len(names) == 1:
+                return raw, stack.enter_context(archive.open(names[0]))
+            if not {"[Content_Types].xml", "content.xml"} & set(names):
+                raise self.error(f"is an archive of {len(names)} files; unpack it first")
+            raw.seek(0)  # a workbook
+        return raw, raw
+
+    def _chunks(self) -> Iterator[bytes]:
+        size, chunk = 0, self.start
+        while chunk:
+            size += len(chunk)
+            if self._limited:
+                self.check_size(size)
+            yield chunk
+            with self._reading():
+                chunk = self._stream.read(BLOCK_BYTES)
+
+    def _utf8_chunks(self) -> Iterator[bytes]:
+        decoder = None
+        for chunk in self._chunks():
+            if decoder is None and chunk.isascii() and b"\0" not in chunk:
+                yield chunk
+                continue
+            decoder = decoder or codecs.getincrementaldecoder(self._encoding_of(chunk))()
+            try:
+                text = decoder.decode(chunk, final=len(chunk) < BLOCK_BYTES)
+                yield text.replace("\ufeff", "").encode()
+            except UnicodeError as error:
+                raise self.error(
+                    f"is not all in one encoding ({error}); name it with --encoding (encoding=)"
+                ) from error
+
+    def _encoding_of(self, chunk: bytes) -> str:
+        from charset_normalizer import from_bytes
+
+        if encoding := self.options.get("encoding"):
+            return encoding
+        if len(chunk) == BLOCK_BYTES and b"\0" not in chunk:
+            chunk = chunk[: chunk.rfind(b"\n")]  # the block may end inside a character
+        known = [*_ENCODINGS, locale.getencoding()]
+        best = from_bytes(chunk, cp_isolation=known, preemptive_behaviour=False).best()
+        if best is None:
+            raise self.error("is not text in a usual encoding; name it with --encoding (encoding=)")
+        if best.encoding != "utf_8":
+            self.notes.say(f"Text encoding: {best.encoding}.")
+        return best.encoding
+
+    @cached_property
+    def _first_block(self) -> Block:
+        return next(self._blocks, Block(1, b""))
+
+    @cached_property
+    def _blocks(self) -> Iterator[Block]:
+        line, rest = 1, b""
+        for chunk in self._utf8_chunks():
+            if b"\r" in chunk or rest.endswith(b"\r"):
+                rest, chunk = b"", _with_line_feeds(rest + chunk)
+            first_end = chunk.find(b"\n")
+            if len(rest) + (len(chunk) if first_end < 0 else first_end) > limits.MAX_LINE_BYTES:
+                problem = f"is longer than {limits.MAX_LINE_BYTES:,} bytes; write a scan to a line"
+                raise self.error(problem, line)
+            if len(self.start) < BLOCK_BYTES:
+                rest += chunk  # the whole file, whose last line need not end
+            elif end := chunk.rfind(b"\n") + 1:
+                data, rest = rest + memoryview(chunk)[:end], chunk[end:]
+                yield Block(line, data)
+                line += _count_lines(data)
+                self.check_size(0, line - 1 if self._limited else 0)
+            else:
+                rest += chunk
+        if rest:
+            yield Block(line, rest.removesuffix(b"\r"))
+
+
+def _with_line_feeds(text: bytes) -> bytes:
+    """A carriage return at the very end stays, since its line feed may be in the next block."""
+    held = b"\r" if text.endswith(b"\r") else b""
+    text = text.removesuffix(held)
+    return (text.replace(b"\r", b"") if b"\r\n" in text else text.replace(b"\r", b"\n")) + held
+
+
+def _count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))

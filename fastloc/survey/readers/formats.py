@@ -1,0 +1,85 @@
+"""Every format's name, reader and mark. A reader's module loads only when a file needs it."""
+
+import re
+from collections.abc import Iterator
+from importlib import import_module
+from typing import NamedTuple
+
+from fastloc.survey.readers import listings
+from fastloc.survey.readers.file import File
+from fastloc.survey.readers.folders import comford_tables, row_aligned_files
+from fastloc.survey.readers.roles import MAC
+from fastloc.survey.survey import Survey
+
+
+class Format(NamedTuple):
+    title: str
+    reader: str  # module.function, which takes a File and yields surveys
+    mark: str | None = None  # found in the first lines
+
+
+_SKIP = r"\A(?:[ \t]*+(?:(?:#|//).*+)?\n)*+[ \t]*+"  # blank lines and comments
+
+# The first whose mark is found wins.
+FORMATS = {
+    "parquet": Format("Parquet", "frames.read_parquet"),
+    "excel": Format("workbook", "frames.read_workbook"),
+    "comford": Format("COMFORD tables", "companions.read_comford"),
+    "rss-crd": Format("rss and crd files", "companions.read_row_aligned"),
+    "whereami": Format(
+        "whereami place",
+        "json_lines.read_whereami",
+        rf'\A(?:\{{\}}\s*)*+\{{"[^"\n]* (?:{MAC})?": \d',
+    ),
+    "json": Format("JSON scans", "json_lines.read_json", _SKIP + r'(?:\{\s*["}]|\[\s*[\[{\]])'),
+    "arff": Format("ARFF", "arff.read_arff", r"(?mi)^[ \t]*@(?:relation|attribute)\s"),
+    "mannheim": Format(
+        "Mannheim trace", "trace.read_trace", r"(?mi)^[ \t]*t ?= ?\d+ ?; ?(?:id|pos) ?="
+    ),
+    "microsoft": Format(
+        "Microsoft competition log", "walks.read_microsoft", r"(?m)^\d+\tTYPE_[A-Z]"
+    ),
+    "ipin": Format(
+        "IPIN log", "walks.read_ipin", r"(?m)^(?:WIFI|POSI|ACCE|GYRO|MAGN|AHRS);\d+\.\d+;"
+    ),
+    "anyplace": Format(
+        "Anyplace log",
+        "anyplace.read_anyplace",
+        rf"\A\s*# *NaN +-?\d|{_SKIP}\d{{10,}}(?:[ \t]+-?[\d.,E-]+){{3}}[ \t]+{MAC}[ \t]+-?\d",
+    ),
+    "wigle": Format("WiGLE export", "wigle.read_wigle", r"\AWigleWifi-"),
+    "iw": Format("iw listing", "listings.read_iw", listings.IW_RECORD.pattern),
+    "netsh": Format(
+        "netsh listing", "listings.read_netsh", r"(?m)^[^\n,;]{0,20}SSID\w* +\d+\s*[:\uff1a]"
+    ),
+    "nmcli": Format(
+        "nmcli listing",
+        "listings.read_nmcli",
+        rf"(?m)\w\w(?:\\:\w\w){{5}}|^(?:[^\n,;\t]{{0,80}}:)?{MAC}:|^(?=[^\n,;\t]*$)(?=.*\bBSSID\b)(?=.*  )(?!.*(?i:rssi|dbm))",
+    ),
+    "csv": Format("text table", "tabular.read_csv"),
+}
+
+
+def read_file(file: File) -> Iterator[Survey]:
+    found = FORMATS[file.options.get("format") or recognise(file)]
+    file.notes.say(f"Format: {found.title}.")
+    module, function = found.reader.split(".")
+    yield from getattr(import_module(f"{__package__}.{module}"), function)(file)
+
+
+def recognise(file: File) -> str:
+    if file.start.startswith(b"PAR1"):
+        return "parquet"
+    if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "excel"
+    if comford_tables(file.path):
+        return "comford"
+    if row_aligned_files(file.path):
+        return "rss-crd"
+    if "\0" in file.head:
+        raise file.error("is not a survey but binary data; check that it is the right file")
+    marked = (
+        name for name, known in FORMATS.items() if known.mark and re.search(known.mark, file.head)
+    )
+    return next(marked, "csv")

@@ -1,0 +1,153 @@
+"""One scan as JSON: fastloc's own, FIND3's and FIND's, a bare {AP: level}, or a list of readings."""
+
+import json
+import math
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from fastloc.base.errors import SurveyError
+from fastloc.base.limits import MAX_LINE_BYTES, WEAKEST_DBM
+from fastloc.survey.readers.epochs import ticks_per_second
+from fastloc.survey.readers.roles import ROLES, ap_in, names_an_ap, names_no_ap, plain, role_of
+from fastloc.survey.readers.scales import ASK_FOR_SCALE, SCALES
+from fastloc.survey.readers.scans import Scan, averaged
+from fastloc.survey.readers.source import quoted
+
+_LEVELS_KEYS = ("rss", "rssi", "wifi", "wifi-fingerprint", "scan", "aps", "readings", "levels")
+
+
+def parse_scan(line: str | bytes, scale: str | None = None) -> Scan:
+    """The scan on one line of JSON Lines."""
+    return scan_of(decode(line), scale)
+
+
+def decode(text: str | bytes) -> Any:
+    if len(text) > MAX_LINE_BYTES and "\n" not in str(text[:MAX_LINE_BYTES]):
+        raise SurveyError(f"is longer than {MAX_LINE_BYTES:,} bytes; write a scan to a line")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "malformed")
+        raise SurveyError(f'is not JSON ({cause}); write a scan as {{"AP": -60}}') from error
+
+
+def scan_of(record: Any, scale: str | None = None) -> Scan:
+    if isinstance(record, list):
+        return Scan(_levels(record, scale))
+    if not isinstance(record, dict):
+        raise SurveyError(f'{quoted(record)} is not a scan; write one as {{"AP": -60}}')
+    if isinstance(record.get("sensor_data"), dict):
+        record = record["sensor_data"]
+    if isinstance(record.get("s"), dict):
+        record = _from_find3(record)
+    for key in _LEVELS_KEYS:
+        if isinstance(record.get(key), dict | list):
+            return _labelled(_levels(record[key], scale), record)
+    rss = {ap_in(key): level for key, level in record.items() if _is_reading(key, level)}
+    if record and not rss:
+        raise SurveyError(f'{quoted(record)} holds no levels; write a scan as {{"AP": -60}}')
+    return _labelled(_levels(rss, scale), record)
+
+
+def _from_find3(record: dict[str, Any]) -> dict[str, Any]:
+    """Its `gps` is the phone's own guess, not a surveyed position, and is left out."""
+    rss = record["s"].get("wifi") or {}
+    return {
+        "rss": rss,
+        "zone": record.get("l"),
+        "device": record.get("d"),
+        "time": record.get("t") or None,
+    }
+
+
+def _is_reading(key: str, value: Any) -> bool:
+    return names_an_ap(key) or (type(value) in (int, float) and not names_no_ap(key))
+
+
+def _levels(given: dict[str, Any] | list[Any], scale: str | None) -> dict[str, float]:
+    if isinstance(given, dict):
+        with suppress(TypeError, ValueError, OverflowError):  # the usual scan needs no loop
+            levels = given.values()
+            if min(levels) >= WEAKEST_DBM and max(levels) < 0 and sum(levels) < 0:
+                return given
+    pairs = given.items() if isinstance(given, dict) else map(_reading, given)
+    heard = [(ap, _number(level, ap)) for ap, level in pairs if level not in (None, "")]
+    heard = [(ap, level) for ap, level in heard if not math.isnan(level)]
+    if any(level < 0 for _, level in heard) or scale is None:
+        heard = [(ap, level) for ap, level in heard if level != 100]
+        if scale is None and heard and all(level >= 0 for _, level in heard):
+            raise SurveyError(ASK_FOR_SCALE)
+        scale = "dbm"
+    unit = SCALES[scale]
+    for ap, level in heard:
+        if not WEAKEST_DBM <= level <= unit.highest:
+            raise SurveyError(
+                f"{quoted(ap)} has the level {level:g}, which is not {unit.meaning}; "
+                "leave out an unheard AP"
+            )
+    dbm = unit.to_dbm(np.array([level for _, level in heard])).tolist()
+    return averaged(zip((ap for ap, _ in heard), dbm, strict=True))
+
+
+def _reading(entry: Any) -> tuple[str, Any]:
+    if isinstance(entry, dict):
+        fields = {plain(key): value for key, value in entry.items()}
+        ap, level = (next((n for n in ROLES[role] if n in fields), "") for role in ("ap", "rssi"))
+        if ap and level:
+            return str(fields[ap]), fields[level]
+    raise SurveyError(f'{quoted(entry)} is not a reading; write {{"bssid": "...", "rssi": -60}}')
+
+
+def _labelled(rss: dict[str, float], record: dict[str, Any]) -> Scan:
+    given = {
+        role: record[key] for key, role in _label_keys(tuple(record)) if record[key] is not None
+    }
+    if not given:
+        return Scan(rss)
+    labels: dict[str, Any] = {role: _READERS[role](value, role) for role, value in given.items()}
+    east, north = labels.pop("longitude", None), labels.pop("latitude", None)
+    if "x" not in labels and "y" not in labels and (east, north) != (None, None):
+        labels |= {"x": east, "y": north, "degrees": True}
+    scan = Scan(rss, **labels)
+    if (scan.x is None) != (scan.y is None):
+        raise SurveyError("the position has only one coordinate; give both or neither")
+    return scan
+
+
+@lru_cache(256)
+def _label_keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The keys that hold labels, and their roles. Of two for one role, the better comes last."""
+    found = [(key, role) for key in keys if (role := role_of(key) or "") in _READERS]
+    return sorted(found, key=lambda pair: -ROLES[pair[1]].index(plain(pair[0])))
+
+
+def _number(value: Any, what: str) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, bool) and not math.isinf(number := float(value)):
+            return number
+    raise SurveyError(f"{quoted(what)} is {quoted(value)}, not a number; correct or remove it")
+
+
+def _text(value: Any, what: str) -> str | None:
+    if isinstance(value, dict | list):
+        raise SurveyError(f"{quoted(what)} is {quoted(value)}, not a name; correct or remove it")
+    return str(value).encode(errors="replace").decode().strip() or None
+
+
+def _seconds(value: Any, what: str) -> float:
+    with suppress(TypeError, ValueError):
+        moment = datetime.fromisoformat(value)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    stamp = _number(value, what)
+    return stamp / ticks_per_second(stamp)
+
+
+_READERS = {
+    **dict.fromkeys(("x", "y", "z", "longitude", "latitude", "heading", "floor"), _number),
+    **dict.fromkeys(("zone", "building", "device"), _text),
+    "time": _seconds,
+}

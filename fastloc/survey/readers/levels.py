@@ -1,0 +1,138 @@
+"""A table's numbers as dBm: which of them mean "not heard", and what scale the rest are on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from fastloc.base.arrays import Array, Indices
+from fastloc.base.limits import WEAKEST_DBM
+from fastloc.survey.readers.cells import numbers
+from fastloc.survey.readers.scales import ASK_FOR_SCALE, SCALES
+from fastloc.survey.readers.source import Source, quoted
+from fastloc.survey.readers.table import Table
+
+_USUAL_MARKER = 100
+_FLOOR_MARKER = -99  # a pile of levels at or below this is a fill value, if nothing else is
+_SURE_FLOOR_MARKER = -110  # and this one even beside other markers
+_LOUDEST_LIKELY = -20
+_SAY_SO = "if it means not heard, say so with --unheard (unheard=)"
+
+
+class Cells(NamedTuple):
+    rows: Indices
+    columns: Indices
+    dbm: Array
+
+
+class Levels:
+    """Converts one source's blocks in turn. What an earlier block settled holds for later ones."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        given = source.options.get("unheard")
+        self._guess = given is None
+        self._markers: set[float] = set()
+        self._words: list[str] = []
+        self._scale: str | None = None
+        self._has_blanks = False
+        for marker in (
+            () if given is None else given if isinstance(given, list | tuple) else [given]
+        ):
+            try:
+                self._markers.add(float(str(marker).replace("\u2212", "-")))
+            except ValueError:
+                self._words.append(str(marker).strip().lower())
+
+    def heard(self, table: Table, names: Sequence[str], long: bool = False) -> Cells:
+        """The readings in these columns, row by row."""
+        matrix = self._matrix(table, names)
+        present = matrix == matrix
+        self._has_blanks |= long or not present.all()
+        self._scale = self._scale or self._find_scale(matrix, present)
+        if (
+            self._guess
+            and self._scale in ("dbm", "negated", None)
+            and (matrix == _USUAL_MARKER).any()
+        ):
+            self._markers.add(_USUAL_MARKER)
+        for marker in self._markers:
+            present &= matrix != marker
+        rows, columns = np.divmod(np.flatnonzero(present), len(names))
+        values = matrix[rows, columns].astype(np.float32)
+        if self._guess and len(values) and (found := self._find_markers(values, long)):
+            self._markers |= found
+            kept = ~np.isin(values, list(found))
+            rows, columns, values = rows[kept], columns[kept], values[kept]
+        scale = SCALES[self._scale or "dbm"]
+        lowest = WEAKEST_DBM if self._scale == "dbm" else 0
+        highest = scale.highest if self._source.options.get("scale") else 10
+        if len(values) and (values.min() < lowest or values.max() > highest):
+            at = np.argmax((values < lowest) | (values > highest))
+            problem = (
+                f"{values[at]:g} in column {quoted(names[columns[at]])} is not {scale.meaning}"
+            )
+            raise table.error(f"{problem}; correct it or, {_SAY_SO}", rows[at])
+        self._report(long)
+        return Cells(rows, columns, scale.to_dbm(values))
+
+    def _matrix(self, table: Table, names: Sequence[str]) -> Array:
+        columns = {column.name: column for column in table.frame.get_columns()}
+        parsed = [
+            columns[name]
+            if columns[name].dtype.is_integer() or columns[name].dtype.is_float()
+            else numbers(table, name, self._words, f" or, {_SAY_SO}").cast(pl.Float32)
+            for name in names
+        ]
+        matrix = pl.DataFrame(parsed).to_numpy()
+        if matrix.dtype.kind == "f" and (silent := np.isneginf(matrix)).any():
+            return np.where(silent, np.nan, matrix)
+        return matrix
+
+    def _find_scale(self, matrix: Array, present: Array) -> str | None:
+        """None while there is nothing but markers to go by."""
+        asked = self._source.options.get("scale")
+        if asked in ("dbm", None) and np.fmin.reduce(matrix, axis=None) < -1:
+            sample = matrix[:: max(len(matrix) // 200, 1)]
+            if len(np.unique(sample[sample > 0])) <= len(np.unique(sample[sample < 0])) + 2:
+                return "dbm"
+        values = np.setdiff1d(matrix[present], list(self._markers))
+        if asked:
+            return "dbm" if (values < 0).sum() > (values > 0).sum() else asked
+        if set(values.tolist()) <= {0, _USUAL_MARKER}:
+            return None
+        raise self._source.error(ASK_FOR_SCALE)
+
+    def _find_markers(self, values: Array, long: bool) -> set[float]:
+        if self._scale != "dbm":
+            fills = {-1.0} if long and self._scale != "negated" else {-1.0, 0.0}
+            return {fill for fill in fills if (values == fill).any()}
+        found = set()
+        levels, counts = np.unique(values, return_counts=True)
+        loud = levels > _LOUDEST_LIKELY
+        # 0, 1, 127 and the like: alone above the real levels, and not a slip of the pen.
+        if loud.sum() == 1 or (loud.any() and counts[-1] > 10 * counts[loud][:-1].sum()):
+            level, count = levels[-1], counts[-1]
+            if level in (0, 127, 255) or ((level in (-1, 1) or level >= 99) and count > 1):
+                found.add(float(level))
+        weakest, count = float(levels[0]), counts[0]
+        piled_up = count > 2 * counts[1:][levels[1:] <= weakest + 3].sum()
+        alone = not (self._markers or found or self._has_blanks)
+        if weakest < WEAKEST_DBM:
+            found |= {weakest} if count > 1 or weakest in (-200, -999, -9999) else set()
+        elif piled_up and weakest % 1 == 0:
+            sure = weakest <= _SURE_FLOOR_MARKER and (
+                weakest % 10 == 0 or count > 1 or weakest < -120
+            )
+            if sure or (alone and weakest <= _FLOOR_MARKER and 200 * count > len(values)):
+                found.add(weakest)
+        return found
+
+    def _report(self, long: bool) -> None:
+        self._source.notes.say(f"Levels: {SCALES[self._scale or 'dbm'].meaning}.")
+        markers = [f"{marker:g}" for marker in sorted(self._markers)] + list(
+            map(quoted, self._words)
+        )
+        if markers := markers + ["blank"] * (self._has_blanks and not long):
+            self._source.notes.say(f"Not heard: {', '.join(markers)}.")
