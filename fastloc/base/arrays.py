@@ -17,6 +17,14 @@ Indices = NDArray[np.int64]
 Labels = NDArray[np.object_]
 
 
+def real_numbers(values: Any) -> Array:
+    """As native code reads them: aligned, contiguous float32 if they are that, or else float64."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biufO":
+        raise TypeError(f"they are {array.dtype}")
+    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
+
+
 def spans(starts: Indices, lengths: Indices) -> Indices:
     """The ranges `start .. start + length`, laid end to end."""
     ends = np.cumsum(lengths)

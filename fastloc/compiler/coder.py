@@ -9,7 +9,7 @@ from fastloc.base.arrays import Array, Bools, Doubles, Indices, starts_of
 from fastloc.compiler.writer import Member, Writer, in_tiles
 
 MOST_CUTS = 255
-_GRID_LIMIT = 1 << 22
+_GRID_LIMIT = 1 << 21
 _GRID_SCALES = (1, 2, 4, 16, 256)
 _COLUMN = np.dtype(
     [("feature", "<u4"), ("scale", "<f4"), ("first", "<i4"), ("cuts", "<u2"), ("nan_code", "<u2")]
@@ -70,7 +70,8 @@ class Coder(NamedTuple):
             on_grid = np.clip(np.ceil(values * scale) - first, 0, cuts)
         searched = self.column_of_cut[scale[self.column_of_cut] == 0]
         below = np.bincount(searched, self.searched_cuts < values[searched], len(values))
-        return np.select([np.isnan(values), scale > 0], [self.columns["nan_code"], on_grid], below)
+        codes = np.where(scale > 0, on_grid, below)
+        return np.where(np.isnan(values), self.columns["nan_code"], codes)
 
 
 def _grid_scales(values: Doubles, starts: Indices) -> Indices:

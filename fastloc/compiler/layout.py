@@ -1,6 +1,7 @@
 """The image's header and shared records, as runtime/floc_image.h declares them."""
 
 from enum import IntEnum, IntFlag, auto
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ NO_BUILDING = 0xFFFF
 TILE = 16
 
 # The header's arrays, each as an offset and a count.
-ARRAYS = {
+ARRAYS: dict[str, np.dtype[Any]] = {
     "ap_keys": np.dtype("<u8"),
     "ap_numbers": np.dtype("<u4"),
     "labels": np.dtype([("start", "<u4"), ("is_number", "<u4")]),

@@ -39,7 +39,7 @@ class GaussianMap:
     """A reference's cost is its base less Σ max(peak - (x - mean)² / 2σ², 0).
 
     The sum is over the features that both sides have, so a peak is a log-likelihood's height above
-    the floor that all other factors get. `sigmas` and `peaks` have a value for each cell of `means`.
+    the floor that all other factors get. `sigmas` and `peaks` follow the cells of `means`.
 
     `each_reading` scores the window's raw readings one by one. With an `autocorrelation` under 1,
     σ narrows as more scans are averaged.
@@ -94,6 +94,7 @@ def _compact_order(references: SparseRows) -> Indices:
     rows, strongest = references.rows, references.largest_columns()
 
     def entries(order: Indices) -> int:
-        return np.count_nonzero(np.diff(np.sort(_entry_keys(references, np.argsort(order)[rows]))))
+        keys = np.sort(_entry_keys(references, np.argsort(order)[rows]))
+        return int(np.count_nonzero(np.diff(keys)))
 
     return min(np.arange(references.height), np.argsort(strongest, kind="stable"), key=entries)

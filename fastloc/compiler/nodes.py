@@ -1,4 +1,4 @@
-"""Packing trees into the words that the runtime walks (runtime/floc_walk.h)."""
+"""Packing trees into the words that the runtime walks (runtime/floc_nodes.h)."""
 
 from typing import NamedTuple
 
@@ -6,22 +6,22 @@ import numpy as np
 
 from fastloc.base.arrays import Array, Bools, Doubles, Indices, starts_of
 from fastloc.base.errors import UnsuitableError
-from fastloc.compiler.coder import Coder, Cuts
+from fastloc.compiler.coder import MOST_CUTS, Coder, Cuts
 from fastloc.trees.nodes import LEAF, Ensemble, Tree
 
-_LEAF_THRESHOLD = 255
-_FIELD_BITS = 24  # of a narrow node, for column and child together; of a wide one, for the column
+_NARROW_BITS = 24  # for a column and a child together, in a 32-bit node
+_WIDE_CHILD_BITS, _WIDE_COLUMN_BITS = 32, 24
 
 
 class PackedTrees(NamedTuple):
     coder: Coder
     nodes: Array  # uint32 where that is enough, otherwise uint64
     roots: Indices
-    column_bits: int
+    child_bits: int
 
 
 def pack_trees(ensemble: Ensemble, number_of_answer: Indices) -> PackedTrees:
-    """The words are a leaf for each answer, then pairs of siblings from the bottom up, then roots."""
+    """First a leaf for each answer, then pairs of siblings from the bottom up, then the roots."""
     tree = Tree(*map(np.concatenate, zip(*ensemble.trees, strict=True)))
     sizes = np.array([len(each.feature) for each in ensemble.trees])
     roots = starts_of(sizes)[:-1]
@@ -44,18 +44,15 @@ def pack_trees(ensemble: Ensemble, number_of_answer: Indices) -> PackedTrees:
         _round_down_to_single(thresholds) if ensemble.single_precision else thresholds,
     )
     coder = Coder.of(cuts)
-    column_bits = _column_bits(len(coder.columns), count)
-    test = np.full(len(is_leaf), _LEAF_THRESHOLD)
-    test[splits] = (coder.column_of_cut << 8 | coder.code_of_cut)[cut_of_split]
+    child_bits = _child_bits(len(coder.columns), count)
+    tests = coder.column_of_cut << (child_bits + 8) | (MOST_CUTS - coder.code_of_cut)
+    words = child << 8
+    words[splits] |= tests[cut_of_split]
 
-    words = child << (column_bits + 8) | test
-    leaves = np.arange(first_pair) % answers << (column_bits + 8) | _LEAF_THRESHOLD
     pairs = np.stack([words[left_of_pair], words[left_of_pair + 1]], axis=1).ravel()
-    nodes = np.concatenate([leaves, pairs, words[roots]])
-    dtype = "<u8" if column_bits == _FIELD_BITS else "<u4"
-    return PackedTrees(
-        coder, nodes.astype(dtype), np.arange(count - len(roots), count), column_bits
-    )
+    nodes = np.concatenate([np.arange(first_pair) % answers << 8, pairs, words[roots]])
+    nodes = nodes.astype("<u8" if child_bits == _WIDE_CHILD_BITS else "<u4")
+    return PackedTrees(coder, nodes, np.arange(count - len(roots), count), child_bits)
 
 
 def _share_pairs(
@@ -89,8 +86,9 @@ def _round_down_to_single(values: Doubles) -> Doubles:
     return np.where(nearest > values, np.nextafter(nearest, -np.inf), nearest).astype(np.float64)
 
 
-def _column_bits(columns: int, nodes: int) -> int:
-    needed = max(columns - 1, 0).bit_length()
-    if needed > _FIELD_BITS:
-        raise UnsuitableError(f"the trees test more than 2^{_FIELD_BITS} features; use fewer")
-    return needed if needed + nodes.bit_length() <= _FIELD_BITS else _FIELD_BITS
+def _child_bits(columns: int, nodes: int) -> int:
+    column_bits = max(columns - 1, 1).bit_length()
+    if column_bits > _WIDE_COLUMN_BITS:
+        raise UnsuitableError(f"the trees test over 2^{_WIDE_COLUMN_BITS} features; use fewer")
+    is_narrow = column_bits + nodes.bit_length() <= _NARROW_BITS
+    return nodes.bit_length() if is_narrow else _WIDE_CHILD_BITS

@@ -1,13 +1,13 @@
 """`fastloc.compile`: a tree ensemble on any table, run by the forest engine."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import Array
 
-from fastloc.base.arrays import Array
+from fastloc.base.arrays import Array, real_numbers
 from fastloc.base.errors import InputError, ModelError
 from fastloc.base.files import PathLike, write_atomically
 from fastloc.base.threads import run_in_ranges
@@ -31,12 +31,8 @@ class _TableModel:
                 raise InputError(f"the columns must be {', '.join(self.feature_names)}")
             rows = rows[list(self.feature_names)]
         try:
-            table = np.asarray(rows)
-            if table.dtype.kind in "cmM":
-                raise TypeError(f"they are {table.dtype}")
-            dtype = np.float32 if table.dtype == np.float32 else np.float64
-            table = np.require(table, dtype, ["C", "A", "E"])
-        except (TypeError, ValueError) as error:
+            table = real_numbers(rows)
+        except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f"rows must be a dense table of real numbers ({error})") from error
         if table.ndim != ndim or table.shape[-1] != self.n_features:
             wanted = "one row" if ndim == 1 else "rows"
@@ -49,7 +45,7 @@ class _TableModel:
         return self._as_table(row, ndim=1)
 
 
-class CompiledForest(native.Predictor, _TableModel):  # type: ignore[misc]
+class CompiledForest(native.Predictor, _TableModel):
     """Trees in an image. Threads can share one."""
 
     _input_error, _model_error = InputError, ModelError
@@ -78,6 +74,17 @@ class CompiledForest(native.Predictor, _TableModel):  # type: ignore[misc]
 
     def save(self, path: PathLike) -> None:
         write_atomically(path, self.to_bytes())
+
+    @cached_property
+    def _class_array(self) -> Array:
+        """The classes without Python objects, which Numba cannot hold."""
+        return np.array(self.note["classes"])
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        from fastloc.compiler.handles import type_of_forest
+
+        return type_of_forest(self)
 
 
 class NumbaForest(_TableModel):

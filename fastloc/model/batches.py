@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastloc.base.arrays import Array, Floats, starts_of
+from fastloc.base.arrays import Array, Floats, real_numbers, starts_of
 from fastloc.base.errors import InputError
 from fastloc.survey.survey import Survey
 from fastloc_ext import native
@@ -23,18 +23,14 @@ class Windows(NamedTuple):
 def as_levels(rows: Any, aps: int) -> Floats:
     """One or more rows, each with a level for every AP of the model."""
     try:
-        if np.iscomplexobj(rows):
-            raise TypeError("they are complex")
-        levels = np.require(np.ma.filled(rows, np.nan) if _is_masked(rows) else rows, "f4", "CAE")
-    except (TypeError, ValueError) as error:
+        if isinstance(rows, np.ndarray) and hasattr(rows, "mask"):
+            rows = np.ma.filled(rows.astype(float), np.nan)
+        levels = real_numbers(rows).astype(np.float32, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"a scan is a dict of AP and dBm, or a row of levels ({error})") from error
     if levels.ndim not in (1, 2) or levels.shape[-1] != aps:
         raise InputError(f"got shape {levels.shape}; give a level for each of the {aps} APs")
     return np.atleast_2d(levels)
-
-
-def _is_masked(rows: Any) -> bool:
-    return isinstance(rows, np.ndarray) and hasattr(rows, "mask")
 
 
 def as_windows(

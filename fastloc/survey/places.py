@@ -62,7 +62,7 @@ def heading_sector(heading: Doubles) -> Indices:
 
 
 def group_rows(*columns: Array | None, size: int) -> Indices:
-    """Number the distinct rows of these columns in sorted order. NaN equals NaN; None is no column."""
+    """Number the distinct rows of these columns in order. NaN equals NaN; None is no column."""
     groups = np.zeros(size, np.int64)
     for column in columns:
         if column is not None and size:

@@ -8,7 +8,7 @@
 
 #include "floc_job.h"
 
-#define FLOC_GRID_LIMIT (1 << 22)
+#define FLOC_GRID_LIMIT (1 << 21)
 
 typedef struct {
     uint32_t feature;
@@ -24,14 +24,17 @@ typedef struct {
     floc_span absent;        /* the codes of a row with no features; its length is a row's */
 } floc_coder;
 
+/* Adding the rounder leaves the nearest integer in a float's low bits. Those bits rise with the
+ * value even far out of range, so they can be clamped as integers, which takes no branch. */
 static inline uint8_t floc_code_on_grid(const floc_column *column, float value)
 {
-    float low = (float)column->first, high = (float)(column->first + column->cuts);
-    float scaled = value * column->scale;
-    scaled = scaled > low ? scaled : low;
-    scaled = scaled < high ? scaled : high;
-    int32_t whole = (int32_t)scaled;
-    return (uint8_t)(whole + ((float)whole < scaled) - column->first);
+    const float rounder = 12582912.0f, scaled = value * column->scale, rounded = scaled + rounder;
+    const int32_t low = 0x4B400000 + column->first, high = low + column->cuts;
+    int32_t ceiling;
+    floc_copy(&ceiling, &rounded, sizeof ceiling);
+    ceiling += rounded - rounder < scaled;
+    ceiling = ceiling > low ? ceiling : low;
+    return (uint8_t)((ceiling < high ? ceiling : high) - low);
 }
 
 static inline uint8_t floc_code_by_search(const floc_column *column, const double *cuts,

@@ -4,6 +4,7 @@
 #define FLOC_FOREST_H
 
 #include "floc_codes.h"
+#include "floc_vote.h"
 #include "floc_walk.h"
 
 enum {
@@ -13,8 +14,6 @@ enum {
     FLOC_MEDIAN
 };
 
-enum { FLOC_WIDE_NODES = 1, FLOC_SINGLE_PRECISION = 2 };
-
 typedef struct {
     floc_coder coder;
     floc_span nodes, roots;
@@ -23,83 +22,49 @@ typedef struct {
     floc_span share_classes; /* uint32 */
     floc_span values;        /* double: the shares, or `outputs` for each answer */
     floc_span places;        /* for each class or, in a mean, each answer; or none */
-    uint32_t flags, column_bits, combine;
+    uint32_t child_bits, combine;
+    uint32_t is_single;        /* a table's doubles are rounded to floats first */
     uint32_t answers, outputs; /* outputs are classes or values */
     uint32_t heading_feature;  /* or FLOC_NONE */
     uint32_t turns;            /* headings tried: the nearest, then 45° to either side */
     float weight;
 } floc_forest;
 
-static inline void floc_walk_forest(const floc_model *model, const floc_forest *forest,
-                                    const uint8_t *codes, uint32_t rows, uint32_t *answers)
-{
-    floc_walks walks = {FLOC_AT(uint8_t, model, forest->nodes),
-                        FLOC_AT(uint32_t, model, forest->roots),
-                        forest->roots.count,
-                        forest->column_bits,
-                        forest->flags & FLOC_WIDE_NODES,
-                        codes,
-                        rows,
-                        forest->coder.absent.count,
-                        answers};
-    floc_walk(&walks);
-}
-
-/* The work memory of both ways to elect a class. */
+/* Work memory holds a tally for each class, then the rows' codes, then the trees' answers. */
 static inline size_t floc_tally_bytes(const floc_forest *forest)
 {
-    return forest->combine <= FLOC_SHARE ? 8 * (size_t)forest->outputs : 0;
+    return forest->combine <= FLOC_SHARE ? floc_round_up(8 * (size_t)forest->outputs, FLOC_TILE) : 0;
 }
 
-/* Visits only the classes that got a vote, since there may be thousands. */
-static inline uint32_t floc_count_votes(const floc_model *model, const floc_forest *forest,
-                                        const uint32_t *answers, size_t stride, double *tally)
+static inline uint8_t *floc_codes_in(const floc_forest *forest, void *work)
 {
-    const double *weights = FLOC_AT(double, model, forest->weights);
-    const size_t trees = forest->roots.count;
-    uint32_t winner = answers[0];
-    double most = -1.0;
-    for (size_t tree = 0; tree < trees; tree++)
-        tally[answers[tree * stride]] = 0.0;
-    for (size_t tree = 0; tree < trees; tree++)
-        tally[answers[tree * stride]] += weights[tree];
-    for (size_t tree = 0; tree < trees; tree++)
-        most = tally[answers[tree * stride]] > most ? tally[answers[tree * stride]] : most;
-    uint32_t lowest = FLOC_NONE;
-    for (size_t tree = 0; tree < trees; tree++) {
-        uint32_t answer = answers[tree * stride], rival = answer | -(uint32_t)(tally[answer] < most);
-        lowest = rival < lowest ? rival : lowest;
+    return (uint8_t *)work + floc_tally_bytes(forest);
+}
+
+/* Walks the rows that are coded in `work`. Returns a class for each or, from a regressor, each
+ * tree's answer for each. */
+static inline const uint32_t *floc_answer_rows(const floc_model *model, const floc_forest *forest,
+                                               uint32_t rows, void *work)
+{
+    uint8_t *codes = floc_codes_in(forest, work);
+    const floc_walks walks = {FLOC_AT(uint8_t, model, forest->nodes),
+                              FLOC_AT(uint32_t, model, forest->roots),
+                              forest->roots.count,
+                              forest->child_bits,
+                              codes,
+                              rows,
+                              forest->coder.absent.count,
+                              (uint32_t *)(void *)(codes + (size_t)rows * forest->coder.absent.count)};
+    floc_walk(&walks);
+    if (forest->combine == FLOC_VOTE) {
+        floc_hold_votes(&walks, FLOC_AT(double, model, forest->weights), (double *)work);
+    } else if (forest->combine == FLOC_SHARE) {
+        const floc_shares shares = {FLOC_AT(uint32_t, model, forest->share_starts),
+                                    FLOC_AT(uint32_t, model, forest->share_classes),
+                                    FLOC_AT(double, model, forest->values), forest->outputs};
+        floc_add_shares(&walks, shares, (double *)work);
     }
-    return lowest == FLOC_NONE ? winner : lowest;
-}
-
-static inline uint32_t floc_count_shares(const floc_model *model, const floc_forest *forest,
-                                         const uint32_t *answers, size_t stride, double *tally)
-{
-    const uint32_t *starts = FLOC_AT(uint32_t, model, forest->share_starts);
-    const uint32_t *classes = FLOC_AT(uint32_t, model, forest->share_classes);
-    const double *shares = FLOC_AT(double, model, forest->values);
-    const uint32_t trees = forest->roots.count;
-    uint32_t winner = 0;
-    double most = 0.0;
-    floc_fill(tally, 0, floc_tally_bytes(forest));
-    for (size_t tree = 0; tree < trees; tree++) {
-        uint32_t answer = answers[tree * stride];
-        for (uint32_t at = starts[answer]; at < starts[answer + 1]; at++)
-            tally[classes[at]] += shares[at];
-    }
-    /* Dividing can turn a one-ulp lead into a tie, and it does so in scikit-learn. */
-    for (uint32_t label = 0; label < forest->outputs; label++)
-        if (tally[label] > most && tally[label] / trees > most / trees)
-            most = tally[winner = label];
-    return winner;
-}
-
-static inline uint32_t floc_elect(const floc_model *model, const floc_forest *forest,
-                                  const uint32_t *answers, size_t stride, double *tally)
-{
-    return forest->combine == FLOC_VOTE ? floc_count_votes(model, forest, answers, stride, tally)
-                                        : floc_count_shares(model, forest, answers, stride, tally);
+    return walks.answers;
 }
 
 /* A window without a heading is tried at every one. */
@@ -108,6 +73,12 @@ static inline uint32_t floc_turns(const floc_forest *forest, uint32_t sector)
     if (forest->heading_feature == FLOC_NONE)
         return 1;
     return sector == FLOC_SECTORS ? FLOC_SECTORS : forest->turns;
+}
+
+/* Candidates for each row: a classifier's winner, or every leaf of a regressor. */
+static inline uint32_t floc_proposals(const floc_forest *forest)
+{
+    return !forest->places.count ? 0 : forest->combine <= FLOC_SHARE ? 1 : forest->roots.count;
 }
 
 /* Writes a row of codes for each heading that this job tries. */
@@ -128,68 +99,56 @@ static inline void floc_code_turns(const floc_model *model, const floc_forest *f
     }
 }
 
-static inline void floc_propose_row(const floc_model *model, const floc_forest *forest,
-                                    floc_job *job, const uint32_t *answers, size_t stride,
-                                    float weight, double *tally)
-{
-    const floc_place *places = FLOC_AT(floc_place, model, forest->places);
-    if (forest->combine <= FLOC_SHARE) {
-        job->label = floc_elect(model, forest, answers, stride, tally);
-        if (forest->places.count)
-            floc_propose(model, job, places + job->label, weight, job->label);
-    } else if (forest->places.count) {
-        weight /= (float)forest->roots.count;
-        for (size_t tree = 0; tree < forest->roots.count; tree++)
-            floc_propose(model, job, places + answers[tree * stride], weight,
-                         answers[tree * stride]);
-    }
-}
-
 /* All the jobs walk together, which keeps more loads in flight than one job has. */
 static inline void floc_run_forest(const floc_model *model, const floc_forest *forest,
                                    floc_job *const *jobs, uint32_t count, void *work)
 {
-    const size_t stride = forest->coder.absent.count;
-    double *tally = (double *)work;
-    uint8_t *codes = (uint8_t *)work + floc_round_up(floc_tally_bytes(forest), FLOC_TILE);
+    uint8_t *codes = floc_codes_in(forest, work);
     uint32_t rows = 0;
     for (uint32_t i = 0; i < count; i++) {
-        floc_code_turns(model, forest, jobs[i], codes + rows * stride);
+        floc_code_turns(model, forest, jobs[i], codes + (size_t)rows * forest->coder.absent.count);
         rows += floc_turns(forest, jobs[i]->sector);
     }
-    uint32_t *answers = (uint32_t *)(void *)(codes + rows * stride);
-    floc_walk_forest(model, forest, codes, rows, answers);
+    const uint32_t *answers = floc_answer_rows(model, forest, rows, work);
+    const floc_place *places = FLOC_AT(floc_place, model, forest->places);
+    const size_t per_row = floc_proposals(forest);
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t turns = floc_turns(forest, jobs[i]->sector), nearest_label = 0;
-        for (uint32_t turn = 0; turn < turns; turn++) {
-            floc_propose_row(model, forest, jobs[i], answers++, rows,
-                             forest->weight / (float)turns, tally);
-            nearest_label = turn ? nearest_label : jobs[i]->label;
-        }
-        jobs[i]->label = nearest_label;
+        const uint32_t turns = floc_turns(forest, jobs[i]->sector);
+        const float weight = forest->weight / (float)(turns * (per_row ? per_row : 1));
+        jobs[i]->label = *answers;
+        for (uint32_t turn = 0; turn < turns; turn++, answers++)
+            for (size_t at = 0; at < per_row * rows; at += rows)
+                floc_propose(model, jobs[i], places + answers[at], weight, answers[at]);
     }
 }
 
 /* Every child comes before its parent, so every walk ends. */
-static inline int floc_check_nodes(floc_checker *checker, const floc_forest *forest)
+FLOC_SPECIALISED int floc_check_words(const floc_model *model, const floc_forest *forest, int is_wide)
 {
-    const int is_wide = forest->flags & FLOC_WIDE_NODES;
-    const uint32_t bits = forest->column_bits;
-    FLOC_REQUIRE(floc_check_span(checker, forest->nodes, is_wide ? 8 : 4));
-    FLOC_REQUIRE(is_wide ? bits == 24 : bits < 24);
-    FLOC_REQUIRE(forest->answers <= forest->nodes.count);
-    const void *nodes = FLOC_AT(uint8_t, checker->model, forest->nodes);
+    const void *nodes = FLOC_AT(uint8_t, model, forest->nodes);
+    const uint32_t bits = forest->child_bits, answers = forest->answers;
+    const uint32_t columns = forest->coder.columns.count;
     uint32_t sound = 1;
     for (uint32_t at = 0; at < forest->nodes.count; at++) {
-        uint64_t node = floc_node(nodes, at, is_wide);
-        uint32_t child = is_wide ? (uint32_t)(node >> 32) : (uint32_t)node >> (bits + 8);
-        uint32_t column = (uint32_t)node >> 8 & (((uint32_t)1 << bits) - 1);
-        uint32_t is_leaf = (uint8_t)node == FLOC_LEAF;
-        sound &= (is_leaf & (child < forest->answers) & (column == 0))
-               | (!is_leaf & (child < at) & (child + 1 < at) & (column < forest->coder.columns.count));
-        sound &= (at >= forest->answers) | (is_leaf & (child == at));
+        const uint64_t node = floc_node(nodes, at, is_wide);
+        const uint32_t child = floc_child(node, bits, is_wide), is_split = floc_is_split(node);
+        const uint32_t column = floc_column_of(node, bits, is_wide);
+        sound &= (is_split & (child < at) & (child + 1 < at) & (column < columns))
+               | (!is_split & (child < answers) & (column == 0));
+        sound &= (at >= answers) | (!is_split & (child == at));
     }
-    return sound && floc_check_indices(checker, forest->roots, forest->nodes.count);
+    return (int)sound;
+}
+
+static inline int floc_check_nodes(floc_checker *checker, const floc_forest *forest)
+{
+    const int is_wide = forest->child_bits == FLOC_WIDE;
+    FLOC_REQUIRE(is_wide || (forest->child_bits < 24 && !(forest->nodes.count >> forest->child_bits)));
+    FLOC_REQUIRE(floc_check_span(checker, forest->nodes, is_wide ? 8 : 4));
+    FLOC_REQUIRE(forest->answers <= forest->nodes.count);
+    FLOC_REQUIRE(floc_check_indices(checker, forest->roots, forest->nodes.count));
+    return is_wide ? floc_check_words(checker->model, forest, 1)
+                   : floc_check_words(checker->model, forest, 0);
 }
 
 static inline int floc_check_answers(floc_checker *checker, const floc_forest *forest)
@@ -218,9 +177,10 @@ static inline int floc_check_forest(floc_checker *checker, const floc_forest *fo
     FLOC_REQUIRE(floc_check_span(checker, forest->weights, 8));
     FLOC_REQUIRE(floc_check_coder(checker, &forest->coder) && floc_check_nodes(checker, forest));
     FLOC_REQUIRE(floc_check_answers(checker, forest));
-    if (forest->places.count)
-        FLOC_REQUIRE(floc_need_candidates(checker, turns * (forest->combine > FLOC_SHARE ? trees : 1)));
-    return floc_need(&checker->needs.work, floc_tally_bytes(forest) + 2 * FLOC_TILE)
+    for (size_t tree = 0; tree < trees; tree++) /* no sign bit, so that sums sort as integers */
+        FLOC_REQUIRE(FLOC_AT(uint64_t, checker->model, forest->weights)[tree] >> 52 < 0x7FF);
+    return floc_need_candidates(checker, turns * floc_proposals(forest))
+        && floc_need(&checker->needs.work, floc_tally_bytes(forest))
         && floc_need(&checker->needs.work_per_window,
                      turns * (forest->coder.absent.count + 4 * trees));
 }

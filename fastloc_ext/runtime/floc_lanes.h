@@ -9,6 +9,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __FAST_MATH__
+#error "fastloc counts on NaN and on exact rounding; build it without -ffast-math"
+#endif
+
 #if defined(__GNUC__) && !defined(FLOC_PLAIN_C)
 #define FLOC_GNU 1
 #define floc_copy __builtin_memcpy
@@ -38,7 +42,7 @@
 #ifndef FLOC_WIDTH
 #if !defined(FLOC_GNU)
 #define FLOC_WIDTH 1
-#elif defined(__AVX512VBMI__) && defined(__AVX512VL__) && defined(__AVX512DQ__)
+#elif defined(__AVX512BW__) && defined(__AVX512VL__) && defined(__AVX512DQ__)
 #define FLOC_WIDTH 16
 #elif defined(__AVX2__)
 #define FLOC_WIDTH 8

@@ -23,34 +23,45 @@ static inline size_t floc_predict_scratch_size(const floc_model *model, size_t r
     return model->needs.work + rows * model->needs.work_per_window;
 }
 
-/* Grids compare in float32, where a double counts as the float just above it. */
-static inline uint8_t floc_code_cell(const floc_column *column, const double *cuts, double cell)
+/* floc_code_on_grid, in double precision. */
+static inline uint8_t floc_code_double_on_grid(floc_column column, double value)
 {
-    if (column->scale == 0.0f)
-        return cell != cell ? (uint8_t)column->nan_code : floc_code_by_search(column, cuts, cell);
-    double low = column->first, high = column->first + column->cuts;
-    double scaled = cell * (double)column->scale;
-    scaled = scaled > low ? scaled : low;
-    scaled = scaled < high ? scaled : high;
-    int32_t whole = (int32_t)scaled, code = whole + (whole < scaled) - column->first;
-    return (uint8_t)(cell != cell ? column->nan_code : code);
+    const double rounder = 6755399441055744.0, scaled = value * (double)column.scale;
+    const double rounded = scaled + rounder;
+    const int64_t low = INT64_C(0x4338000000000000) + column.first, high = low + column.cuts;
+    int64_t ceiling;
+    floc_copy(&ceiling, &rounded, sizeof ceiling);
+    ceiling += rounded - rounder < scaled;
+    ceiling = ceiling > low ? ceiling : low;
+    return (uint8_t)((ceiling < high ? ceiling : high) - low);
 }
 
+static inline double floc_cell(floc_rows rows, size_t at, int is_single)
+{
+    if (!rows.is_double)
+        return (double)((const float *)rows.cells)[at];
+    double cell = ((const double *)rows.cells)[at];
+    return is_single ? (double)(float)cell : cell;
+}
+
+/* Column by column, so that the inner loop has no decision to make. */
 static inline void floc_code_rows(const floc_model *model, const floc_forest *forest,
                                   floc_rows rows, uint8_t *codes)
 {
     const floc_coder coder = forest->coder;
     const double *cuts = FLOC_AT(double, model, coder.cuts);
     const size_t width = coder.first_columns.count - 1, stride = coder.absent.count;
-    const int is_single = forest->flags & FLOC_SINGLE_PRECISION;
-    for (size_t row = 0; row < rows.count; row++, codes += stride) {
-        codes[0] = 0; /* a leaf reads it even when there is no column */
-        for (uint32_t at = 0; at < coder.columns.count; at++) {
-            const floc_column *column = FLOC_AT(floc_column, model, coder.columns) + at;
-            size_t index = row * width + column->feature;
-            double cell = rows.is_double ? ((const double *)rows.cells)[index]
-                                         : (double)((const float *)rows.cells)[index];
-            codes[at] = floc_code_cell(column, cuts, is_single ? (double)(float)cell : cell);
+    const int is_single = forest->is_single != 0;
+    for (size_t row = 0; !coder.columns.count && row < rows.count; row++)
+        codes[row * stride] = 0; /* a leaf reads it all the same */
+    for (uint32_t at = 0; at < coder.columns.count; at++) {
+        const floc_column column = FLOC_AT(floc_column, model, coder.columns)[at];
+        for (size_t row = 0; row < rows.count; row++) {
+            double cell = floc_cell(rows, row * width + column.feature, is_single);
+            uint32_t code = column.scale != 0.0f ? floc_code_double_on_grid(column, cell)
+                                                 : floc_code_by_search(&column, cuts, cell);
+            uint32_t is_nan = 0 - (uint32_t)(cell != cell);
+            codes[row * stride + at] = (uint8_t)((code & ~is_nan) | (column.nan_code & is_nan));
         }
     }
 }
@@ -94,14 +105,11 @@ static inline void floc_median_values(const floc_model *model, const floc_forest
 static inline void floc_predict(const floc_model *model, floc_rows rows, void *out, void *scratch)
 {
     const floc_forest *forest = floc_lone_forest(model);
-    uint8_t *codes = (uint8_t *)scratch + floc_round_up(floc_tally_bytes(forest), FLOC_TILE);
-    uint32_t *answers = (uint32_t *)(void *)(codes + (size_t)rows.count * forest->coder.absent.count);
-    floc_code_rows(model, forest, rows, codes);
-    floc_walk_forest(model, forest, codes, rows.count, answers);
+    floc_code_rows(model, forest, rows, floc_codes_in(forest, scratch));
+    const uint32_t *answers = floc_answer_rows(model, forest, rows.count, scratch);
     for (size_t row = 0; row < rows.count; row++) {
         if (forest->combine <= FLOC_SHARE)
-            ((uint32_t *)out)[row] =
-                floc_elect(model, forest, answers + row, rows.count, (double *)scratch);
+            ((uint32_t *)out)[row] = answers[row];
         else if (forest->combine == FLOC_MEAN)
             floc_mean_values(model, forest, answers + row, rows.count,
                              (double *)out + row * forest->outputs);

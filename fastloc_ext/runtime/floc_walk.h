@@ -1,66 +1,90 @@
-/* Walking trees.
- *
- * A node is one word of 32 or 64 bits: child, column, and a threshold in the low byte. A row moves
- * to node `child + (codes[column] > threshold)`. A leaf has threshold 255, which no code exceeds,
- * and its child is its answer; the array opens with a copy of each leaf at that index. So a walk
- * that has ended stays where it is, and many walks can step together without a branch. Waiting
- * for memory is the whole cost, so what counts is how many are in flight. */
+/* Walking trees. Waiting for memory is the whole cost, so what counts on a large processor is how
+ * many walks are in flight. A microcontroller has no such wait, and takes them one by one. */
 #ifndef FLOC_WALK_H
 #define FLOC_WALK_H
 
-#include "floc_math.h"
+#include "floc_nodes.h"
+#include "floc_walk_x86.h"
 
-#define FLOC_LEAF 255u
-#define FLOC_WALKS 16
+#if FLOC_WIDTH == 1 && (defined(__OPTIMIZE_SIZE__) || UINTPTR_MAX <= 0xFFFFFFFFu)
 
-typedef struct {
-    const void *nodes;
-    const uint32_t *roots;
-    uint32_t trees, column_bits, is_wide;
-    const uint8_t *codes; /* rows × stride, and readable for a tile beyond */
-    uint32_t rows, stride;
-    uint32_t *answers; /* trees × rows */
-} floc_walks;
-
-FLOC_SPECIALISED uint64_t floc_node(const void *nodes, size_t at, int is_wide)
+static inline void floc_walk_words(floc_walks walks, int is_wide)
 {
-    return is_wide ? ((const uint64_t *)nodes)[at] : ((const uint32_t *)nodes)[at];
-}
-
-FLOC_SPECIALISED void floc_walk_portably(const floc_walks *walks, int is_wide)
-{
-    const void *nodes = walks->nodes;
-    const uint32_t child_shift = walks->column_bits + 8, total = walks->trees * walks->rows;
-    const uint32_t column_mask = ((uint32_t)1 << walks->column_bits) - 1;
-    uint32_t tree = 0, row = 0;
-    for (uint32_t first = 0; first < total; first += FLOC_WALKS) {
-        const uint32_t count = total - first < FLOC_WALKS ? total - first : FLOC_WALKS;
-        const uint8_t *codes[FLOC_WALKS];
-        uint64_t node[FLOC_WALKS], ended;
-        for (uint32_t i = 0; i < count; i++) {
-            node[i] = floc_node(nodes, walks->roots[tree], is_wide);
-            codes[i] = walks->codes + (size_t)row * walks->stride;
-            if (++row == walks->rows)
-                row = 0, tree++;
+    for (uint32_t tree = 0; tree < walks.trees; tree++) {
+        for (size_t row = 0; row < walks.rows; row++) {
+            uint64_t node = floc_node(walks.nodes, walks.roots[tree], is_wide);
+            while (floc_is_split(node))
+                node = floc_descend(&walks, node, walks.codes + row * walks.stride, is_wide);
+            *walks.answers++ = floc_child(node, walks.child_bits, is_wide);
         }
-        do {
-            ended = FLOC_LEAF;
-            for (uint32_t i = 0; i < count; i++) {
-                size_t right = codes[i][node[i] >> 8 & column_mask] > (uint8_t)node[i];
-                ended &= node[i] = floc_node(nodes, (node[i] >> child_shift) + right, is_wide);
-            }
-        } while (ended != FLOC_LEAF);
-        for (uint32_t i = 0; i < count; i++)
-            walks->answers[first + i] = (uint32_t)(node[i] >> child_shift);
     }
 }
 
+#else
+
+#define FLOC_WALKERS 64
+#define FLOC_FEW_WALKERS 12 /* so few that the ones that have ended cost nothing */
+#define FLOC_SWEEPS 6       /* levels between turnovers */
+
+typedef struct {
+    uint64_t node;
+    const uint8_t *codes;
+    uint32_t *answer;
+} floc_walker;
+
+/* Takes every walker down some levels, or a few walkers all the way. */
+FLOC_SPECIALISED void floc_sweep(const floc_walks *walks, floc_walker *walkers, size_t count,
+                                 int is_wide)
+{
+    for (int sweeps = 0; sweeps < FLOC_SWEEPS || count <= FLOC_FEW_WALKERS; sweeps++) {
+        uint64_t any = 0;
+        for (floc_walker *walker = walkers; walker < walkers + count; walker++)
+            any |= walker->node = floc_descend(walks, walker->node, walker->codes, is_wide);
+        if (!floc_is_split(any))
+            return;
+    }
+}
+
+FLOC_SPECIALISED void floc_walk_words(floc_walks walks, int is_wide)
+{
+    floc_walker walkers[FLOC_WALKERS];
+    size_t count = 0, tree = 0, row = 0;
+    do {
+        for (; count < FLOC_WALKERS && tree < walks.trees; count++) {
+            walkers[count].node = floc_node(walks.nodes, walks.roots[tree], is_wide);
+            walkers[count].codes = walks.codes + row * walks.stride;
+            walkers[count].answer = walks.answers++;
+            if (++row == walks.rows)
+                row = 0, tree++;
+        }
+        floc_sweep(&walks, walkers, count, is_wide);
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t node = walkers[i].node;
+            *walkers[i].answer = floc_child(node, walks.child_bits, is_wide);
+            walkers[kept].node = node;
+            walkers[kept].codes = walkers[i].codes;
+            walkers[kept].answer = walkers[i].answer;
+            kept += floc_is_split(node);
+        }
+        count = kept;
+    } while (count || tree < walks.trees);
+}
+
+#endif
+
 static inline void floc_walk(const floc_walks *walks)
 {
-    if (walks->is_wide)
-        floc_walk_portably(walks, 1);
+#if FLOC_WIDTH >= 8
+    if (floc_suits_lanes(walks)) {
+        floc_walk_lanes(*walks);
+        return;
+    }
+#endif
+    if (walks->child_bits == FLOC_WIDE)
+        floc_walk_words(*walks, 1);
     else
-        floc_walk_portably(walks, 0);
+        floc_walk_words(*walks, 0);
 }
 
 #endif

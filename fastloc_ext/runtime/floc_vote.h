@@ -1,0 +1,105 @@
+/* From the trees' answers to a class for each row. Sums are in double precision and in tree order,
+ * as the trainers' are, and a tie goes to the lowest class. */
+#ifndef FLOC_VOTE_H
+#define FLOC_VOTE_H
+
+#include "floc_nodes.h"
+
+/* What an answer gives to each class, when it is not simply a vote for one. */
+typedef struct {
+    const uint32_t *starts, *classes;
+    const double *shares;
+    uint32_t n_classes;
+} floc_shares;
+
+/* Visits only the classes that got a vote, since there may be thousands. */
+static inline uint32_t floc_count_votes(const floc_walks *walks, size_t row, const double *weights,
+                                        double *tally)
+{
+    const uint32_t *answers = walks->answers + row;
+    const size_t trees = walks->trees, stride = walks->rows;
+    uint32_t winner = UINT32_MAX;
+    uint64_t most = 0, votes; /* the bits of positive doubles sort alike, and need no branch */
+    for (size_t tree = 0; tree < trees; tree++)
+        tally[answers[tree * stride]] = 0.0;
+    for (size_t tree = 0; tree < trees; tree++)
+        tally[answers[tree * stride]] += weights[tree];
+    for (size_t tree = 0; tree < trees; tree++) {
+        floc_copy(&votes, tally + answers[tree * stride], sizeof votes);
+        most = votes > most ? votes : most;
+    }
+    for (size_t tree = 0; tree < trees; tree++) {
+        floc_copy(&votes, tally + answers[tree * stride], sizeof votes);
+        uint32_t rival = answers[tree * stride] | (0 - (uint32_t)(votes < most));
+        winner = rival < winner ? rival : winner;
+    }
+    return winner;
+}
+
+#if FLOC_WIDTH >= 8
+#define FLOC_VOTE_LANES (FLOC_WIDTH / 2)
+#define FLOC_VOTE_TREES 32 /* comparing every pair of answers stops paying beyond this */
+
+/* The same for FLOC_VOTE_LANES rows. Each tree's answer gets the weight of the trees from there on
+ * that agree, so a class has its full count where it first appears. */
+static inline void floc_count_votes_in_lanes(const floc_walks *walks, size_t row,
+                                             const double *weights, uint32_t *winners)
+{
+    typedef double sums __attribute__((vector_size(8 * FLOC_VOTE_LANES)));
+    typedef int64_t wide __attribute__((vector_size(8 * FLOC_VOTE_LANES)));
+    wide answers[FLOC_VOTE_TREES], winner = {0}, most = {0};
+    for (size_t tree = 0; tree < walks->trees; tree++) {
+        const void *from = walks->answers + tree * walks->rows + row;
+#if FLOC_WIDTH == 16
+        answers[tree] = (wide)_mm512_cvtepu32_epi64(_mm256_loadu_si256((const __m256i *)from));
+#else
+        answers[tree] = (wide)_mm256_cvtepu32_epi64(_mm_loadu_si128((const __m128i *)from));
+#endif
+    }
+    most -= 1;
+    for (size_t tree = 0; tree < walks->trees; tree++) {
+        const sums zero = {0};
+        sums votes = zero;
+        for (size_t other = tree; other < walks->trees; other++)
+            votes += (sums)((answers[other] == answers[tree]) & (wide)(weights[other] - zero));
+        wide leads = ((wide)votes > most) | (((wide)votes == most) & (answers[tree] < winner));
+        most = (leads & (wide)votes) | (~leads & most);
+        winner = (leads & answers[tree]) | (~leads & winner);
+    }
+    for (size_t lane = 0; lane < FLOC_VOTE_LANES; lane++)
+        winners[lane] = (uint32_t)winner[lane];
+}
+#endif
+
+/* Puts each row's winner in place of the first tree's answer. */
+static inline void floc_hold_votes(const floc_walks *walks, const double *weights, double *tally)
+{
+    size_t row = 0;
+#if FLOC_WIDTH >= 8
+    for (; walks->trees <= FLOC_VOTE_TREES && row + FLOC_VOTE_LANES <= walks->rows; row += FLOC_VOTE_LANES)
+        floc_count_votes_in_lanes(walks, row, weights, walks->answers + row);
+#endif
+    for (; walks->trees > 1 && row < walks->rows; row++)
+        walks->answers[row] = floc_count_votes(walks, row, weights, tally);
+}
+
+/* Likewise, for answers that are shares. */
+static inline void floc_add_shares(const floc_walks *walks, floc_shares table, double *tally)
+{
+    for (size_t row = 0; row < walks->rows; row++) {
+        floc_fill(tally, 0, sizeof *tally * table.n_classes);
+        for (size_t tree = 0; tree < walks->trees; tree++) {
+            uint32_t answer = walks->answers[tree * walks->rows + row];
+            for (uint32_t at = table.starts[answer]; at < table.starts[answer + 1]; at++)
+                tally[table.classes[at]] += table.shares[at];
+        }
+        /* Dividing can turn a one-ulp lead into a tie, and it does so in scikit-learn. */
+        uint32_t winner = 0;
+        for (uint32_t label = 1; label < table.n_classes; label++)
+            if (tally[label] > tally[winner] && tally[label] / walks->trees > tally[winner] / walks->trees)
+                winner = label;
+        walks->answers[row] = winner;
+    }
+}
+
+#endif
