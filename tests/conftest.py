@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import fastloc
+
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
@@ -16,3 +18,12 @@ def data():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop(f"no public surveys in {folder}; set FASTLOC_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def mannheim(data):
+    """The boosted-trees paper's training sample, and its test scans."""
+    survey, test = (
+        fastloc.read(data / f"mannheim/{name}.final.trace.txt.gz") for name in ("offline", "online")
+    )
+    return survey.sample(per_point=80), test

@@ -28,7 +28,7 @@ def fit(survey: Survey, *, k: int = 6, floor: float = 1e-4, grouped: bool = True
     branches = {ap: search(radio_map.take(places)) for ap, places in groups.items()}
     features = Features(len(survey.aps), [Levels()])
     steps = features, Route("strongest", branches, search(radio_map)), Decide()
-    return Fitted(steps, {"groups": len(groups), "autocorrelation": round(autocorrelation, 3)})
+    return Fitted(steps, {"groups": len(groups), "autocorrelation": autocorrelation})
 
 
 def _groups(radio_map: RadioMap) -> dict[int, Indices]:
@@ -48,6 +48,5 @@ def _autocorrelation(survey: Survey) -> float:
     follows = np.diff(series) == 0
     if np.count_nonzero(follows) < 10 * (series[-1] + 1) or not residuals.any():
         return 1.0
-    return float(
-        np.clip(residuals[1:][follows] @ residuals[:-1][follows] / (residuals @ residuals), 0, 1)
-    )
+    covariance = residuals[1:][follows] @ residuals[:-1][follows]
+    return round(float(np.clip(covariance / (residuals @ residuals), 0, 1)), 3)
