@@ -32,10 +32,15 @@ def read_site(name):
     return tuple(fastloc.read(DATA / file) for file in (SITES | OTHER_SITES)[name])
 
 
+class Lap(float):
+    """What work returns when it has timed itself."""
+
+
 def seconds(work):
     start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    result = work()
+    elapsed = time.perf_counter() - start
+    return result if isinstance(result, Lap) else elapsed
 
 
 def race(contenders, rounds=7):
@@ -63,3 +68,12 @@ def print_table(header, rows):
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
+
+
+def versus(ours, *peers):
+    """Our time, and each peer's with how many times ours it is."""
+    ratios = (f"{peer / ours:,.{0 if peer > 20 * ours else 1}f}×" for peer in peers)
+    return [
+        duration(ours),
+        *(f"{duration(peer)} ({ratio})" for peer, ratio in zip(peers, ratios, strict=True)),
+    ]

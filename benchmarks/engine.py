@@ -1,0 +1,110 @@
+"""The forest engine against other tree engines, on the paper's ten trees for Mannheim."""
+
+import numpy as np
+
+import fastloc
+from benchmarks.timing import Lap, duration, each, print_table, race, read_site
+from benchmarks.tree_peers import Lleaves, onnx_vote
+from fastloc.compiler.features import Features, Heading, Levels
+from fastloc.methods.fitting import UNHEARD_DBM, features_of
+from fastloc.survey.metrics import position_errors
+from fastloc.trees import kernel
+from fastloc_ext.native import PATHS
+
+WINDOW = 10
+
+
+def paper_setting():
+    """The model, the same trees as a classifier, and the test windows as shuffled rows."""
+    survey, test = read_site("Mannheim")
+    survey, test = survey.sample(per_point=80), test.with_aps(survey.aps)
+    survey = survey[survey.readings.lengths > 0]
+    features = Features(len(survey.aps), [Levels(), Heading()])
+    table = features_of(survey, features).to_dense(UNHEARD_DBM)
+    trees = fastloc.BoostedC45Classifier().fit(table, survey.place_index)
+    rows = features_of(test, features, WINDOW).to_dense(UNHEARD_DBM).astype(float)
+    return (
+        fastloc.train(survey, "boosted-c45"),
+        trees,
+        test,
+        np.random.default_rng(0).permutation(rows),
+    )
+
+
+def locating(model, scans):
+    def work():
+        for scan, heading in scans:
+            model.locate(scan, heading)
+
+    return work, len(scans)
+
+
+def main():
+    model, trees, test, rows = paper_setting()
+    ensemble, labels, count = trees.ensemble_, trees.predict(rows), len(rows)
+    lleaves, session, floats = Lleaves(ensemble, rows), onnx_vote(ensemble), rows.astype("f4")
+    assert (lleaves.sums == kernel.answers(ensemble, rows).sum(axis=0)).all()
+    assert (session.run(["Y"], {"X": floats})[0] == labels).mean() > 0.999  # it votes in float32
+
+    # Each scan is a window's mean, with names that the model has never seen as objects.
+    scans = [
+        (
+            {
+                ap.upper().lower(): level
+                for ap, level in zip(model.aps, row, strict=False)
+                if level != UNHEARD_DBM
+            },
+            45 * row[-1],
+        )
+        for row in rows.tolist()
+    ]
+    contenders = {
+        ("lleaves (no vote)", "one"): (lambda: Lap(lleaves.lap("one")), count),
+        ("lleaves (no vote)", "batch"): (lambda: Lap(lleaves.lap("batch")), count),
+        ("ONNX Runtime", "one"): each(
+            lambda row: session.run(["Y"], {"X": row}), list(floats[:, None])
+        ),
+        ("ONNX Runtime", "batch"): (lambda: session.run(["Y"], {"X": floats}), count),
+        ("compile", ""): (lambda: fastloc.compile(trees), 1),
+    }
+    for path in (*PATHS, "numba"):
+        forest = fastloc.compile(trees, backend=path)
+        assert (forest.predict(rows) == labels).all()
+        contenders[path, "one"] = each(forest.predict_one, list(rows))
+        contenders[path, "batch"] = lambda forest=forest: forest.predict(rows), count
+        if path != "numba":
+            contenders[path, "fix"] = locating(
+                fastloc.Model(model.to_bytes(), cpu_path=path), scans
+            )
+    times = race(contenders, rounds=15)
+
+    peers = "lleaves (no vote)", "ONNX Runtime"
+    best = {kind: min(times[peer, kind] for peer in peers) for kind in ("one", "batch")}
+    best["fix"] = best["one"]
+
+    def cell(engine, kind):
+        if (engine, kind) not in times:
+            return ""
+        ratio = "" if engine in peers else f" ({best[kind] / times[engine, kind]:.1f}×)"
+        return duration(times[engine, kind]) + ratio
+
+    print_table(
+        ["engine", "`predict_one`", "`predict`, a row", "`locate`, a whole fix"],
+        [[name, *(cell(name, kind) for kind in best)] for name in (*PATHS, "numba", *peers)],
+    )
+    errors = position_errors(
+        test[test.windows(WINDOW)[0]], model.locate_many(test, window=WINDOW).position
+    )
+    compiling = times["compile", ""]
+    print(f"Mean error {errors.mean():.2f} m over {count:,} windows.")
+    print(
+        f"{ensemble.n_nodes:,} nodes in {model.size:,} bytes: {model.size / ensemble.n_nodes:.2f} a node."
+    )
+    print(
+        f"Compiling takes {duration(compiling)}; lleaves took {duration(lleaves.compile_seconds)} "
+        f"({lleaves.compile_seconds / compiling:,.0f}×)."
+    )
+
+
+if __name__ == "__main__":
+    main()
