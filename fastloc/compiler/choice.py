@@ -7,7 +7,7 @@ from fastloc.base.arrays import Indices
 from fastloc.compiler.writer import Member, Span, Writer
 from fastloc.survey.places import Places
 
-Weighting = Literal["uniform", "inverse", "inverse-root", "softmax"]
+Weighting = Literal["uniform", "inverse", "inverse-root", "softmax", "relative"]
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,8 @@ class Choice:
     """Propose the `best` answers of least cost, which together weigh `weight`.
 
     `places` has a row for each answer. Without it, the best answer only becomes the label that a
-    later step reads. Softmax weights are `exp(-sharpness * cost)`.
+    later step reads. Softmax weights are `exp(-sharpness * cost)`; relative ones first divide
+    each cost by the least plus 0.001.
     """
 
     places: Places | None

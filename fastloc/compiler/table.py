@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import Any, Literal, overload
 
 import numpy as np
-from numpy.typing import Array
+from numpy.typing import ArrayLike
 
 from fastloc.base.arrays import Array, real_numbers
 from fastloc.base.errors import InputError, ModelError

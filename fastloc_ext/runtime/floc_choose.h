@@ -9,7 +9,8 @@ enum {
     FLOC_UNIFORM,
     FLOC_INVERSE,      /* 1 / cost */
     FLOC_INVERSE_ROOT, /* for costs that are squared distances */
-    FLOC_SOFTMAX       /* exp(-sharpness × cost) */
+    FLOC_SOFTMAX,      /* exp(-sharpness × cost) */
+    FLOC_RELATIVE_SOFTMAX /* the same, with costs in units of the least */
 };
 
 typedef struct {
@@ -91,6 +92,8 @@ static inline float floc_weigh(const floc_choice *choice, float cost, float leas
         return 1.0f;
     if (choice->weighting == FLOC_SOFTMAX)
         return floc_exp2((least - cost) * choice->sharpness * FLOC_LOG2_E);
+    if (choice->weighting == FLOC_RELATIVE_SOFTMAX)
+        return floc_exp2((least - cost) * (choice->sharpness * FLOC_LOG2_E / (least + 0.001f)));
     cost = cost > 1e-12f ? cost : 1e-12f;
     return 1.0f / (choice->weighting == FLOC_INVERSE ? cost : floc_sqrt(cost));
 }
@@ -124,7 +127,7 @@ static inline void floc_choose(const floc_model *model, const floc_choice *choic
 static inline int floc_check_choice(floc_checker *checker, const floc_choice *choice)
 {
     FLOC_REQUIRE(choice->best >= 1 && choice->best <= choice->count && choice->best <= 4096);
-    FLOC_REQUIRE(choice->count <= FLOC_MAX_NEED && choice->weighting <= FLOC_SOFTMAX);
+    FLOC_REQUIRE(choice->count <= FLOC_MAX_NEED && choice->weighting <= FLOC_RELATIVE_SOFTMAX);
     FLOC_REQUIRE(choice->places.count == 0 || choice->places.count == choice->count);
     FLOC_REQUIRE(choice->labels.count == 0 || choice->labels.count == choice->count);
     return floc_check_places(checker, choice->places)
