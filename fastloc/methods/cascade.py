@@ -109,7 +109,7 @@ def fit(
         "aps": len(best),
         "clusters": clusters,
         "ap_ranking": rank_aps(survey)[: len(best)],
-        "curves": {name: list(curve.items()) for name, curve in curves.items()},
+        "curves": {name: list(curve.items()) for name, curve in curves.items() if curve},
         "curve_unit": "metres" if survey.has_position.all() else "share wrong",
     }
     return Fitted(cascade.steps(survey, best, clusters), facts)

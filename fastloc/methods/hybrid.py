@@ -15,7 +15,7 @@ from fastloc.compiler.decide import Decide
 from fastloc.compiler.route import Route
 from fastloc.compiler.writer import Step
 from fastloc.methods.fitting import Fitted, require_one_of
-from fastloc.methods.targets import points_of, surveyed_by_points, zones_of
+from fastloc.methods.targets import outline_of, points_of, surveyed_by_points, zones_of
 from fastloc.survey.survey import Survey
 
 # The methods whose last label is the number of a place, which a route can follow.
@@ -58,14 +58,15 @@ def fit(
 
     zones = zones_of(survey)
     is_fine = _fine_zones(survey, zones, fine)
-    if not is_fine.any():
-        steps = classify(zones)
-    elif len(is_fine) == 1:
-        steps = regress(survey[survey.has_position])
-    else:
-        steps = strategies[strategy](survey, zones, is_fine, classify, regress)
-    names = dict.fromkeys(compress(_names(zones), is_fine))
-    return Fitted(steps, {"fine_zones": [name for name in names if name is not None]})
+    facts = {"fine_zones": _named(zones, is_fine)}
+    if survey.position is None or not is_fine.any():
+        return Fitted(classify(zones), facts)
+    in_fine = is_fine[zones.place_index]
+    survey = survey.replace(position=np.where(in_fine[:, None], survey.position, np.nan))
+    if len(is_fine) == 1:
+        return Fitted(regress(survey[survey.has_position]), facts)
+    steps = strategies[strategy](survey, zones, is_fine, classify, regress)
+    return Fitted([*steps, outline_of(survey)], facts)
 
 
 def _per_zone(
@@ -82,7 +83,7 @@ def _meta(
     survey: Survey, zones: Survey, is_fine: Bools, classify: Part, regress: Part
 ) -> Sequence[Step]:
     in_fine = is_fine[zones.place_index]
-    regressor = regress(survey[in_fine & survey.has_position])
+    regressor = regress(survey[survey.has_position])
     if in_fine.all():
         return regressor
     # The two kinds need labels that no fix can keep: none for the fine, and for the coarse a real
@@ -118,7 +119,7 @@ def _fine_zones(survey: Survey, zones: Survey, listed: object) -> Bools:
     if isinstance(listed, str):
         listed = [listed] if listed in names else [name.strip() for name in listed.split(",")]
     wanted = [str(name) for name in (listed if isinstance(listed, Iterable) else [listed])]
-    surveyed = [name for name in dict.fromkeys(compress(names, has_points)) if name is not None]
+    surveyed = _named(zones, has_points)
     for name in wanted:
         if name not in surveyed:
             fault = "has no scan with coordinates" if name in names else "is not in the survey"
@@ -128,6 +129,10 @@ def _fine_zones(survey: Survey, zones: Survey, listed: object) -> Bools:
             )
     is_fine: Bools = has_points & np.array([name is None or name in wanted for name in names])
     return is_fine
+
+
+def _named(zones: Survey, chosen: Bools) -> list[str]:
+    return [name for name in dict.fromkeys(compress(_names(zones), chosen)) if name is not None]
 
 
 def _names(zones: Survey) -> list[str | None]:

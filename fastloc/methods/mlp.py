@@ -20,7 +20,7 @@ from fastloc.methods.fitting import (
     require_between,
     require_one_of,
 )
-from fastloc.methods.targets import aimed_at, labels_then_coordinates, scans_to_spare
+from fastloc.methods.targets import Learner, aimed_at, labels_then_coordinates, scans_to_spare
 from fastloc.survey.survey import Survey
 
 LEVELS = Levels(origin=-105.0, least=0.0, scale=1 / 32)
@@ -43,7 +43,8 @@ def fit(
     require_between(1, 100_000, epochs=epochs)
     require_one_of(("coordinates", "place", "zone"), target=target)
     training: dict[str, Any] = {"seed": seed, "hidden": _widths(hidden), "epochs": epochs}
-    by_classes, by_coordinates = partial(classify, **training), partial(_regress, **training)
+    by_classes: Learner = partial(classify, **training)
+    by_coordinates: Learner = partial(_regress, **training)
     if target == "coordinates":
         return labels_then_coordinates(survey, by_classes, by_coordinates)
     return by_classes(aimed_at(survey, target))

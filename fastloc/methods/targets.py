@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from fastloc.base.arrays import Bools
+from fastloc.base.arrays import Bools, starts_of
 from fastloc.base.errors import UnsuitableError
+from fastloc.compiler.outline import Outline
 from fastloc.compiler.route import Route
 from fastloc.methods.fitting import Fitted
 from fastloc.survey.splits import hold_out
@@ -41,6 +42,15 @@ def surveyed_by_points(zones: Survey, survey: Survey) -> Bools:
     return np.bincount(zones.place_index, survey.has_position) > 0
 
 
+def outline_of(survey: Survey) -> Outline:
+    """Each zone's outermost points, or the bare zone if it has none."""
+    assert survey.position is not None
+    zone = zones_of(survey).place_index
+    firsts = starts_of(np.bincount(zone))[:-1]
+    ends = [np.lexsort((way * axis, zone))[firsts] for axis in survey.position.T for way in (1, -1)]
+    return Outline(survey.places.take(np.unique(survey.place_index[np.concatenate(ends)])))
+
+
 def labels_then_coordinates(survey: Survey, classify: Learner, locate: Learner) -> Fitted:
     """One model for zone, floor and building, then another for coordinates where that zone has any.
 
@@ -49,13 +59,14 @@ def labels_then_coordinates(survey: Survey, classify: Learner, locate: Learner) 
     zones = zones_of(survey)
     if survey.position is None:
         return classify(zones)
+    coordinates, outline = locate(points_of(survey)), outline_of(survey)
     if not zones.places.size:
-        return locate(survey)
-    labels, coordinates = classify(zones), locate(points_of(survey))
+        return Fitted([*coordinates.steps, outline], coordinates.facts)
+    labels = classify(zones)
     steps = coordinates.steps[1:]
     if coarse := np.flatnonzero(~surveyed_by_points(zones, survey)).tolist():
         steps = [Route("label", dict.fromkeys(coarse, ()), steps)]
-    return Fitted([*labels.steps, *steps], {**coordinates.facts, "labels": labels.facts})
+    return Fitted([*labels.steps, *steps, outline], {**coordinates.facts, "labels": labels.facts})
 
 
 def scans_to_spare(survey: Survey, seed: int, *, whole_points: bool) -> Bools:
