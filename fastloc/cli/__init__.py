@@ -15,7 +15,7 @@ import fastloc
 from fastloc.base.errors import FastlocError
 from fastloc.cli.terminal import reporting, say
 
-COMMANDS = ("record", "convert", "train")
+COMMANDS = ("demo", "record", "convert", "train", "locate", "evaluate", "compare", "inspect")
 BAD_INPUT = 2
 INTERRUPTED = 130
 

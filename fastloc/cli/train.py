@@ -1,20 +1,23 @@
 from pathlib import Path
 from time import perf_counter
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import fastloc
 from fastloc.base.errors import InputError
 from fastloc.base.text import byte_size, duration, printable
-from fastloc.cli.options import PerPoint, Seed, check_outputs, parse_settings
-from fastloc.cli.reading import Reader, reads_surveys
+from fastloc.cli.options import PerPoint, Seed, check_outputs, parse_settings, read_survey
+from fastloc.cli.reading import with_read_options
 from fastloc.cli.terminal import show
 
+if TYPE_CHECKING:
+    from fastloc.survey.readers import ReadOptions
 
-@reads_surveys
+
+@with_read_options
 def train(
-    read: Reader,
+    reading: "ReadOptions",
     files: Annotated[list[Path], typer.Argument(metavar="SURVEY...", help="Labelled scans.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     method: Annotated[
@@ -29,13 +32,13 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train a model on one or more survey files."""
-    from fastloc.study.inspection import describe_note
+    from fastloc.study.descriptions import describe_note
 
     check_outputs([output], files)
     settings = parse_settings(pairs or [])
     if taken := settings.keys() & {"survey", "method"}:
         raise InputError(f"{taken.pop()} is not a setting; see `fastloc train --help`")
-    survey = read(files)
+    survey = read_survey(files, reading)
     if per_point:
         survey = survey.sample(per_point, seed)
     start = perf_counter()

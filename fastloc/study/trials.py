@@ -78,6 +78,8 @@ class Problem(NamedTuple):
             raise InputError(f"the survey is a {type(survey).__name__}; use fastloc.read first")
         if design.window < 1 or (design.per_point is not None and design.per_point < 1):
             raise InputError("window and per_point must each be at least 1")
+        if not 0 <= seed < 2**32:
+            raise InputError(f"the seed is {seed}; give a whole number from 0 to 2^32 - 1")
         if test is not None:
             if design.folds is not None or design.split != "auto":
                 raise InputError("a test survey leaves nothing to split; drop it, or the split")

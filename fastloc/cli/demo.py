@@ -1,0 +1,53 @@
+from pathlib import Path
+from time import perf_counter
+from typing import Annotated
+
+import typer
+
+import fastloc
+from fastloc.base.text import byte_size, columns, duration, printable
+from fastloc.cli.options import Seed, check_outputs
+from fastloc.cli.terminal import show
+
+
+def demo(
+    method: Annotated[str, typer.Option("--method", "-m", help="The method to train.")] = "auto",
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Keep the model.")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Train and locate in a simulated building; it needs no files."""
+    import numpy as np
+
+    from fastloc.study.cost import latencies, varied_requests
+
+    check_outputs([output], [])
+    survey, test = fastloc.simulate(216, 12, rooms=24, floors=2, per_point=24, seed=seed)
+    show(f"A simulated building: 2 floors, 24 rooms, {len(survey.aps)} APs. No radio is used.")
+
+    start = perf_counter()
+    model = fastloc.train(survey, method, seed=seed)
+    show(
+        f"Trained {model.method} on {len(survey):,} simulated scans in "
+        f"{duration(perf_counter() - start)}; the model takes {byte_size(model.size)}.\n"
+    )
+
+    rows = [("Taken in", "at", "Located in", "at")]
+    for row in np.linspace(0, len(test) - 1, 5).astype(int):
+        fix = model.locate(test.scan(row), heading=test.heading[row])
+        truth = "{:4.1f}, {:4.1f}".format(*test.position[row])
+        rows.append((test.zone[row], truth, fix.zone or "-", f"{fix.x:4.1f}, {fix.y:4.1f}"))
+    show(columns(rows) + "\n")
+
+    report = fastloc.evaluate(model, test)
+    latency = np.median(latencies(model.locate, varied_requests(test, 1) * 5))
+    results = [
+        ("Test scans", f"{len(test):,}, from spots that were not surveyed"),
+        ("Mean error", f"{report.mean:.2f} m (median {report.median:.2f} m)"),
+        ("Right room", report.zone_hit_rate and f"{report.zone_hit_rate:.1%}"),
+        ("Right floor", report.floor_hit_rate and f"{report.floor_hit_rate:.1%}"),
+        ("Latency", f"{duration(float(latency))} a fix, from a Python dict"),
+    ]
+    show(columns(result for result in results if result[1]))
+    if output:
+        model.save(output)
+        show(f"\nWrote {printable(output)}.")

@@ -1,0 +1,88 @@
+"""Fixes on standard output, as CSV or JSON Lines."""
+
+import csv
+import json
+import sys
+from functools import lru_cache
+from operator import attrgetter
+
+import numpy as np
+
+from fastloc.base.arrays import Array
+from fastloc.base.text import printable
+from fastloc.model import Fix, Fixes
+from fastloc.survey.formulas import guard
+from fastloc.survey.places import Places
+
+_MEASURES = ("known", "confidence", "radius", "matched_aps", "unknown_aps")
+_TEXT = ("building", "zone", "device")
+_SPELLED = {True: "true", False: "false"}
+
+
+class FixWriter:
+    """JSON has every field of a fix. CSV leaves out those that the model cannot answer."""
+
+    def __init__(self, places: Places, as_json: bool) -> None:
+        axes = "xyz"[: 0 if places.position is None else places.position.shape[1]]
+        labels = [
+            name for name in ("floor", "building", "zone") if getattr(places, name) is not None
+        ]
+        self._fields = list(Fix().as_dict()) if as_json else [*axes, *labels, *_MEASURES]
+        self._values = attrgetter(*self._fields)
+        self._columns = [*self._fields, "time", "device"]
+        self._texts = [at for at, name in enumerate(self._columns) if name in _TEXT]
+        self._known = self._columns.index("known")
+        self._as_json, self._has_header = as_json, as_json
+        self._csv = csv.writer(sys.stdout, lineterminator="\n")
+
+    def write(self, fix: Fix, time: float | None, device: object) -> None:
+        row = [*self._values(fix), time, device]
+        if self._as_json:
+            sys.stdout.write(json.dumps(dict(zip(self._columns, row, strict=True))) + "\n")
+            return
+        self._start()
+        for at in self._texts:
+            row[at] = _cell(row[at])
+        row[self._known] = _SPELLED[fix.known]
+        self._csv.writerow(row)
+
+    def write_error(self, reason: str) -> None:
+        """An empty fix, in the place of a scan that could not be read."""
+        if self._as_json:
+            print(json.dumps(dict.fromkeys(self._columns) | Fix().as_dict() | {"error": reason}))
+        else:
+            self.write(Fix(), None, None)
+
+    def write_many(self, fixes: Fixes, time: Array | None, device: Array | None) -> None:
+        """The same rows as `write` gives, many times faster."""
+        import polars as pl
+
+        series = []
+        for name, values in zip(self._columns, [*self._values(fixes), time, device], strict=True):
+            if values is None:
+                series.append(pl.repeat(None, len(fixes), dtype=pl.String, eager=True).alias(name))
+            elif name in _TEXT:
+                labels = values.tolist()
+                distinct = {label: at for at, label in enumerate(set(labels))}
+                cells = list(distinct if self._as_json else map(_cell, distinct))
+                rows = np.fromiter(map(distinct.__getitem__, labels), np.uint32, len(labels))
+                series.append(pl.Series(name, cells, strict=False).gather(rows))
+            else:
+                column = pl.Series(name, values, nan_to_null=True)
+                series.append(column.cast(pl.Int32) if name == "floor" else column)
+        table = pl.DataFrame(series)
+        self._start()
+        sys.stdout.write(
+            table.write_ndjson() if self._as_json else table.write_csv(include_header=False)
+        )
+
+    def _start(self) -> None:
+        """The header waits for the first row, so that a refused file leaves no output."""
+        if not self._has_header:
+            self._has_header = True
+            self._csv.writerow(self._columns)
+
+
+@lru_cache(1 << 16)
+def _cell(label: object) -> object:
+    return guard(printable(label)) if isinstance(label, str) else label

@@ -1,0 +1,166 @@
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import fastloc
+from fastloc.base.errors import InputError
+from fastloc.base.limits import MAX_LINE_BYTES
+from fastloc.cli.options import ModelFile
+from fastloc.cli.reading import Interface, Interval, Scanner, with_read_options
+from fastloc.cli.terminal import say
+
+if TYPE_CHECKING:
+    from fastloc.cli.fix_writer import FixWriter
+    from fastloc.model import Fix, Model
+    from fastloc.survey.readers import ReadOptions
+    from fastloc.survey.survey import Survey
+
+_MOST_DEVICES = 100_000  # past it, the one unheard for longest starts afresh
+_SMALLEST_BATCH = 5000  # fewer scans are written sooner than polars loads
+
+
+@with_read_options
+def locate(
+    reading: "ReadOptions",
+    model_file: ModelFile,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="SCANS", help="Files, or - for JSON Lines on standard input."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, not CSV.")] = False,
+    window: Annotated[
+        int, typer.Option(min=1, max=10_000, help="Average each device's last N scans.")
+    ] = 1,
+    track: Annotated[bool, typer.Option("--track", help="Smooth each device's fixes.")] = False,
+    heading: Annotated[
+        float | None, typer.Option(help="Degrees from north, for scans that have no heading.")
+    ] = None,
+    live: Annotated[bool, typer.Option("--live", help="Follow this computer's Wi-Fi.")] = False,
+    scanner: Scanner = None,
+    interface: Interface = None,
+    interval: Interval = 2.0,
+) -> None:
+    """Print a fix for each scan."""
+    from fastloc.cli.fix_writer import FixWriter
+
+    if live and files:
+        raise InputError("--live scans for itself; drop it, or the files of scans")
+    if not (live or files) and sys.stdin.isatty():
+        raise InputError("there are no scans to locate; name a file, or give - or --live")
+    model = fastloc.load(model_file)
+    follower, writer = _Follower(model, window, track, heading), FixWriter(model.places, as_json)
+    if live:
+        from fastloc.survey.scanners import live_scans
+
+        for levels in live_scans(scanner, interface, interval):
+            now = time.time()
+            writer.write(follower.fix(levels, None, now, None), now, None)
+            sys.stdout.flush()
+        return
+    for file in files or [Path("-")]:
+        if file == Path("-"):
+            _answer_lines(follower, writer, reading.get("scale"))
+        else:
+            _answer_file(follower, writer, file, reading)
+
+
+class _Follower:
+    """Locates scans one at a time, with a window and a tracker for each device."""
+
+    def __init__(self, model: "Model", window: int, track: bool, heading: float | None) -> None:
+        self.model, self.heading, self.remembers = model, heading, window > 1 or track
+
+        @lru_cache(_MOST_DEVICES)
+        def memory_of(device: object) -> tuple[deque[Any], Any]:
+            return deque(maxlen=window), fastloc.Tracker(model) if track else None
+
+        self._memory_of = memory_of
+
+    def fix(self, levels: Any, heading: float | None, when: float | None, device: object) -> "Fix":
+        heading = self.heading if heading is None else heading
+        if not self.remembers:
+            return self.model.locate(levels, heading)
+        recent, tracker = self._memory_of(device)
+        recent.append(levels)
+        scans = list(recent) if len(recent) > 1 else levels
+        if tracker is None:
+            return self.model.locate(scans, heading)
+        tracked: Fix = tracker.update(scans, time=when, heading=heading)
+        return tracked
+
+
+def _answer_lines(follower: _Follower, writer: "FixWriter", scale: Any) -> None:
+    """Answer every line at once, a bad one too, so that a caller never waits in vain."""
+    from fastloc.survey.readers.json_scan import parse_scan
+
+    good = bad = 0
+    for number, line in enumerate(_input_lines(), 1):
+        if line.isspace():
+            continue
+        try:
+            if len(line) > MAX_LINE_BYTES:
+                raise InputError(f"is longer than {MAX_LINE_BYTES:,} bytes; send a scan a line")
+            scan = parse_scan(line, scale)
+            fix = follower.fix(scan.rss, scan.heading, scan.time, scan.device)
+        except InputError as error:
+            bad += 1
+            say(f"standard input, line {number}: {error}")
+            writer.write_error(f"line {number}: {error}")
+        else:
+            good += 1
+            writer.write(fix, scan.time, scan.device)
+        sys.stdout.flush()
+    if bad and not good:
+        raise InputError("standard input held no scan in JSON Lines; give other formats as a file")
+
+
+def _input_lines() -> Iterator[bytes]:
+    """Lines of standard input, each cut off just past the limit."""
+    while line := (end := sys.stdin.buffer.readline(MAX_LINE_BYTES + 1)):
+        while len(end) > MAX_LINE_BYTES and not end.endswith(b"\n"):
+            end = sys.stdin.buffer.readline(MAX_LINE_BYTES + 1)
+        yield line
+
+
+def _answer_file(
+    follower: _Follower, writer: "FixWriter", file: Path, reading: "ReadOptions"
+) -> None:
+    import numpy as np
+
+    from fastloc.survey.readers import read_chunks
+
+    matched, scans = False, 0
+    for chunk in read_chunks(file, **reading):
+        scans += len(chunk)
+        if len(chunk) >= _SMALLEST_BATCH and not (follower.remembers or sys.stdout.isatty()):
+            if follower.heading is not None:
+                own = np.full(len(chunk), np.nan) if chunk.heading is None else chunk.heading
+                chunk = chunk.replace(heading=np.where(np.isnan(own), follower.heading, own))
+            fixes = follower.model.locate_many(chunk)
+            matched |= bool(fixes.matched_aps.any())
+            writer.write_many(fixes, chunk.time, chunk.device)
+            continue
+        for levels, heading, when, device in _scans(chunk):
+            fix = follower.fix(levels, heading, when, device)
+            matched |= fix.matched_aps > 0
+            writer.write(fix, when, device)
+    sys.stdout.flush()
+    for note in chunk.notes:  # the last chunk's are of the whole file
+        say(note)
+    if scans > 1 and not matched:
+        raise InputError(f"{file}: shares no AP with the model; use scans from the same site")
+
+
+def _scans(survey: "Survey") -> Iterator[tuple[Any, ...]]:
+    """Each scan's levels, heading, time and device."""
+    fields = [
+        [None] * len(survey) if field is None else [v if v == v else None for v in field.tolist()]
+        for field in (survey.heading, survey.time, survey.device)
+    ]
+    return zip(map(survey.scan, range(len(survey))), *fields, strict=True)

@@ -1,0 +1,100 @@
+import json
+import re
+
+import pytest
+
+import fastloc
+from fastloc.cli import COMMANDS
+from fastloc.cli.options import parse_method
+from tests.cli.running import run
+
+
+def test_help_lists_every_command():
+    assert set(COMMANDS) <= set(run("--help").out.split())
+    assert run("--version").out == f"fastloc {fastloc.__version__}\n"
+
+
+def test_the_demo_says_that_it_is_simulated():
+    status, out, _ = run("demo", "-m", "knn")
+    assert (status, "simulated" in out) == (0, True)
+    assert float(re.search(r"Mean error +(\S+) m", out)[1]) < 3
+    assert re.search(r"Latency +[\d.]+ .s", out)
+
+
+def test_train_gives_the_model_that_python_gives(site, tmp_path):
+    options = "--set", "k=2", "--per-point", 1, "--seed", 7, "-o", tmp_path / "m"
+    status, out, _ = run("train", site.train, "-m", "radar", *options)
+    expected = fastloc.train(site.survey.sample(1, seed=7), "radar", k=2, seed=7)
+    assert (status, "k=2" in out) == (0, True)
+    assert (tmp_path / "m").read_bytes() == expected.to_bytes()
+    assert json.loads(run("inspect", tmp_path / "m", "--json").out)["note"] == expected.note
+
+
+def test_settings_are_typed():
+    settings = {"k": 3, "p": 0.5, "weighted": True, "metric": "euclidean", "layers": [8, 4]}
+    text = "knn:k=3, p=.5,weighted=True,metric=euclidean,layers=[8,4]"
+    assert parse_method(text) == ("knn", settings)
+
+
+def test_evaluate(site):
+    expected = fastloc.evaluate(site.model, site.scans, window=3)
+    arguments = "evaluate", site.model_file, site.test, "--window", 3
+    assert json.loads(run(*arguments, "--json").out).items() >= expected.as_dict().items()
+    assert str(expected) in run(*arguments).out
+
+
+def test_evaluate_without_test_scans_says_what_it_held_out(site):
+    assert run("evaluate", site.train, "-m", "knn").out.startswith("knn; held out whole points")
+
+
+def test_compare_writes_every_output(site, tmp_path):
+    outputs = "--csv", tmp_path / "s.csv", "--report", tmp_path / "s.html", "--figures", tmp_path
+    options = "-m", "knn:k=1", "-m", "horus", "--seconds", 0.001, "--json"
+    rows = json.loads(run("compare", site.train, site.test, *options, *outputs).out)["rows"]
+    assert [row["method"] for row in rows] == ["knn:k=1", "horus"]
+    assert {"s.csv", "s.html", "error-cdf.svg"} < {file.name for file in tmp_path.iterdir()}
+
+
+def test_compare_sweeps_sites_and_seeds(site):
+    sites = "--site", site.train, "--site", f"{site.train},{site.test}"
+    out = run("compare", *sites, "--seed", 1, "--seed", 2, "-m", "knn", "--seconds", 0.001).out
+    assert (out.count("held out whole points"), out.count("a separate test survey")) == (2, 2)
+
+
+def test_inspect(site):
+    facts = json.loads(run("inspect", site.train, "--json").out)
+    assert (facts["scans"], facts["places"], len(facts["ap_ranking"])) == (216, 27, 5)
+    assert re.search("Likely mislabels +none found", run("inspect", site.train).out)
+    assert re.search("Method +compass", run("inspect", site.model_file).out)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train missing.csv -o {out}", "missing.csv"),
+        ("train {train} -o {train}", "also an input"),
+        ("train {train} -o {out}/deeper/m", "folder does not exist"),
+        ("train {train} -o {out} -m kn", "no method 'kn'"),
+        ("train {train} -o {out} -m knn --set k", "NAME=VALUE"),
+        ("train {train} -o {out} -m knn --set q=1", "no setting 'q'"),
+        ("train {train} -o {out} -m knn --set method=c45", "not a setting"),
+        ("train {train} -o {out} -m knn --max-kb 1", "budget"),
+        ("evaluate {model_file}", "test scans"),
+        ("evaluate {model_file} {test} --folds 3", "already trained"),
+        ("evaluate {model_file} {model_file}", "site.floc"),
+        ("evaluate {train} -m knn --hold-out days", "too few days"),
+        ("compare", "nothing to compare"),
+        ("compare {train} -m knn --csv {train}", "also an input"),
+        ("compare {train} -m knn --seed -1", "seed"),
+        ("locate {train} {test}", "train.csv"),
+        ("locate {model_file} {test} --live", "--live"),
+        ("inspect missing.floc", "missing.floc"),
+    ],
+)
+def test_bad_input_ends_in_one_sentence(site, tmp_path, line, cause):
+    words = [word.format(**vars(site), out=tmp_path / "m") for word in line.split()]
+    status, out, err = run(*words)
+    assert (status, out) == (2, "")
+    assert err.splitlines()[-1].startswith("fastloc: ")
+    assert cause in err.splitlines()[-1]
+    assert not list(tmp_path.iterdir())
