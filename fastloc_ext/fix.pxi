@@ -27,6 +27,7 @@ cdef class Fix:
 
     cdef floc_fix found
     cdef readonly object zone, building
+    cdef Workspace workspace
 
     def __init__(
         self, x=None, y=None, z=None, floor=None, building=None, zone=None,

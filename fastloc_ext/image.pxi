@@ -54,6 +54,7 @@ cdef class Image:
     cdef const floc_model *model
     cdef const floc_path *path
     cdef void *allocation
+    cdef Handle handle
     cdef readonly str cpu_path
 
     def __cinit__(self, const uint8_t[::1] image not None, *, str cpu_path=None, name="the model"):
@@ -74,6 +75,7 @@ cdef class Image:
                 status = self.path.open(aligned, size, &self.model)
         if status != FLOC_OK:
             raise self._model_error(f"{name} {_REFUSALS[status]}")
+        self.handle = make_handle(self.model, self.path)
 
     def __dealloc__(self):
         free(self.allocation)
@@ -85,6 +87,10 @@ cdef class Image:
     def size(self):
         """The image's length in bytes."""
         return self.model.size
+
+    @property
+    def _handle(self):
+        return <uintptr_t> &self.handle
 
     def to_bytes(self):
         """The image, as a model file holds it."""

@@ -1,7 +1,20 @@
 # Locating scans.
 
 cdef enum:
-    BLOCK = 32  # windows that go through the steps together
+    BLOCK = 64  # windows that go through the steps together
+
+
+cdef inline uint32_t list_row(
+    const floc_path *path, const void *cells, size_t aps, bint is_double, floc_reading *out
+) noexcept nogil:
+    """List the APs that a dense row heard. `out` has room for twice `aps` readings."""
+    cdef float *levels = <float *> cells
+    cdef size_t at
+    if is_double:
+        levels = <float *> (out + aps)
+        for at in range(aps):
+            levels[at] = <float> (<const double *> cells)[at]
+    return path.list_heard(levels, aps, out)
 
 
 cdef class Locator(Image):
@@ -25,12 +38,18 @@ cdef class Locator(Image):
         """The most features that a window has: so many in all, and so many for each AP heard."""
         return self.model.needs.features, self.model.needs.features_per_ap
 
-    def locate(self, scan, heading=None):
+    def _scratch_size(self, readings):
+        return floc_scratch_size(self.model, 1, readings)
+
+    def locate(self, scan, heading=None, Fix out=None):
         """Locate a scan, {AP: dBm}, or a window, which is a list of consecutive scans.
 
         A scan may also be an array with a level for each of `aps`, NaN where unheard.
-        `heading` is in degrees clockwise from north.
+        `heading` is in degrees clockwise from north. With a `Fix` as `out`, the answer overwrites
+        it, and later calls with the same one allocate nothing.
         """
+        if out is not None:
+            return locate_into(self, scan, heading, out)
         cdef Memory readings, scratch
         cdef Fix fix = Fix.__new__(Fix)
         begin(&readings)
@@ -173,19 +192,15 @@ cdef class Locator(Image):
 
     @cython.final
     cdef bint gather_row(self, row, Memory *readings, floc_window *window) except -1:
-        cdef size_t aps = self.model.ap_keys.count, used = window.count, at
+        cdef size_t aps = self.model.ap_keys.count, used = window.count
         cdef int kind = row_type(row, aps)
         if kind == cnp.NPY_NOTYPE:
             return False
         reserve(readings, (used + 2 * aps) * sizeof(floc_reading), used * sizeof(floc_reading))
-        cdef floc_reading *out = <floc_reading *> readings.start + used
-        cdef void *cells = cnp.PyArray_DATA(<cnp.ndarray> row)
-        cdef float *levels = <float *> cells
-        if kind == cnp.NPY_DOUBLE:
-            levels = <float *> (out + aps)
-            for at in range(aps):
-                levels[at] = <float> (<double *> cells)[at]
-        window.count += self.path.list_heard(levels, aps, out)
+        window.count += list_row(
+            self.path, cnp.PyArray_DATA(<cnp.ndarray> row), aps, kind == cnp.NPY_DOUBLE,
+            <floc_reading *> readings.start + used,
+        )
         window.scans += 1
         return True
 

@@ -11,6 +11,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
+from fastloc_ext.calls cimport Handle
 from fastloc_ext.floc cimport *
 
 cnp.import_array()
@@ -21,3 +22,4 @@ include "fix.pxi"
 include "batch.pxi"
 include "locator.pxi"
 include "predictor.pxi"
+include "calls.pxi"

@@ -23,6 +23,9 @@ cdef class Predictor(Image):
     def _set_classes(self, classes):
         self.labels = tuple(classes)
 
+    def _scratch_size(self, rows):
+        return floc_predict_scratch_size(self.model, rows)
+
     def predict_one(self, row):
         """One row's class or, from a regressor, its value (an array, if there are several)."""
         cdef Memory scratch

@@ -100,6 +100,13 @@ class Model(native.Locator):
     def step_kinds(self) -> frozenset[Kind]:
         return frozenset(map(Kind, self._contents.arrays["steps"]["kind"].tolist()))
 
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """Numba asks for this on meeting a model, so nothing imports Numba before then."""
+        from fastloc.model.jitted import MODEL_TYPE
+
+        return MODEL_TYPE
+
     def _as_scans(self, scans: Any) -> list[Any]:
         """A scan or a window in any other form, as dicts or contiguous rows."""
         if hasattr(scans, "columns"):

@@ -1,0 +1,100 @@
+# Calls that make no Python object: from Numba, from Cython, and into a fix that the caller keeps.
+
+REFUSALS = {int(status): reason for status, reason in _REFUSALS.items()}
+
+
+cdef Handle make_handle(const floc_model *model, const floc_path *path) noexcept:
+    cdef const floc_forest *forest = floc_lone_forest(model)
+    cdef Handle handle = Handle(
+        locate_rows, predict_row, model.ap_keys.count, 0, locate_window, model, path
+    )
+    if forest != NULL and not model.ap_keys.count:
+        handle.width, handle.outputs = forest.coder.first_columns.count - 1, forest.outputs
+    return handle
+
+
+cdef inline bint has_room(Memory *memory, size_t size) noexcept nogil:
+    return size <= memory.size or grow(memory, size)
+
+
+cdef bint grow(Memory *memory, size_t size) noexcept nogil:
+    """False when memory runs out, since these callers cannot take an exception."""
+    reserve(memory, size)
+    return True
+
+
+cdef floc_status locate_window(
+    const Handle *handle, const floc_window *window, floc_fix *fix
+) noexcept nogil:
+    cdef Memory scratch
+    cdef floc_status status = FLOC_SCRATCH_TOO_SMALL
+    begin(&scratch)
+    if has_room(&scratch, floc_scratch_size(handle.model, 1, window.count)):
+        status = (<const floc_path *> handle.path).locate(
+            handle.model, window, 1, fix, scratch.start, scratch.size
+        )
+    release(&scratch)
+    return status
+
+
+cdef floc_status locate_rows(
+    const Handle *handle, const void *cells, uint32_t scans, uint32_t is_double, float heading,
+    floc_fix *fix,
+) noexcept nogil:
+    cdef Memory readings
+    cdef floc_window window = floc_window(NULL, 0, scans, heading)
+    cdef size_t aps = handle.model.ap_keys.count, scan
+    cdef floc_status status = FLOC_SCRATCH_TOO_SMALL
+    begin(&readings)
+    if scans * aps < FLOC_NONE and has_room(&readings, (scans * aps + aps) * sizeof(floc_reading)):
+        window.readings = <floc_reading *> readings.start
+        for scan in range(scans):
+            window.count += list_row(
+                <const floc_path *> handle.path,
+                <const char *> cells + scan * aps * (8 if is_double else 4),
+                aps, is_double, <floc_reading *> readings.start + window.count,
+            )
+        status = locate_window(handle, &window, fix)
+    release(&readings)
+    return status
+
+
+cdef floc_status predict_row(
+    const Handle *handle, const void *cells, uint32_t is_double, void *out
+) noexcept nogil:
+    cdef Memory scratch
+    if not handle.outputs:
+        return FLOC_NOT_A_MODEL
+    begin(&scratch)
+    if not has_room(&scratch, floc_predict_scratch_size(handle.model, 1)):
+        return FLOC_SCRATCH_TOO_SMALL
+    (<const floc_path *> handle.path).predict(
+        handle.model, floc_rows(cells, 1, is_double), out, scratch.start
+    )
+    release(&scratch)
+    return FLOC_OK
+
+
+@cython.final
+cdef class Workspace:
+    """Memory that a reused fix keeps from call to call, so that it grows only once."""
+
+    cdef Memory readings, scratch
+
+    def __cinit__(self):
+        begin(&self.readings)
+        begin(&self.scratch)
+
+    def __dealloc__(self):
+        release(&self.readings)
+        release(&self.scratch)
+
+
+cdef Fix locate_into(Locator model, scan, heading, Fix out):
+    cdef floc_fix found
+    # Reading a scan can run Python code, and so let in another call: each takes the memory away.
+    cdef Workspace workspace = Workspace() if out.workspace is None else out.workspace
+    out.workspace = None
+    model.run(scan, heading, &workspace.readings, &workspace.scratch, &found)
+    out.found, out.zone, out.building, out.workspace = found, None, None, workspace
+    return model.labelled(out)
