@@ -15,7 +15,17 @@ import fastloc
 from fastloc.base.errors import FastlocError
 from fastloc.cli.terminal import reporting, say
 
-COMMANDS = ("demo", "record", "convert", "train", "locate", "evaluate", "compare", "inspect")
+COMMANDS = (
+    "demo",
+    "record",
+    "convert",
+    "train",
+    "locate",
+    "evaluate",
+    "compare",
+    "inspect",
+    "export",
+)
 BAD_INPUT = 2
 INTERRUPTED = 130
 

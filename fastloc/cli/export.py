@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import fastloc
+from fastloc.base.text import byte_size, columns, printable
+from fastloc.cli.options import AsJson, ModelFile
+from fastloc.cli.terminal import say, show, show_json
+
+
+def export(
+    model_file: ModelFile,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="The folder to write.")
+    ],
+    name: Annotated[
+        str | None, typer.Option(help="Starts each C name. The default is the folder's name.")
+    ] = None,
+    max_kb: Annotated[float | None, typer.Option(help="Refuse a model larger than this.")] = None,
+    all_engines: Annotated[
+        bool, typer.Option("--all-engines", help="Let the program open any method's model later.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Overwrite your own files and edits.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a model as C for make, CMake, Arduino, ESP-IDF and WebAssembly."""
+    from fastloc.export import export_c, load_any
+    from fastloc.export.sizes import TYPICAL_READINGS
+
+    model = load_any(model_file)
+    written = export_c(
+        model, output, name=name, max_kb=max_kb, all_engines=all_engines, force=force
+    )
+    for file in written.kept:
+        say(f"Kept your edits to {output / file}.")
+    sizes = written.sizes
+    if as_json:
+        totals = {"flash": sizes.flash, "ram": sizes.ram}
+        show_json({"name": written.name, "header": str(written.header)} | totals | sizes._asdict())
+        return
+    load = f"{TYPICAL_READINGS} readings" if isinstance(model, fastloc.Model) else "one row"
+    code = f"about {byte_size(sizes.code)} of code on a Cortex-M4"
+    rows = [
+        ("Flash", sizes.flash, f"{byte_size(sizes.image)} of model, and {code}"),
+        ("RAM", sizes.ram, f"the scratch memory, and about {byte_size(sizes.stack)} of stack"),
+        ("Scratch", sizes.scratch, f"for {load}; see {written.name.upper()}_SCRATCH_BYTES"),
+    ]
+    show(columns([(what, byte_size(size), detail) for what, size, detail in rows], "<><"))
+    show(f"Wrote {printable(output)}. Start at {printable(written.header)}; `make check` tests it.")

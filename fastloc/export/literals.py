@@ -1,0 +1,49 @@
+"""Python's values as C source."""
+
+import math
+import re
+
+from fastloc.base.errors import InputError
+
+_UNSAFE_BYTE = re.compile(rb"[^A-Za-z0-9 _.,:;()+=-]")
+_IDENTIFIER = re.compile(r"(?!floc(_|$))[a-z][a-z0-9]*(_[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
+_WORDS_A_LINE = 5
+
+
+def text(value: object) -> str:
+    """A string literal that also stays text inside a comment, or under trigraphs."""
+    if value is None:
+        return "NULL"
+    raw = str(value).encode(errors="replace")
+    return '"' + _UNSAFE_BYTE.sub(lambda byte: b"\\%03o" % byte[0][0], raw).decode() + '"'
+
+
+def number(value: float | None) -> str:
+    """With enough digits to give back the same bits."""
+    if value is None or math.isnan(value):
+        return "NAN"
+    return repr(value).replace("inf", "INFINITY")
+
+
+def words(image: bytes) -> str:
+    """The initialiser of a uint64 array, which compiles several times faster than one of bytes."""
+    padded = image + bytes(-len(image) % 8)
+    backwards = padded[::-1].hex(" ", 8).split()
+    cells = [f"0x{word}," for word in reversed(backwards)]
+    starts = range(0, len(cells), _WORDS_A_LINE)
+    return "\n".join("".join(cells[start : start + _WORDS_A_LINE]) for start in starts)
+
+
+def identifier(name: str) -> str:
+    if not _IDENTIFIER.fullmatch(name):
+        raise InputError(
+            f"{name!r} cannot start C names; give letters, digits and single underscores, "
+            "beginning with a letter and not with floc_"
+        )
+    return name
+
+
+def identifier_like(name: str) -> str:
+    """The nearest valid prefix to a folder's name."""
+    parts = re.findall("[a-z0-9]+", name.lower())
+    return "_".join(parts if _IDENTIFIER.fullmatch("_".join(parts)) else ["model", *parts])
