@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
-from fastloc.base.arrays import Array, Indices, SparseRows, starts_of
+from fastloc.base.arrays import Array, Floats, Indices, SparseRows, spans, starts_of
 from fastloc.compiler.choice import Choice
 from fastloc.compiler.layout import TILE, Kind
-from fastloc.compiler.writer import Member, Writer, in_tiles
+from fastloc.compiler.ordering import similar_together
+from fastloc.compiler.writer import Member, Span, Writer, in_tiles
 
 Metric = Literal["euclidean", "manhattan", "sorensen"]
 _GAUSSIAN = len(get_args(Metric))
+_REORDER_FROM = 256  # references
+_TWO_LEVELS_FROM = 512
+_NO_TILES: Member = (Span(),) * 4
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,18 @@ class DistanceMap:
     choice: Choice
 
     def write(self, writer: Writer) -> None:
-        references = self.references
+        references, choice = _arrange(writer, self.references, self.choice)[1:]
         terms = references.values.astype(float) ** (2 if self.metric == "euclidean" else 1)
         bases = np.bincount(references.rows, terms, references.height)
-        index = _write_index(writer, self.choice, references, bases, [references.values])
-        writer.step(Kind.MAP, index, get_args(Metric).index(self.metric), 0, 1.0)
+        tiles = _Tiles.of(references, [references.values])
+        if self.metric == "euclidean" or references.height < _TWO_LEVELS_FROM:
+            levels = tiles.index(writer, bases), _NO_TILES
+        else:
+            stand_ins = tiles.largest()
+            least_bases = np.minimum.reduceat(bases, np.arange(0, len(bases), TILE))
+            index = _Tiles.of(stand_ins, [stand_ins.values]).index(writer, least_bases)
+            levels = index, tiles.tile_by_tile(writer, bases)
+        writer.step(Kind.MAP, choice, levels, get_args(Metric).index(self.metric), 0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -54,47 +65,63 @@ class GaussianMap:
     autocorrelation: float = 1.0
 
     def write(self, writer: Writer) -> None:
-        planes = [self.means.values, 0.5 / self.sigmas**2, self.peaks]
-        bases = np.broadcast_to(self.bases, self.means.height)
-        index = _write_index(writer, self.choice, self.means, bases, planes)
-        writer.step(Kind.MAP, index, _GAUSSIAN, self.each_reading, float(self.autocorrelation))
+        order, means, choice = _arrange(writer, self.means, self.choice)
+        cells = spans(self.means.starts[order], means.lengths)
+        planes = [means.values, 0.5 / self.sigmas[cells] ** 2, self.peaks[cells]]
+        bases = np.broadcast_to(self.bases, means.height)[order]
+        index = _Tiles.of(means, planes).index(writer, bases)
+        settings = _GAUSSIAN, self.each_reading, float(self.autocorrelation)
+        writer.step(Kind.MAP, choice, index, _NO_TILES, settings)
 
 
-def _write_index(
-    writer: Writer, choice: Choice, references: SparseRows, bases: Array, planes: Sequence[Array]
-) -> Member:
-    """For each feature, the tiles in which any reference has it."""
-    order = _compact_order(references)
-    slot = np.argsort(order)[references.rows]
-    tiles = -(-references.height // TILE)
-    entries, entry_of_cell = np.unique(_entry_keys(references, slot), return_inverse=True)
-    values = np.zeros((len(entries), len(planes), TILE), np.float32)
-    for plane, cells in enumerate(planes):
-        values[entry_of_cell, plane, slot % TILE] = cells
-    is_reordered = (order != np.arange(len(order))).any()
-    return (
-        choice.record(writer, references.height, order if is_reordered else None),
-        writer.array(in_tiles(bases[order]), "<f4"),
-        writer.array(starts_of(np.bincount(entries // tiles, minlength=references.width)), "<u4"),
-        writer.array(entries % tiles, "<u4"),
-        writer.array(values, "<f4"),
-    )
+def _arrange(
+    writer: Writer, references: SparseRows, choice: Choice
+) -> tuple[Indices, SparseRows, Member]:
+    """An order that puts similar references in a tile, the references in it, and their choice."""
+    count = references.height
+    if count < _REORDER_FROM:
+        return np.arange(count), references, choice.record(writer, count)
+    order = similar_together(references, TILE)
+    return order, references.take(order), choice.record(writer, count, order)
 
 
-def _entry_keys(references: SparseRows, slot: Indices) -> Indices:
-    return references.columns.astype(np.int64) * -(-references.height // TILE) + slot // TILE
+class _Tiles(NamedTuple):
+    """An entry for each feature of each tile that has it, by tile and then by feature."""
 
+    tile: Indices
+    feature: Indices
+    values: Floats  # (entries, planes, TILE)
+    shape: tuple[int, int]  # tiles, features
 
-def _compact_order(references: SparseRows) -> Indices:
-    """An order in which neighbours have the same features, so that tiles are full.
+    @classmethod
+    def of(cls, references: SparseRows, planes: Sequence[Array]) -> Self:
+        tile, lane = np.divmod(references.rows, TILE)
+        keys, entry = np.unique(tile * references.width + references.columns, return_inverse=True)
+        values = np.zeros((len(keys), len(planes), TILE), np.float32)
+        for plane, cells in enumerate(planes):
+            values[entry, plane, lane] = cells
+        tile, feature = np.divmod(keys, references.width)
+        return cls(tile, feature, values, (-(-references.height // TILE), references.width))
 
-    Surveys often come in such an order. Otherwise references with the same strongest feature,
-    which are near each other, go together.
-    """
-    rows, strongest = references.rows, references.largest_columns()
+    def largest(self) -> SparseRows:
+        """A row for each tile, with the largest of its values for each feature."""
+        return SparseRows.from_cells(
+            self.tile, self.feature, self.values.max(axis=(1, 2)), self.shape
+        )
 
-    def entries(order: Indices) -> int:
-        keys = np.sort(_entry_keys(references, np.argsort(order)[rows]))
-        return int(np.count_nonzero(np.diff(keys)))
+    def index(self, writer: Writer, bases: Array) -> Member:
+        by_feature = np.argsort(self.feature, kind="stable")
+        return (
+            writer.array(in_tiles(bases), "<f4"),
+            writer.array(starts_of(np.bincount(self.feature, minlength=self.shape[1])), "<u4"),
+            writer.array(self.tile[by_feature], "<u4"),
+            writer.array(self.values[by_feature], "<f4"),
+        )
 
-    return min(np.arange(references.height), np.argsort(strongest, kind="stable"), key=entries)
+    def tile_by_tile(self, writer: Writer, bases: Array) -> Member:
+        return (
+            writer.array(in_tiles(bases), "<f4"),
+            writer.array(starts_of(np.bincount(self.tile, minlength=self.shape[0])), "<u4"),
+            writer.array(self.feature, "<u4"),
+            writer.array(self.values, "<f4"),
+        )

@@ -55,6 +55,8 @@
 
 #if FLOC_WIDTH >= 8
 #include <immintrin.h>
+#elif FLOC_WIDTH == 4 && defined(__SSE2__)
+#include <emmintrin.h>
 #endif
 
 /* Arrays that are read in lanes are padded to whole tiles, on every target. */
@@ -107,6 +109,17 @@ static inline float floc_first(floc_vec lanes)
 #define floc_at_most(a, b) ((uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ)))
 #define floc_widen(bytes) \
     ((floc_vec)_mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)(bytes)))))
+#elif FLOC_WIDTH == 4 && defined(__SSE2__)
+#define floc_min(a, b) ((floc_vec)_mm_min_ps(a, b))
+#define floc_max(a, b) ((floc_vec)_mm_max_ps(a, b))
+#define floc_at_most(a, b) ((uint32_t)_mm_movemask_ps(_mm_cmple_ps(a, b)))
+static inline floc_vec floc_widen(const int8_t *bytes)
+{
+    int32_t four;
+    floc_copy(&four, bytes, sizeof four);
+    __m128i lanes = _mm_unpacklo_epi8(_mm_cvtsi32_si128(four), _mm_cvtsi32_si128(four));
+    return _mm_cvtepi32_ps(_mm_srai_epi32(_mm_unpacklo_epi16(lanes, lanes), 24));
+}
 #elif FLOC_WIDTH == 4
 static inline floc_vec floc_select(floc_bits take_a, floc_vec a, floc_vec b)
 {
@@ -125,8 +138,10 @@ static inline uint32_t floc_at_most(floc_vec a, floc_vec b)
 static inline floc_vec floc_widen(const int8_t *bytes)
 {
     typedef int32_t whole __attribute__((vector_size(16)));
-    whole lanes = {bytes[0], bytes[1], bytes[2], bytes[3]};
-    return __builtin_convertvector(lanes, floc_vec);
+    const floc_bits to_top = {24, 16, 8, 0}, zero = {0};
+    uint32_t four;
+    floc_copy(&four, bytes, sizeof four);
+    return __builtin_convertvector((whole)((zero + four) << to_top) >> 24, floc_vec);
 }
 #else
 static inline floc_vec floc_min(floc_vec a, floc_vec b) { return a < b ? a : b; }

@@ -172,7 +172,7 @@ static inline int floc_check_net(floc_checker *checker, const floc_net *net)
             && floc_need_candidates(checker, 1);
     return floc_check_choice(checker, &net->choice)
         && width == floc_round_up(net->choice.count, FLOC_TILE)
-        && floc_need(&checker->needs.work, floc_choice_work(&net->choice));
+        && floc_need(&checker->needs.work, floc_choice_work(&net->choice, net->choice.count));
 }
 
 #endif

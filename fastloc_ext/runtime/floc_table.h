@@ -28,7 +28,7 @@ static inline void floc_run_table(const floc_model *model, const floc_table *tab
     const floc_term *terms = FLOC_AT(floc_term, model, table->terms);
     const size_t width = floc_round_up(table->choice.count, FLOC_TILE);
     float *costs = (float *)work;
-    uint8_t *codes = (uint8_t *)work + floc_choice_work(&table->choice);
+    uint8_t *codes = (uint8_t *)work + floc_choice_work(&table->choice, table->choice.count);
 
     floc_code_job(model, &table->coder, job, codes);
     floc_copy(costs, FLOC_AT(float, model, table->costs), 4 * width);
@@ -71,7 +71,7 @@ static inline int floc_check_table(floc_checker *checker, const floc_table *tabl
         FLOC_REQUIRE(last_row < rows);
     }
     return floc_need(&checker->needs.work,
-                     floc_choice_work(&table->choice) + table->coder.absent.count);
+                     floc_choice_work(&table->choice, table->choice.count) + table->coder.absent.count);
 }
 
 #endif

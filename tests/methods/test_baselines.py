@@ -62,10 +62,10 @@ def test_knn_finds_the_neighbours_of_brute_force(metric, levels, weighted):
 
 
 def test_knn_gives_a_tie_to_the_earlier_scan():
-    rss = np.full((64, 40), np.nan)
-    rss[np.arange(64), 39 - np.arange(64) % 8 * 5] = -50  # so that the compiler reorders them
-    model = fastloc.train(fastloc.Survey(rss, zone=np.arange(64)), "knn", k=1)
-    assert model.locate_many(rss).zone.tolist() == list(range(8)) * 8
+    rss = np.full((1000, 40), np.nan)  # enough to be reordered, and searched in two levels
+    rss[np.arange(1000), 39 - np.arange(1000) % 8 * 5] = -50
+    model = fastloc.train(fastloc.Survey(rss, zone=np.arange(1000)), "knn", k=1)
+    assert model.locate_many(rss).zone.tolist() == list(range(8)) * 125
 
 
 def test_radar():
