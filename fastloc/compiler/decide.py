@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from fastloc.compiler.layout import Kind
 from fastloc.compiler.writer import Writer
 
-DecisionRule = Literal["centre", "closest-pair", "plurality"]
+DecisionRule = Literal["centre", "closest-pair", "median", "plurality"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Decide:
 
     centre:        the weighted mean position, and a vote on storey and zone
     closest-pair:  the same, but halfway between the two candidates nearest each other
+    median:        the same, but the weighted geometric median
     plurality:     the label with most weight, which a route or a feature can then use
     """
 

@@ -1,44 +1,64 @@
 """The features step (runtime/floc_features.h): rules that turn heard levels into features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Protocol
 
+from fastloc.base.arrays import Array
 from fastloc.compiler.layout import Kind
-from fastloc.compiler.writer import Member, Writer
+from fastloc.compiler.writer import Member, Span, Writer
 
 SECTORS = 8
-_LEVELS, _RELATIVE, _SECTOR, _SECTOR_FLAG, _LABEL, _LABEL_FLAG = range(6)
-_NO_CURVE = (0.0, 0.0, 1.0, 1.0)
+CENTROID_AXES = 4
+_LEVELS, _CENTROID, _SECTOR, _SECTOR_FLAG, _LABEL, _LABEL_FLAG = range(6)
+_NO_CURVE = (0.0, 0.0, 1.0, 1.0, 0.0), Span()
 
 
 class Rule(Protocol):
     def width(self, aps: int) -> int:
         """How many features it can give."""
 
-    def record(self, first: int) -> Member:
+    def record(self, writer: Writer, first: int) -> Member:
         """Its floc_rule, when its features start at `first`."""
 
 
 @dataclass(frozen=True)
 class Levels:
-    """For each AP heard, `(max(level - origin, least) * scale) ** power`.
+    """For each AP heard, `(max(level - follow * strength - origin, least) * scale) ** power`.
 
-    With `relative`, the level is measured from the window's strongest.
+    A window's strength lies halfway between its mean level and its strongest. Following it takes
+    out that share of a device's offset.
     """
 
     origin: float = 0.0
     least: float = float("-inf")
     scale: float = 1.0
     power: float = 1.0
-    relative: bool = False
+    follow: float = 0.0
 
     def width(self, aps: int) -> int:
         return aps
 
-    def record(self, first: int) -> Member:
-        curve = tuple(map(float, (self.origin, self.least, self.scale, self.power)))
-        return _RELATIVE if self.relative else _LEVELS, first, curve
+    @property
+    def curve(self) -> Member:
+        return tuple(map(float, astuple(self)))
+
+    def record(self, writer: Writer, first: int) -> Member:
+        return _LEVELS, first, self.curve, Span()
+
+
+@dataclass(frozen=True)
+class Centroid:
+    """The mean of the heard APs' `points`, each weighted by the 8th power of its `levels`."""
+
+    points: Array  # (APs, CENTROID_AXES)
+    levels: Levels
+
+    def width(self, aps: int) -> int:
+        return CENTROID_AXES
+
+    def record(self, writer: Writer, first: int) -> Member:
+        return _CENTROID, first, self.levels.curve, writer.array(self.points, "<f4")
 
 
 @dataclass(frozen=True)
@@ -50,7 +70,7 @@ class Heading:
     def width(self, aps: int) -> int:
         return SECTORS if self.one_hot else 1
 
-    def record(self, first: int) -> Member:
+    def record(self, writer: Writer, first: int) -> Member:
         return _SECTOR_FLAG if self.one_hot else _SECTOR, first, _NO_CURVE
 
 
@@ -63,7 +83,7 @@ class Label:
     def width(self, aps: int) -> int:
         return self.one_hot or 1
 
-    def record(self, first: int) -> Member:
+    def record(self, writer: Writer, first: int) -> Member:
         return _LABEL_FLAG if self.one_hot else _LABEL, first, _NO_CURVE
 
 
@@ -82,5 +102,5 @@ class Features:
         return sum(earlier.width(self.aps) for earlier in self.rules[:rule])
 
     def write(self, writer: Writer) -> None:
-        records = [rule.record(self.first_of(at)) for at, rule in enumerate(self.rules)]
+        records = [rule.record(writer, self.first_of(at)) for at, rule in enumerate(self.rules)]
         writer.step(Kind.FEATURES, writer.records(records))

@@ -11,6 +11,7 @@
 enum {
     FLOC_CENTRE,       /* the weighted mean */
     FLOC_CLOSEST_PAIR, /* halfway between the two that are nearest each other */
+    FLOC_GEOMETRIC,    /* the weighted geometric median, which stray candidates barely move */
     FLOC_PLURALITY     /* the label with most weight, and its place alone */
 };
 
@@ -22,6 +23,8 @@ typedef struct {
 enum { FLOC_VOTE_ON_LABEL, FLOC_VOTE_ON_STOREY, FLOC_VOTE_ON_ZONE };
 
 #define FLOC_NO_STOREY 0xFFFF8000u
+#define FLOC_MEDIAN_STEPS 4
+#define FLOC_SOFTENING 1.0f /* square metres */
 
 static inline uint32_t floc_storey(const floc_place *place)
 {
@@ -101,6 +104,24 @@ static inline int floc_centre(const floc_job *job, uint32_t storey, floc_place *
     return placed > 0.0f && placed + placed >= all;
 }
 
+/* Weiszfeld's steps from `centre` towards the point of least total distance. Distances are
+ * softened, so among candidates that lie close together it stays their mean. */
+static inline void floc_approach_median(const floc_job *job, floc_place *centre)
+{
+    for (int step = 0; step < FLOC_MEDIAN_STEPS; step++) {
+        float x = 0.0f, y = 0.0f, z = 0.0f, total = 0.0f;
+        for (uint32_t i = 0; i < job->n_decided; i++) {
+            const floc_place *place = &job->candidates[i].place;
+            if (place->x != place->x)
+                continue;
+            float softened = floc_sqrt(floc_gap_squared(place, centre) + FLOC_SOFTENING);
+            float pull = job->candidates[i].weight / softened;
+            x += pull * place->x, y += pull * place->y, z += pull * place->z, total += pull;
+        }
+        centre->x = x / total, centre->y = y / total, centre->z = z / total;
+    }
+}
+
 static inline float floc_spread(const floc_job *job, const floc_place *centre, float total)
 {
     float sum = 0.0f;
@@ -138,6 +159,8 @@ static inline floc_place floc_blend(const floc_decide *step, floc_job *job, floa
     if (!(step->rule == FLOC_CLOSEST_PAIR && floc_closest_pair(job, &place))
         && !floc_centre(job, step->one_storey ? floc_storey(&place) : FLOC_NO_STOREY, &place))
         place.x = FLOC_NAN;
+    else if (step->rule == FLOC_GEOMETRIC)
+        floc_approach_median(job, &place);
     return place;
 }
 

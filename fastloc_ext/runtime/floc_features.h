@@ -4,20 +4,24 @@
 
 #include "floc_job.h"
 
+#define FLOC_CENTROID_AXES 4
+
 enum {
-    FLOC_LEVELS,       /* for each AP heard, the curve of its level */
-    FLOC_RELATIVE,     /* the same, of its level less the strongest */
-    FLOC_SECTOR,       /* the heading's sector, 0 to 7 */
-    FLOC_SECTOR_FLAG,  /* 1 at the heading's sector */
-    FLOC_LABEL,        /* the last answer's number */
-    FLOC_LABEL_FLAG,   /* 1 at the last answer's number */
+    FLOC_LEVELS,      /* for each AP heard, the curve of its level */
+    FLOC_CENTROID,    /* the mean of the heard APs' points, weighted by the curve's 8th power */
+    FLOC_SECTOR,      /* the heading's sector, 0 to 7 */
+    FLOC_SECTOR_FLAG, /* 1 at the heading's sector */
+    FLOC_LABEL,       /* the last answer's number */
+    FLOC_LABEL_FLAG,  /* 1 at the last answer's number */
     FLOC_RULE_KINDS
 };
 
-/* The curve is (max(level - origin, least) × scale) to the power. */
+/* The curve is (max(level - follow × strength - origin, least) × scale) to the power. A window's
+ * strength lies halfway between its mean level and its strongest. */
 typedef struct {
     uint32_t kind, first; /* the index of its first feature */
-    float origin, least, scale, power;
+    float origin, least, scale, power, follow;
+    floc_span points; /* float, for a centroid: the axes of each AP */
 } floc_rule;
 
 typedef struct {
@@ -30,20 +34,61 @@ static inline void floc_emit(floc_job *job, uint32_t index, float value)
     job->features[job->n_features++] = feature;
 }
 
-static inline void floc_emit_levels(floc_job *job, floc_rule rule, float origin)
+static inline float floc_strength(const floc_job *job)
+{
+    float sum = 0.0f, most = FLOC_WEAKEST_DBM;
+    for (uint32_t i = 0; i < job->n_heard; i++) {
+        sum += job->heard[i].value;
+        most = job->heard[i].value > most ? job->heard[i].value : most;
+    }
+    return (sum / (float)job->n_heard + most) / 2;
+}
+
+static inline void floc_raise(floc_feature *features, size_t count, float power)
+{
+    float values[FLOC_WIDTH] = {0.0f};
+    for (size_t first = 0; first < count; first += FLOC_WIDTH) {
+        const size_t lanes = count - first < FLOC_WIDTH ? count - first : FLOC_WIDTH;
+        for (size_t lane = 0; lane < lanes; lane++)
+            values[lane] = features[first + lane].value;
+        floc_store(values, floc_exp2_lanes(power * floc_log2_lanes(floc_load(values))));
+        for (size_t lane = 0; lane < lanes; lane++)
+            features[first + lane].value = values[lane];
+    }
+}
+
+/* Writes the curve of each level heard, behind the features so far. */
+static inline void floc_apply_curve(floc_job *job, floc_rule rule)
 {
     const floc_feature *heard = job->heard;
     const uint32_t count = job->n_heard;
     floc_feature *features = job->features + job->n_features;
+    if (rule.follow != 0.0f)
+        rule.origin += rule.follow * floc_strength(job);
     for (uint32_t i = 0; i < count; i++) {
-        float above = heard[i].value - origin;
+        float above = heard[i].value - rule.origin;
+        float value = (above > rule.least ? above : rule.least) * rule.scale;
         features[i].index = rule.first + heard[i].index;
-        features[i].value = (above > rule.least ? above : rule.least) * rule.scale;
+        features[i].value = rule.power == 2.0f ? value * value : value;
     }
-    if (rule.power != 1.0f)
-        for (uint32_t i = 0; i < count; i++)
-            features[i].value = floc_exp2(rule.power * floc_log2(features[i].value));
-    job->n_features += count;
+    if (rule.power != 1.0f && rule.power != 2.0f)
+        floc_raise(features, count, rule.power);
+}
+
+/* Replaces the curves that were just written with their centroid. */
+static inline void floc_emit_centroid(floc_job *job, const float *points, uint32_t first)
+{
+    float sums[FLOC_CENTROID_AXES] = {0.0f}, total = 0.0f;
+    for (uint32_t i = 0; i < job->n_heard; i++) {
+        const float *point = points + (size_t)job->heard[i].index * FLOC_CENTROID_AXES;
+        float weight = job->features[job->n_features + i].value;
+        weight *= weight, weight *= weight, weight *= weight;
+        total += weight;
+        for (uint32_t axis = 0; axis < FLOC_CENTROID_AXES; axis++)
+            sums[axis] += weight * point[axis];
+    }
+    for (uint32_t axis = 0; axis < FLOC_CENTROID_AXES; axis++)
+        floc_emit(job, first + axis, sums[axis] / total);
 }
 
 static inline void floc_run_features(const floc_model *model, const floc_features *step,
@@ -53,10 +98,12 @@ static inline void floc_run_features(const floc_model *model, const floc_feature
     for (uint32_t i = 0; i < step->rules.count; i++) {
         const floc_rule *rule = FLOC_AT(floc_rule, model, step->rules) + i;
         int has_heading = job->sector < FLOC_SECTORS;
+        if (rule->kind <= FLOC_CENTROID)
+            floc_apply_curve(job, *rule);
         if (rule->kind == FLOC_LEVELS)
-            floc_emit_levels(job, *rule, rule->origin);
-        else if (rule->kind == FLOC_RELATIVE)
-            floc_emit_levels(job, *rule, rule->origin + floc_strongest(job).value);
+            job->n_features += job->n_heard;
+        else if (rule->kind == FLOC_CENTROID)
+            floc_emit_centroid(job, FLOC_AT(float, model, rule->points), rule->first);
         else if (rule->kind == FLOC_SECTOR && has_heading)
             floc_emit(job, rule->first, (float)job->sector);
         else if (rule->kind == FLOC_SECTOR_FLAG && has_heading)
@@ -70,16 +117,20 @@ static inline void floc_run_features(const floc_model *model, const floc_feature
 
 static inline int floc_check_features(floc_checker *checker, const floc_features *step)
 {
-    uint32_t per_ap = 0;
+    const uint64_t aps = checker->model->ap_keys.count;
+    uint32_t per_ap = 0, others = 0;
     FLOC_REQUIRE(floc_check_span(checker, step->rules, sizeof(floc_rule)));
     FLOC_REQUIRE(step->rules.count <= 16);
     for (uint32_t i = 0; i < step->rules.count; i++) {
-        uint32_t kind = FLOC_AT(floc_rule, checker->model, step->rules)[i].kind;
-        FLOC_REQUIRE(kind < FLOC_RULE_KINDS);
-        per_ap += kind <= FLOC_RELATIVE;
+        const floc_rule *rule = FLOC_AT(floc_rule, checker->model, step->rules) + i;
+        const uint32_t axes = rule->kind == FLOC_CENTROID ? FLOC_CENTROID_AXES : 0;
+        FLOC_REQUIRE(rule->kind < FLOC_RULE_KINDS && rule->points.count == aps * axes);
+        FLOC_REQUIRE(floc_check_span(checker, rule->points, 4));
+        per_ap += rule->kind <= FLOC_CENTROID;
+        others += axes + (rule->kind > FLOC_CENTROID);
     }
     return floc_need(&checker->needs.features_per_ap, per_ap)
-        && floc_need(&checker->needs.features, step->rules.count - per_ap);
+        && floc_need(&checker->needs.features, others);
 }
 
 #endif

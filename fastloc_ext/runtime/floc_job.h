@@ -11,6 +11,8 @@
 enum {
     FLOC_SPREAD,    /* root mean square of the candidates' distances from the fix, in metres */
     FLOC_AGREEMENT, /* the share of their weight that has the fix's storey and zone */
+    FLOC_HEARD,     /* the window's count of known APs */
+    FLOC_SCANS,     /* and of scans */
     FLOC_BEST_COST, /* of the last map, table or net */
     FLOC_MEAN_COST, /* over that step's best few */
     FLOC_EVIDENCE

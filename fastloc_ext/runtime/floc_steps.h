@@ -13,6 +13,7 @@
 #include "floc_decide.h"
 #include "floc_features.h"
 #include "floc_route.h"
+#include "floc_trust.h"
 #ifdef FLOC_WITH_FOREST
 #include "floc_forest.h"
 #endif
@@ -42,6 +43,7 @@ static inline void floc_run_step(const floc_model *model, floc_step step, floc_j
         case FLOC_FEATURES: floc_run_features(model, FLOC_AT(floc_features, model, step), jobs[i]); break;
         case FLOC_ROUTE: floc_run_route(model, FLOC_AT(floc_route, model, step), jobs[i]); break;
         case FLOC_DECIDE: floc_run_decide(model, FLOC_AT(floc_decide, model, step), jobs[i]); break;
+        case FLOC_TRUST: floc_run_trust(FLOC_AT(floc_trust, model, step), jobs[i]); break;
 #ifdef FLOC_WITH_MAP
         case FLOC_MAP: floc_run_map(model, FLOC_AT(floc_map, model, step), jobs[i], work); break;
 #endif
@@ -68,6 +70,7 @@ static inline floc_status floc_check_step(floc_checker *checker, floc_step step)
     case FLOC_FEATURES: FLOC_CHECK_AS(floc_features, floc_check_features);
     case FLOC_ROUTE: FLOC_CHECK_AS(floc_route, floc_check_route);
     case FLOC_DECIDE: FLOC_CHECK_AS(floc_decide, floc_check_decide);
+    case FLOC_TRUST: FLOC_CHECK_AS(floc_trust, floc_check_trust);
 #ifdef FLOC_WITH_FOREST
     case FLOC_FOREST: FLOC_CHECK_AS(floc_forest, floc_check_forest);
 #endif

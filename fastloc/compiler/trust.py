@@ -1,0 +1,46 @@
+"""The trust step (runtime/floc_trust.h): `known`, confidence and radius."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from fastloc.compiler.layout import Field, Kind
+from fastloc.compiler.writer import Writer
+
+
+class Term(IntEnum):
+    """What a formula weighs. A trace gives these as its evidence once the step has run."""
+
+    SPREAD = 0  # log2 of the candidates' spread, plus `least_spread`
+    AGREEMENT = 1  # log2 of the odds that they give the fix's storey and zone
+    HEARD = 2  # log2 of the count of known APs
+    SCANS = 3  # log2 of one more than the count of scans, up to ten
+    BEST_COST = 4  # of the last map, table or net
+    MEAN_COST = 5  # over its best few
+
+
+class Formula(NamedTuple):
+    """2 to the power `bias + weights @ terms`."""
+
+    bias: float = 0.0
+    weights: tuple[float, ...] = (0.0,) * len(Term)
+
+
+_ONE = Formula()
+
+
+@dataclass(frozen=True)
+class Trust:
+    """Confidence follows from the odds of being `right`.
+
+    Where `familiar` is under 1, the scan is not known, and its confidence is scaled by that.
+    """
+
+    radius: Formula = _ONE
+    right: Formula = _ONE
+    familiar: Formula = _ONE
+    least_spread: float = 0.25
+
+    def write(self, writer: Writer) -> None:
+        writer.fields |= Field.CONFIDENCE | (Field.RADIUS if Field.X in writer.fields else 0)
+        writer.step(Kind.TRUST, self.radius, self.right, self.familiar, float(self.least_spread))

@@ -1,0 +1,94 @@
+"""Trying models on held-out scans, both as they are and as another device might hear them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fastloc.base.arrays import Bools, Doubles, Floats, Indices
+from fastloc.base.errors import UnsuitableError
+from fastloc.compiler.image import assemble
+from fastloc.compiler.trust import Trust
+from fastloc.compiler.writer import Step
+from fastloc.methods.auto.variation import Disturbance, disturb
+from fastloc.methods.fitting import trace
+from fastloc.model import Model
+from fastloc.survey import fields
+from fastloc.survey.metrics import position_errors
+from fastloc.survey.splits import SCHEMES, folds
+from fastloc.survey.survey import Survey
+
+_ANOTHER_DAY = Disturbance(lost=0.3, offset=3.0, gain=0.05, noise=2.0, deafness=0.0)
+_FOLDS, _MOST_FOLDS_USED = 6, 3
+_ENOUGH_PLACES, _ENOUGH_SCANS = 30, 1000
+_MOST_SCANS = 3000
+_WINDOW = 5
+
+
+class Results(NamedTuple):
+    """A row for each scan or window that heard an AP."""
+
+    terms: Floats  # (rows, kinds), as the trust step weighs them
+    error: Doubles  # metres; NaN where either side has no coordinates
+    mislabelled: Bools  # the zone, floor or building is wrong
+    has_zone: Bools
+    disturbed: Bools
+    place: Indices
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Trial(NamedTuple):
+    train: Survey
+    test: Survey
+    disturbed: Survey
+    place: Indices  # of each test scan, in the whole survey
+
+    def run(self, steps: Sequence[Step]) -> Results:
+        model = Model(assemble([*steps, Trust()], self.train, {}))
+        parts = [self._score(model, self.test, 1), self._score(model, self.disturbed, 1)]
+        if len(self.test.windows(_WINDOW)[0]) < 0.9 * len(self.test):  # scans come in runs
+            parts.append(self._score(model, self.test, _WINDOW))
+        return Results.join(parts)
+
+    def _score(self, model: Model, scans: Survey, window: int) -> Results:
+        fixes, _, terms = trace(model, scans, window)
+        firsts = scans.windows(window)[0]
+        truth = scans[firsts]
+        error, mislabelled = np.full(len(truth), np.nan), np.zeros(len(truth), bool)
+        if fixes.position is not None:
+            error = position_errors(truth, fixes.position)
+        for name in ("zone", "floor", "building"):
+            if (label := getattr(truth, name)) is not None:
+                mislabelled |= ~fields.is_missing(label) & (label != getattr(fixes, name))
+        disturbed = np.full(len(truth), scans is self.disturbed)
+        columns = terms, error, mislabelled, truth.has_zone, disturbed, self.place[firsts]
+        return Results._make(column[fixes.matched_aps > 0] for column in columns)
+
+
+def plan_trials(survey: Survey, seed: int) -> tuple[list[Trial], str]:
+    """As few folds as test enough of the survey, and what they hold out."""
+    random = np.random.default_rng(seed)
+
+    def trial(train: Survey, rows: Indices) -> Trial:
+        # Stretches of scans stay together, so that they still make windows.
+        stretch = np.arange(len(rows)) // (2 * _WINDOW)
+        turn = random.permutation(stretch[-1] + 1)[stretch]
+        rows = rows[turn < _MOST_SCANS // (2 * _WINDOW)]
+        test = survey[rows]
+        disturbed = test.replace(rss=disturb(test.readings, _ANOTHER_DAY, random))
+        return Trial(train, test, disturbed, survey.place_index[rows])
+
+    try:
+        splits = folds(survey, _FOLDS, seed=seed)
+    except UnsuitableError:
+        return [trial(survey, np.arange(len(survey)))], "nothing, as the survey is too small"
+    trials, tested = [], np.empty(0, np.int64)
+    for split in splits[::-1][:_MOST_FOLDS_USED]:
+        trials.append(trial(survey[split.train], split.test))
+        tested = np.append(tested, survey.place_index[split.test])
+        if len(tested) >= _ENOUGH_SCANS or len(np.unique(tested)) >= _ENOUGH_PLACES:
+            break
+    return trials, f"{SCHEMES[splits[0].by]}, {len(tested):,} scans"
