@@ -20,7 +20,7 @@ def paper_setting():
     survey, test = survey.sample(per_point=80), test.with_aps(survey.aps)
     survey = survey[survey.readings.lengths > 0]
     features = Features(len(survey.aps), [Levels(), Heading()])
-    table = features_of(survey, features).to_dense(UNHEARD_DBM)
+    table = np.ceil(features_of(survey, features).to_dense(UNHEARD_DBM))
     trees = fastloc.BoostedC45Classifier().fit(table, survey.place_index)
     rows = features_of(test, features, WINDOW).to_dense(UNHEARD_DBM).astype(float)
     return (

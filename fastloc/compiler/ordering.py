@@ -1,11 +1,11 @@
-"""Putting a map's references in an order in which neighbours are alike. Only speed depends on it."""
+"""Putting a map's references in order, so that neighbours are alike. Only speed depends on it."""
 
 import numpy as np
 
 from fastloc.base.arrays import Floats, Indices, SparseRows
 
-_SKETCH_WIDTH = 32
-_POWER_ITERATIONS = 2
+_SKETCH_WIDTH = 64
+_POWER_ITERATIONS = 3
 
 
 def similar_together(rows: SparseRows, group: int) -> Indices:

@@ -41,7 +41,9 @@ def fit_voting_trees(
     rules: list[Rule] = [Levels(), Heading()] if has_heading else [Levels()]
     features = Features(aps, [*rules, *clusters.rules()])
 
-    table = features_of(survey, features, after=clusters.steps).to_dense(UNHEARD_DBM)
+    rows = features_of(survey, features, after=clusters.steps)
+    # Whole thresholds need no search, and against one a level compares as its ceiling does.
+    table = rows._replace(values=np.ceil(rows.values)).to_dense(UNHEARD_DBM)
     if has_heading:
         table[table[:, aps] == UNHEARD_DBM, aps] = np.nan
     nominal = {aps: SECTORS} if has_heading and heading == "nominal" else {}

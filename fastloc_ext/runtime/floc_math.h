@@ -60,18 +60,21 @@ static inline float floc_exp2(float x)
 }
 
 /* The logarithm to base 2 of a positive x, from the series for atanh. */
+static inline floc_vec floc_log2_lanes(floc_vec x)
+{
+    const uint32_t root_half = 0x3F3504F3u, one = 0x3F800000u, two_to_23 = 0x4B000000u;
+    floc_bits bits;
+    floc_store(&bits, x);
+    bits += one - root_half;
+    const floc_bits exponent = bits >> 23 | two_to_23, mantissa = (bits & 0x7FFFFFu) + root_half;
+    const floc_vec whole = floc_load(&exponent) - (8388608.0f + 127.0f), part = floc_load(&mantissa);
+    const floc_vec t = (part - 1.0f) / (part + 1.0f), t2 = t * t;
+    return whole + t * (2.8853901f + t2 * (0.96179669f + t2 * (0.57658342f + t2 * 0.43425594f)));
+}
+
 static inline float floc_log2(float x)
 {
-    const uint32_t root_half = 0x3F3504F3u, one = 0x3F800000u;
-    uint32_t bits;
-    float part;
-    floc_copy(&bits, &x, sizeof bits);
-    bits += one - root_half;
-    float whole = (float)(bits >> 23) - 127.0f;
-    bits = (bits & 0x7FFFFFu) + root_half;
-    floc_copy(&part, &bits, sizeof part);
-    float t = (part - 1.0f) / (part + 1.0f), t2 = t * t;
-    return whole + t * (2.8853901f + t2 * (0.96179669f + t2 * (0.57658342f + t2 * 0.43425594f)));
+    return floc_first(floc_log2_lanes(floc_splat(x)));
 }
 
 #endif
