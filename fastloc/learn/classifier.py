@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from fastloc.base.arrays import Array, Doubles, Indices, Ints
@@ -37,7 +37,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def _check_examples(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None) -> Examples:
         with _as_input_error():
             table, targets = validate_data(self, X, y, dtype=_FLOATS, ensure_all_finite="allow-nan")
-            check_classification_targets(targets)
+            kind = type_of_target(targets)
+            if kind not in ("binary", "multiclass"):
+                raise InputError(f"Unknown label type: {kind}; give one class for each row")
             checked = (
                 np.ones(len(table)) if weights is None else _check_weights(weights, len(table))
             )

@@ -31,10 +31,10 @@ class Committee(TableClassifier):
 
     @property
     def ensemble_(self) -> Ensemble:
-        """The members' trees, if the members are single trees."""
-        trees = tuple(member.ensemble_.trees[0] for member in self.estimators_)
+        """The members' trees, if they are C4.5's."""
         if not isinstance(self.estimators_[0], C45Classifier):
             raise AttributeError("only a committee of C4.5 trees has ensemble_")
+        trees = tuple(member.ensemble_.trees[0] for member in self.estimators_)
         return Ensemble(trees, self.estimator_weights_, self.n_features_in_, classes=self.classes_)
 
     def _learner(self) -> Any:

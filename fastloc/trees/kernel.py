@@ -35,7 +35,7 @@ def predict(ensemble: Ensemble, X: ArrayLike) -> Array:
     elif ensemble.combine == "median":
         return _weighted_median(ensemble.values[chosen, 0], ensemble.weights)
     else:
-        mean = np.asarray(sum(ensemble.values[rows] for rows in chosen)) / len(chosen)
+        mean: Doubles = np.asarray(sum(ensemble.values[rows] for rows in chosen)) / len(chosen)
         if ensemble.combine == "mean":
             return mean
         winners = mean.argmax(axis=1)

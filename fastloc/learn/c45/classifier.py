@@ -1,8 +1,7 @@
 """C4.5 as a scikit-learn estimator."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from statistics import NormalDist
@@ -17,7 +16,9 @@ from sklearn.utils.validation import check_is_fitted
 from fastloc.base.arrays import Array, Doubles, Ints, spans
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_CATEGORIES
+from fastloc.learn.c45.crew import Crew
 from fastloc.learn.c45.state import Settings
+from fastloc.learn.c45.table import TAG_SHIFT
 from fastloc.learn.c45.trainer import Trained, Trainer
 from fastloc.learn.classifier import Examples, Refit, TableClassifier, check_count
 from fastloc.trees import kernel
@@ -68,9 +69,9 @@ class C45Classifier(TableClassifier):
         reached, leaf_of = np.unique(kernel.leaves(trained.tree, table), return_inverse=True)
         firsts = trained.first_rows[reached].astype(np.int64)
         sizes = trained.end_rows[reached] - firsts
-        rows, owners = spans(firsts, sizes), np.repeat(np.arange(len(reached)), sizes)
+        rows, owners = trained.rows[spans(firsts, sizes)], np.repeat(np.arange(len(reached)), sizes)
         totals = np.zeros((len(reached), len(self.classes_)))
-        np.add.at(totals, (owners, trained.labels[rows]), trained.weights[rows])
+        np.add.at(totals, (owners, rows >> TAG_SHIFT), trained.weights[rows.astype(np.uint32)])
         shares: Doubles = totals / totals.sum(axis=1, keepdims=True)
         return shares[leaf_of]
 
@@ -104,17 +105,19 @@ class C45Classifier(TableClassifier):
         settings, categories = self._settings(), self._categories(examples.X)
         if self.n_jobs == 0 or not isinstance(self.n_jobs, int | np.integer | None):
             raise InputError(f"n_jobs is {self.n_jobs!r}; give a count of threads, or -1 for all")
-        pool = ThreadPoolExecutor(effective_n_jobs(self.n_jobs))
+        crew = Crew(effective_n_jobs(self.n_jobs))
         try:
             rows = np.flatnonzero(examples.weights)
-            yield Trainer(examples.X, examples.labels, rows, categories, settings, pool)
+            yield Trainer(examples.X, examples.labels, rows, categories, settings, crew)
         finally:
-            pool.shutdown(cancel_futures=True)
+            crew.shutdown(cancel_futures=True)
 
     def _settings(self) -> Settings:
         confidence = self.confidence
         if not (isinstance(confidence, Real) and 0 < float(confidence) <= 0.5):
             raise InputError(f"confidence is {confidence!r}; give a number above 0, up to 0.5")
+        if self.prune not in (True, False):
+            raise InputError(f"prune is {self.prune!r}; give True or False")
         least = check_count("min_samples_leaf", self.min_samples_leaf)
         z = -NormalDist().inv_cdf(float(confidence))
         return Settings(float(least), bool(self.prune), math.log(confidence), z)
@@ -122,6 +125,8 @@ class C45Classifier(TableClassifier):
     def _categories(self, X: Array) -> dict[int, int | None]:
         """Each nominal column, and its count of categories if that is declared."""
         given = () if self.categorical_features is None else self.categorical_features
+        if not isinstance(given, Iterable):
+            raise InputError(f"categorical_features is {given!r}; give a list of columns")
         categories: dict[int, int | None] = {}
         for column in given:
             if isinstance(column, bool | np.bool_) or column not in range(X.shape[1]):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fastloc.base.arrays import Array, Ints
-from fastloc.base.jit import kernel, subkernel
+from fastloc.base.jit import kernel
 from fastloc.learn.c45.primitives import TOLERANCE, borrowing
-from fastloc.learn.c45.rows import add_classes, clear_classes
+from fastloc.learn.c45.rows import weigh
 from fastloc.learn.c45.state import Sapling, Scratch
 from fastloc.learn.c45.table import Table
 from fastloc.trees.nodes import LEAF, Tree
@@ -46,22 +46,10 @@ def flatten(
             source = parent if node.weight < TOLERANCE else node
             part.first_row, part.end_row = source.first_row, source.end_row
             rows = tree.rows[source.first_row : source.end_row]
-            label = _majority(rows, table.labels, tree.weights, scratch.class_weights)
+            label = weigh(rows, tree.weights, scratch.class_weights)[2]
             flat.feature[done], flat.child[done] = LEAF, label
             if node.branches == 1:
                 for position in range(node.first_row, node.end_row):
-                    answers[tree.rows[position]] = label
+                    answers[np.uint32(tree.rows[position])] = label
         done += 1
     return count, n_leaves
-
-
-@subkernel
-def _majority(rows: Array, labels: Array, weights: Array, totals: Array) -> int:
-    """The lowest class whose share is within the tolerance of the largest."""
-    weight, heaviest = add_classes(rows, labels, weights, totals)
-    winner = len(totals)
-    for i in range(len(rows)):
-        label = labels[rows[i]]
-        winner = min(winner, label if heaviest - totals[label] <= TOLERANCE * weight else winner)
-    clear_classes(rows, labels, totals)
-    return winner

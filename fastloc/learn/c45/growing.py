@@ -5,7 +5,7 @@ import numpy as np
 from fastloc.base.arrays import Array, Indices
 from fastloc.base.jit import kernel, subkernel
 from fastloc.learn.c45.primitives import TOLERANCE, apply_xlogx, borrowing, fetch_and_add, xlogx
-from fastloc.learn.c45.rows import add_classes, clear_classes, deal_rows, make_leaf
+from fastloc.learn.c45.rows import class_of, deal, deal_rows, make_leaf
 from fastloc.learn.c45.splitting import best_offer, fill_bins, make_offers, threshold_bin
 from fastloc.learn.c45.state import GROWN, NONE, Node, Sapling, Scratch
 from fastloc.learn.c45.table import Table
@@ -36,12 +36,20 @@ def grow(root: int, whole: bool, table: Table, tree: Sapling, scratch: Scratch) 
             return
         node.child = first_child
         children = tree.nodes[first_child : first_child + node.branches]
-        ranks = table.ranks[node.attribute]
-        deal_rows(node, tree.nodes, tree.rows, ranks, scratch.branch_of, scratch.row_lists[0])
-        _deal_entries(node, children, entries, tree.entries[~node.depth & 1], scratch.branch_of)
-        for child in children:
+        deal_rows(node, table, tree, scratch)
+        start = node.first_entry
+        for branch, child in enumerate(children):
+            child.first_entry = scratch.cursors[branch] = start
+            child.end_entry = node.end_entry
+            if branch < len(children) - 1:
+                rows = tree.rows[child.first_row : child.end_row]
+                for i in range(len(rows)):
+                    start += table.row_sizes[np.uint32(rows[i])]
+                child.end_entry = start
             child.depth = node.depth + 1
             child.first_bin, child.end_bin = first_bin, first_bin + n_bins
+        cursors = scratch.cursors[: len(children)]
+        deal(entries, tree.entries[~node.depth & 1], scratch.branch_of, cursors)
         if whole:
             top = _push_largest_first(children, first_child, top)
 
@@ -52,17 +60,22 @@ def _choose_split(
 ) -> int:
     """Weigh the node and set its test, if it earns one. Gives the count of bins kept."""
     rows, totals = tree.rows[node.first_row : node.end_row], scratch.class_weights
-    weight, heaviest = add_classes(rows, table.labels, tree.weights, totals)
+    classes, sums = scratch.index_lists[0], scratch.class_sums
+    count, weight, previous = 0, 0, NONE
+    for i in range(len(rows)):
+        label = class_of(rows[i])
+        count += label != previous
+        weight += tree.weights[np.uint32(rows[i])]
+        classes[np.uint64(count - 1)], sums[np.uint64(count)], previous = label, weight, label
+    heaviest, class_term = 0, 0.0
+    for i in range(count):
+        total = totals[classes[i]] = sums[i + 1] - sums[i]
+        heaviest = max(heaviest, total)
+        term = scratch.class_terms[classes[i]] = xlogx(total * tree.unit)
+        class_term += term
     node.weight, node.errors = weight * tree.unit, (weight - heaviest) * tree.unit
     n_kept = 0
     if node.errors >= TOLERANCE and 2 * tree.settings.min_weight - node.weight <= TOLERANCE:
-        class_term, previous = 0.0, NONE
-        for i in range(len(rows)):
-            label = table.labels[rows[i]]
-            if label != previous:
-                scratch.class_terms[label] = xlogx(totals[label] * tree.unit)
-                class_term += scratch.class_terms[label]
-                previous = label
         fill_bins(entries, table.cells, tree, scratch)
         n_offers, n_cuts, n_kept = make_offers(node, weight, class_term, kept, table, tree, scratch)
         apply_xlogx(scratch.terms, 2 * n_cuts)
@@ -77,26 +90,9 @@ def _choose_split(
                 cut = scratch.cuts[offers[winner].cut]
                 last_left = threshold_bin(table.bin_values, cut.below, cut.above)
                 node.branches, node.cut = 2, last_left - attribute.first_bin
-    clear_classes(rows, table.labels, totals)
+    for i in range(count):
+        totals[classes[i]] = 0
     return n_kept
-
-
-@subkernel
-def _deal_entries(
-    node: Node, children: Array, entries: Indices, target: Indices, branch_of: Array
-) -> None:
-    """Copy the entries to the same range of `target`, child by child and still in order."""
-    for child in children:
-        child.end_entry = 0
-    for i in range(len(entries)):
-        children[branch_of[np.uint32(entries[i])]].end_entry += 1
-    start = node.first_entry
-    for child in children:
-        start, child.first_entry, child.end_entry = start + child.end_entry, start, start
-    for i in range(len(entries)):
-        child = children[branch_of[np.uint32(entries[i])]]
-        target[child.end_entry] = entries[i]
-        child.end_entry += 1
 
 
 @subkernel

@@ -22,6 +22,12 @@ def borrowing(compiled: Function) -> Function:
     return compiled
 
 
+def inlined(compiled: Function) -> Function:
+    """Mark a subkernel that does less work than passing its arguments would be."""
+    cast(Any, compiled).targetoptions["forceinline"] = True
+    return compiled
+
+
 def _fetch_and_add(typing_context: Any, counter: Any, amount: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(counter)(context, builder, arguments[0])

@@ -7,10 +7,11 @@ import numpy as np
 from fastloc.base.arrays import Array
 from fastloc.base.jit import kernel, subkernel
 from fastloc.learn.c45.primitives import TOLERANCE, borrowing
-from fastloc.learn.c45.rows import add_classes, branch_for, clear_classes, deal_rows, make_leaf
+from fastloc.learn.c45.rows import branch_for, deal_rows, make_leaf, weigh
 from fastloc.learn.c45.state import NONE, PRUNED, STALE, WAITING, Node, Sapling, Scratch, Settings
 from fastloc.learn.c45.table import Table
 
+WALKERS = 256  # rows that descend together; their ranks stay in the first-level cache
 COLLAPSE_SLACK = 1e-3
 PRUNING_SLACK = 0.1 + TOLERANCE  # the simpler tree wins unless it is this much worse
 
@@ -61,12 +62,12 @@ def _settle(index: int, table: Table, tree: Sapling, scratch: Scratch) -> None:
     node.stage = PRUNED
     as_leaf = pessimistic_errors(node.weight, node.errors, tree.settings)
     as_tree = grown_errors = 0.0
-    heaviest = tree.nodes[node.child]
-    for child in tree.nodes[node.child : node.child + node.branches]:
+    heaviest, top = node.child, tree.nodes[node.child]
+    for i, child in enumerate(tree.nodes[node.child : node.child + node.branches]):
         as_tree += child.estimate
         grown_errors += child.grown_errors
-        if heaviest.weight - child.weight < TOLERANCE:
-            heaviest = child
+        if top.weight - child.weight < TOLERANCE:
+            heaviest, top = node.child + i, child
     if np.isnan(node.grown_errors):
         node.grown_errors = node.errors if node.branches == 1 else grown_errors
         if node.grown_errors >= node.errors - COLLAPSE_SLACK:
@@ -75,79 +76,89 @@ def _settle(index: int, table: Table, tree: Sapling, scratch: Scratch) -> None:
     if node.branches == 1 or not tree.settings.prune:
         return
     raised = as_leaf
-    if heaviest.branches > 1:
-        raised = _errors_if_raised(node, heaviest, table, tree, scratch)
+    if top.branches > 1:
+        raised = _errors_if_raised(node, heaviest, as_tree + PRUNING_SLACK, table, tree, scratch)
     if as_leaf - min(as_tree, raised) < PRUNING_SLACK:
         make_leaf(node, index)
     elif raised - as_tree < PRUNING_SLACK:
-        node.attribute, node.cut = heaviest.attribute, heaviest.cut
-        node.branches, node.child, node.stage = heaviest.branches, heaviest.child, STALE
+        node.attribute, node.cut = top.attribute, top.cut
+        node.branches, node.child, node.stage = top.branches, top.child, STALE
     else:
         node.estimate = as_tree
 
 
 @subkernel
 def _refill_children(node: Node, table: Table, tree: Sapling, scratch: Scratch) -> None:
-    """Deal a raised node's rows anew. Children that gained any need pruning again."""
-    ranks, totals = table.ranks[node.attribute], scratch.class_weights
-    deal_rows(node, tree.nodes, tree.rows, ranks, scratch.branch_of, scratch.row_lists[0])
+    """Deal a raised node's rows anew. Its children then need pruning again."""
+    deal_rows(node, table, tree, scratch)
     for child in tree.nodes[node.child : node.child + node.branches]:
         rows = tree.rows[child.first_row : child.end_row]
-        weight, heaviest = add_classes(rows, table.labels, tree.weights, totals)
-        clear_classes(rows, table.labels, totals)
-        child.weight, child.errors = weight * tree.unit, (weight - heaviest) * tree.unit
+        weight, errors, _ = weigh(rows, tree.weights, scratch.class_weights)
+        child.weight, child.errors = weight * tree.unit, errors * tree.unit
         child.stage = STALE
 
 
 @subkernel
 def _errors_if_raised(
-    node: Node, heaviest: Node, table: Table, tree: Sapling, scratch: Scratch
+    node: Node, heaviest: int, limit: float, table: Table, tree: Sapling, scratch: Scratch
 ) -> float:
-    """The estimate for the heaviest child's subtree, were it to take its siblings' rows too."""
-    movers, places = scratch.row_lists[0], scratch.row_lists[1]
-    links, arrived = scratch.row_lists[2], scratch.row_lists[3]
-    count = 0
-    for start, end in ((node.first_row, heaviest.first_row), (heaviest.end_row, node.end_row)):
-        for position in range(start, end):
-            row = movers[count] = tree.rows[position]
-            rank = table.ranks[heaviest.attribute, row]
-            places[count] = heaviest.child + branch_for(heaviest, rank)
-            count += 1
-    _descend(movers, places[:count], links, tree.nodes, table.ranks)
-    for i in range(count):
-        leaf = tree.nodes[places[i]]
+    """The estimate for the heaviest child with its siblings' rows, or some figure past the limit.
+
+    Only the leaves that those rows reach change, and none for the better.
+    """
+    top = tree.nodes[heaviest]
+    n_before, n_own = top.first_row - node.first_row, top.end_row - top.first_row
+    movers = scratch.row_lists[0][: node.end_row - node.first_row - n_own]
+    places, links, together = scratch.index_lists[0], scratch.index_lists[1], scratch.row_lists[1]
+    for i in range(len(movers)):
+        movers[i] = tree.rows[np.uint64(node.first_row + i + n_own * (i >= n_before))]
+    for start in range(0, len(movers), WALKERS):
+        _descend(
+            heaviest,
+            movers[start : start + WALKERS],
+            places[start:],
+            links,
+            tree.nodes,
+            table.ranks,
+        )
+    n_reached = 0
+    for i in range(len(movers)):
+        place = places[np.uint64(n_reached)] = places[i]
+        leaf = tree.nodes[place]
+        n_reached += leaf.arrivals == NONE
         links[i], leaf.arrivals = leaf.arrivals, i
-    estimate, totals = heaviest.estimate, scratch.class_weights
-    for i in range(count):
+    estimate = float(top.estimate)
+    for i in range(n_reached):
         leaf = tree.nodes[places[i]]
-        if leaf.arrivals == NONE:
-            continue
-        n_arrived = 0
-        while leaf.arrivals != NONE:
-            arrived[n_arrived], leaf.arrivals = movers[leaf.arrivals], links[leaf.arrivals]
-            n_arrived += 1
         own = tree.rows[leaf.first_row : leaf.end_row]
-        own_weight, own_top = add_classes(own, table.labels, tree.weights, totals)
-        new_weight, new_top = add_classes(arrived[:n_arrived], table.labels, tree.weights, totals)
-        clear_classes(own, table.labels, totals)
-        clear_classes(arrived[:n_arrived], table.labels, totals)
-        weight = own_weight + new_weight
-        errors = (weight - max(own_top, new_top)) * tree.unit
-        estimate += pessimistic_errors(weight * tree.unit, errors, tree.settings) - leaf.estimate
-    return float(estimate)
+        if estimate >= limit:
+            leaf.arrivals = NONE
+            continue
+        count = len(own)
+        for j in range(count):
+            together[j] = own[j]
+        while leaf.arrivals != NONE:
+            together[count], leaf.arrivals = movers[leaf.arrivals], links[leaf.arrivals]
+            count += 1
+        weight, errors, _ = weigh(together[:count], tree.weights, scratch.class_weights)
+        estimate += pessimistic_errors(weight * tree.unit, errors * tree.unit, tree.settings)
+        estimate -= leaf.estimate
+    return estimate
 
 
 @subkernel
-def _descend(rows: Array, places: Array, walking: Array, nodes: Array, ranks: Array) -> None:
-    """Move each row from its place to a leaf. All step together, so that their loads overlap."""
-    count = len(places)
+def _descend(
+    start: int, rows: Array, places: Array, walking: Array, nodes: Array, ranks: Array
+) -> None:
+    """Move each row from the start to its leaf. All step together, so that their loads overlap."""
+    count = len(rows)
     for i in range(count):
-        walking[i] = i
+        walking[i], places[i] = i, start
     while count:
         still = 0
         for i in range(count):
             walker = walking[np.uint64(still)] = walking[i]
             node = nodes[places[walker]]
-            places[walker] = node.child + branch_for(node, ranks[node.attribute, rows[walker]])
+            places[walker] = node.child + branch_for(node, rows[walker], ranks)
             still += node.branches > 1
         count = still

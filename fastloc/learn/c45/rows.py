@@ -1,33 +1,43 @@
 """Weighing a node's rows and dealing them to its children, for growing and pruning alike."""
 
+from typing import Any
+
 import numpy as np
 
 from fastloc.base.arrays import Array, Indices
 from fastloc.base.jit import subkernel
-from fastloc.learn.c45.state import Node
+from fastloc.learn.c45.primitives import TOLERANCE
+from fastloc.learn.c45.state import Node, Sapling, Scratch
+from fastloc.learn.c45.table import TAG_SHIFT, Table
 
 
 @subkernel
-def add_classes(rows: Array, labels: Array, weights: Indices, totals: Indices) -> tuple[int, int]:
-    """Add the rows to their classes' totals. Gives their weight, and the largest total touched."""
+def class_of(row: int) -> Any:
+    return np.uint32(row >> TAG_SHIFT)
+
+
+@subkernel
+def weigh(rows: Indices, weights: Indices, totals: Indices) -> tuple[int, int, int]:
+    """The rows' weight, the part outside their heaviest class, and the class that they answer.
+
+    That is the lowest whose share is within the tolerance of the largest. `totals` is left zero.
+    """
     weight = heaviest = 0
     for i in range(len(rows)):
-        row = rows[i]
-        weight += weights[row]
-        totals[labels[row]] += weights[row]
-        heaviest = max(heaviest, totals[labels[row]])
-    return weight, heaviest
-
-
-@subkernel
-def clear_classes(rows: Array, labels: Array, totals: Indices) -> None:
+        label, own = class_of(rows[i]), weights[np.uint32(rows[i])]
+        total = totals[label] = totals[label] + own
+        weight, heaviest = weight + own, max(heaviest, total)
+    answer, enough = len(totals), heaviest - int(TOLERANCE * weight)
     for i in range(len(rows)):
-        totals[labels[rows[i]]] = 0
+        label = class_of(rows[i])
+        answer = min(answer, label + len(totals) * (totals[label] < enough))
+        totals[label] = 0
+    return weight, weight - heaviest, answer
 
 
 @subkernel
-def branch_for(node: Node, rank: int) -> int:
-    return int(min(max(rank - node.cut, 0), node.branches - 1))
+def branch_for(node: Node, row: int, ranks: Array) -> int:
+    return int(min(max(ranks[np.uint32(row), node.attribute] - node.cut, 0), node.branches - 1))
 
 
 @subkernel
@@ -36,22 +46,41 @@ def make_leaf(node: Node, index: int) -> None:
 
 
 @subkernel
-def deal_rows(
-    node: Node, nodes: Array, rows: Array, ranks: Array, branch_of: Array, spare: Array
-) -> None:
-    """Order the node's rows by branch, note each row's branch, and give each child its range."""
-    children = nodes[node.child : node.child + node.branches]
-    own = rows[node.first_row : node.end_row]
-    for child in children:
-        child.end_row = 0
+def deal_rows(node: Node, table: Table, tree: Sapling, scratch: Scratch) -> None:
+    """Order the node's rows by branch. Note each row's branch, and give each child its range."""
+    children = tree.nodes[node.child : node.child + node.branches]
+    own = tree.rows[node.first_row : node.end_row]
+    spare, branch_of, cursors = scratch.row_lists[0][: len(own)], scratch.branch_of, scratch.cursors
+    last = len(children) - 1
+    past_first = 0
     for i in range(len(own)):
         row = spare[i] = own[i]
-        branch = branch_of[row] = branch_for(node, ranks[row])
-        children[np.uint32(branch)].end_row += 1
-    start = node.first_row
-    for child in children:
-        start, child.first_row, child.end_row = start + child.end_row, start, start
-    for i in range(len(own)):
-        child = children[branch_of[spare[i]]]
-        rows[child.end_row] = spare[i]
-        child.end_row += 1
+        branch = branch_of[np.uint32(row)] = branch_for(node, row, table.ranks)
+        past_first += branch
+    cursors[0], cursors[1] = len(own) - past_first, past_first
+    if last > 1:
+        for branch in range(last + 1):
+            cursors[branch] = 0
+        for i in range(len(own)):
+            cursors[branch_of[np.uint32(own[i])]] += 1
+    start = np.int64(node.first_row)
+    for branch, child in enumerate(children):
+        child.first_row, child.end_row = start, start + cursors[branch]
+        cursors[branch], start = start, start + cursors[branch]
+    deal(spare, tree.rows, branch_of, cursors[: len(children)])
+
+
+@subkernel
+def deal(items: Indices, target: Indices, branch_of: Array, cursors: Indices) -> None:
+    """Copy rows or entries, in order, each to the cursor of its row's branch."""
+    if len(cursors) == 2:  # two cursors fit in registers
+        left, right = cursors[0], cursors[1]
+        for i in range(len(items)):
+            branch = np.int64(branch_of[np.uint32(items[i])])
+            target[np.uint64(right if branch else left)] = items[i]
+            left, right = left + 1 - branch, right + branch
+    else:
+        for i in range(len(items)):
+            branch = branch_of[np.uint32(items[i])]
+            target[cursors[branch]] = items[i]
+            cursors[branch] += 1

@@ -10,15 +10,16 @@ A class's term changes only where the cut passes one of its cells. So each cell 
 to its bin, and a running sum over the bins gives the Σ of every cut.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fastloc.base.arrays import Array, Indices
 from fastloc.base.jit import subkernel
-from fastloc.learn.c45.primitives import TOLERANCE, apply_xlogx, xlogx
+from fastloc.learn.c45.primitives import TOLERANCE, apply_xlogx, inlined, xlogx
 from fastloc.learn.c45.state import BLOCK, NONE, Node, Sapling, Scratch
-from fastloc.learn.c45.table import CELL_SHIFT, Table
+from fastloc.learn.c45.table import LEAST_GAP, TAG_SHIFT, Table
 
-LEAST_GAP = 1e-5  # no cut parts values that are closer
 LARGEST_MINIMUM = 25.0  # the most weight that a side of a cut is ever asked to have
 AVERAGE_SLACK = 1e-3
 
@@ -32,10 +33,10 @@ def fill_bins(entries: Indices, cells: Array, tree: Sapling, scratch: Scratch) -
     last_term = 0.0
     for start in range(0, len(entries), BLOCK):
         block = entries[start : start + BLOCK]
-        count, current = 0, block[0] >> CELL_SHIFT
+        count, current = 0, block[0] >> TAG_SHIFT
         for i in range(len(block)):
-            count += block[i] >> CELL_SHIFT != current
-            current = block[i] >> CELL_SHIFT
+            count += block[i] >> TAG_SHIFT != current
+            current = block[i] >> TAG_SHIFT
             total += tree.weights[np.uint32(block[i])]
             found[np.uint64(count)], sums[np.uint64(count)] = current, total
         count += 1
@@ -58,11 +59,11 @@ def fill_bins(entries: Indices, cells: Array, tree: Sapling, scratch: Scratch) -
 
 
 @subkernel
-def least_side(node: Node, n_classes: int, min_weight: float) -> float:
-    """The weight that each side of a numeric cut needs; infinite if the rows are too few."""
+def _least_side(node: Node, n_classes: int, min_weight: float) -> float:
+    """The weight that each side of a numeric cut must exceed; infinite if rows are too few."""
     share = 0.1 * node.weight / n_classes
     least = min_weight if share - min_weight < TOLERANCE else min(share, LARGEST_MINIMUM)
-    return np.inf if 2 * least - (node.end_row - node.first_row) > TOLERANCE else float(least)
+    return np.inf if 2 * least - (node.end_row - node.first_row) > TOLERANCE else least - TOLERANCE
 
 
 @subkernel
@@ -80,93 +81,108 @@ def make_offers(
     The bins that the children may occupy go to `kept`, which may be the node's own list.
     Gives the counts of offers, cuts and kept bins.
     """
-    listed = scratch.bin_stack[node.first_bin : node.end_bin]
-    bins, terms, unit = scratch.bins, scratch.terms, tree.unit
-    least = least_side(node, table.n_classes, tree.settings.min_weight) - TOLERANCE
+    listed, bins = scratch.bin_stack[node.first_bin : node.end_bin], scratch.bins
+    least = _least_side(node, table.n_classes, tree.settings.min_weight)
     n_offers = n_cuts = n_kept = end = 0
     while end < len(listed):
         offer = scratch.offers[n_offers]
-        offer.attribute, offer.first_cut = table.bin_attributes[listed[end]], n_cuts
+        offer.attribute = table.bin_attributes[listed[end]]
+        offer.first_cut = offer.end_cut = n_cuts
         attribute = table.attributes[offer.attribute]
-        start, filled, change = end, 0, 0.0
-        while end < len(listed) and listed[np.uint64(end)] < attribute.end_bin:
-            filled += bins[listed[np.uint64(end)]].weight
-            change += bins[listed[np.uint64(end)]].change
-            end += 1
+        start, filled, change, end_bin = n_kept, 0, 0.0, attribute.end_bin
+        common_bin = attribute.common_bin
+        while end < len(listed) and listed[np.uint64(end)] < end_bin:
+            index = kept[np.uint64(n_kept)] = listed[np.uint64(end)]
+            n_kept += (bins[index].weight > 0) | (index == common_bin)
+            filled, change, end = filled + bins[index].weight, change + bins[index].change, end + 1
         if filled == 0:
-            continue
-        own = listed[start:end]
-        if attribute.nominal:
-            information, heavy = xlogx(node.weight), 0
-            for i in range(len(own)):
-                slot = bins[own[i]]
-                information -= xlogx(slot.weight * unit)
-                heavy += tree.settings.min_weight - slot.weight * unit < TOLERANCE
-                kept[n_kept] = own[i]
-                n_kept += slot.weight > 0
-                slot.weight, slot.change = 0, 0.0
-            offer.gain, offer.ratio = information + change - class_term, information
-            offer.end_cut = n_cuts
-            n_offers += heavy >= 2
-            continue
-        if filled < weight:
-            common = bins[attribute.common_bin]
-            common.weight, common.change = weight - filled, -change
-        left, change, previous = 0, 0.0, own[0]
-        for i in range(len(own)):
-            index = own[i]
-            slot, cut = bins[index], scratch.cuts[np.uint64(n_cuts)]
-            occupied = slot.weight > 0
-            cut.below, cut.above, cut.change = previous, index, change
-            terms[np.uint64(2 * n_cuts)] = left * unit
-            terms[np.uint64(2 * n_cuts + 1)] = (weight - left) * unit
-            apart = table.bin_values[previous] + LEAST_GAP < table.bin_values[index]
-            n_cuts += occupied & apart & (min(left, weight - left) * unit > least)
-            kept[np.uint64(n_kept)] = index
-            n_kept += occupied
-            previous = index if occupied else previous
-            left += slot.weight
-            change += slot.change
-            slot.weight, slot.change = 0, 0.0
-        offer.end_cut = n_cuts
-        n_offers += n_cuts > offer.first_cut
+            n_kept = start
+        elif attribute.nominal:
+            n_offers += _score_categories(offer, kept[start:n_kept], node.weight, tree, bins)
+            offer.gain = offer.information + change - class_term
+        else:
+            if filled < weight:
+                bins[common_bin].weight, bins[common_bin].change = weight - filled, -change
+            own = kept[start:n_kept]
+            n_cuts = _list_cuts(offer, own, weight, least, table, tree.unit, scratch)
+            n_offers += n_cuts > offer.first_cut
     return n_offers, n_cuts, n_kept
+
+
+@inlined
+@subkernel
+def _score_categories(offer: Any, own: Array, weight: float, tree: Sapling, bins: Array) -> bool:
+    """Set a nominal split's information, and tell whether two of its branches are heavy enough."""
+    offer.information, heavy = xlogx(weight), 0
+    for i in range(len(own)):
+        slot = bins[own[i]]
+        offer.information -= xlogx(slot.weight * tree.unit)
+        heavy += tree.settings.min_weight - slot.weight * tree.unit < TOLERANCE
+        slot.weight, slot.change = 0, 0.0
+    return heavy >= 2
+
+
+@inlined
+@subkernel
+def _list_cuts(
+    offer: Any, own: Array, weight: int, least: float, table: Table, unit: float, scratch: Scratch
+) -> int:
+    """Append a numeric attribute's admissible cuts, with their sides' weights as `terms`."""
+    values, crowding = table.bin_values, table.attributes[offer.attribute].crowding
+    count, left, change, previous = np.int64(offer.first_cut), 0, 0.0, -(1 << 32)
+    for i in range(len(own)):
+        index = own[i]
+        slot, cut = scratch.bins[index], scratch.cuts[np.uint64(count)]
+        if slot.weight == 0:  # the commonest value is listed even where it is absent
+            continue
+        cut.below, cut.above, cut.change = previous, index, change
+        left_weight = scratch.terms[np.uint64(2 * count)] = left * unit
+        right_weight = scratch.terms[np.uint64(2 * count + 1)] = (weight - left) * unit
+        apart = index - previous > crowding or values[previous] + LEAST_GAP < values[index]
+        count += apart & (left_weight > least) & (right_weight > least)
+        left, change, previous = left + slot.weight, change + slot.change, index
+        slot.weight, slot.change = 0, 0.0
+    offer.end_cut = count
+    return int(count)
 
 
 @subkernel
 def best_offer(offers: Array, weight: float, attributes: Array, cuts: Array, terms: Array) -> int:
     """The best gain ratio among the offers of at least average gain, or NONE."""
-    whole = xlogx(weight)
     total, averaged = 0.0, 0
     for offer in offers:
-        n_cuts = offer.end_cut - offer.first_cut
-        gain, information = offer.gain, offer.ratio
-        if n_cuts:
-            gain, best = 0.0, offer.first_cut
-            for i in range(offer.first_cut, offer.end_cut):
-                rival = (
-                    whole - terms[np.uint64(2 * i)] - terms[np.uint64(2 * i + 1)] + cuts[i].change
-                )
-                better = rival - gain > TOLERANCE * weight
-                gain, best = rival if better else gain, i if better else best
-            offer.cut, information = best, whole - terms[2 * best] - terms[2 * best + 1]
-            gain -= xlogx(float(n_cuts)) / n_cuts  # the cost of naming the cut
-            if gain < TOLERANCE * weight:
-                offer.gain = -np.inf
-                continue
-        offer.gain = gain / weight if abs(gain) >= TOLERANCE else 0.0
-        offer.ratio = offer.gain * weight / information if information >= TOLERANCE else 0.0
-        if attributes[offer.attribute].averaged:
-            total += offer.gain
-            averaged += 1
-    winner, ratio = NONE, 0.0
-    for i in range(len(offers) if averaged else 0):
+        if offer.end_cut > offer.first_cut:
+            _score_cuts(offer, weight, cuts, terms)
+        offer.gain *= abs(offer.gain) >= TOLERANCE
+        if attributes[offer.attribute].averaged and offer.gain > -np.inf:
+            total, averaged = total + offer.gain, averaged + 1
+    if not averaged:
+        return NONE
+    winner, best, least_gain = NONE, 0.0, total / averaged - AVERAGE_SLACK * weight
+    for i, offer in enumerate(offers):
+        ratio = offer.gain / offer.information
         if (
-            offers[i].gain >= total / averaged - AVERAGE_SLACK
-            and offers[i].ratio - ratio > TOLERANCE
+            (offer.gain >= least_gain)
+            & (offer.information >= TOLERANCE)
+            & (ratio - best > TOLERANCE)
         ):
-            winner, ratio = i, offers[i].ratio
+            winner, best = i, ratio
     return winner
+
+
+@inlined
+@subkernel
+def _score_cuts(offer: Any, weight: float, cuts: Array, terms: Array) -> None:
+    """Take the cut of most gain, less the bits that name it. If none is left, the gain is -inf."""
+    whole, gain, best = xlogx(weight), 0.0, offer.first_cut
+    for i in range(offer.first_cut, offer.end_cut):
+        rival = whole - terms[np.uint64(2 * i)] - terms[np.uint64(2 * i + 1)] + cuts[i].change
+        if rival - gain > TOLERANCE * weight:
+            gain, best = rival, i
+    n_cuts = float(offer.end_cut - offer.first_cut)
+    gain -= xlogx(n_cuts) / n_cuts
+    offer.cut, offer.information = best, whole - terms[2 * best] - terms[2 * best + 1]
+    offer.gain = gain if gain >= TOLERANCE * weight else -np.inf
 
 
 @subkernel

@@ -47,8 +47,8 @@ OFFER = np.dtype(
         ("cut", np.uint32),  # the best one
         ("first_cut", np.uint32),
         ("end_cut", np.uint32),
-        ("gain", np.float64),
-        ("ratio", np.float64),
+        ("gain", np.float64),  # this and the split information are multiplied by the node's weight
+        ("information", np.float64),
     ]
 )
 
@@ -68,7 +68,7 @@ class Sapling(NamedTuple):
     unit: float
     nodes: Array  # of NODE
     n_nodes: Indices  # (1,); past len(nodes) if there was too little room
-    rows: Array  # uint32; every node's rows are adjacent
+    rows: Indices  # as in the table; every node's rows are adjacent
     entries: Indices  # (2, entries): nodes of odd and of even depth
 
 
@@ -76,6 +76,7 @@ class Scratch(NamedTuple):
     """`class_weights` and `bins` are all zero between uses."""
 
     class_weights: Indices
+    class_sums: Indices
     class_terms: Doubles  # x·log x of the class weights
     bins: Array  # of BIN
     bin_stack: Array  # lists of the bins that the nodes being grown occupy
@@ -86,16 +87,18 @@ class Scratch(NamedTuple):
     offers: Array  # of OFFER
     branch_of: Array  # by row
     cursors: Indices  # by branch
-    row_lists: Array  # (4, rows)
+    row_lists: Indices  # (2, rows)
+    index_lists: Array  # (2, rows) uint32
 
     @classmethod
     def for_table(cls, table: Table) -> Self:
-        width, height = table.ranks.shape
+        height, width = table.ranks.shape
         n_bins = len(table.bin_values)
         # A list stays on the stack only under a child with at most half of its rows.
         stacked = sum(min(n_bins, 2 * width * height >> level) for level in range(64))
         return cls(
             class_weights=np.zeros(table.n_classes + 1, np.int64),
+            class_sums=np.zeros(table.n_classes + 1, np.int64),
             class_terms=np.zeros(table.n_classes + 1),
             bins=np.zeros(n_bins, BIN),
             bin_stack=np.empty(n_bins + stacked + 1, np.uint32),
@@ -106,5 +109,6 @@ class Scratch(NamedTuple):
             offers=np.empty(width, OFFER),
             branch_of=np.empty(height, np.uint16),
             cursors=np.empty(n_bins + 2, np.int64),
-            row_lists=np.empty((4, height), np.uint32),
+            row_lists=np.empty((2, height), np.int64),
+            index_lists=np.empty((2, height), np.uint32),
         )

@@ -13,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, Indices, starts_of
+from fastloc.learn.c45.primitives import TOLERANCE
 
-CELL_SHIFT = 32  # an entry is `cell << CELL_SHIFT | row`
+TAG_SHIFT = 32  # a tagged row is `tag << TAG_SHIFT | row`, so np.uint32 takes the tag off
+LEAST_GAP = 1e-5  # no cut parts values that are closer
 MANY_VALUES = 0.3  # per row: a nominal attribute with so many stays out of the average gain
 
 ATTRIBUTE = np.dtype(
@@ -22,6 +24,7 @@ ATTRIBUTE = np.dtype(
         ("first_bin", np.uint32),
         ("end_bin", np.uint32),
         ("common_bin", np.uint32),
+        ("crowding", np.uint32),  # bins that are further apart than this differ by over LEAST_GAP
         ("nominal", np.bool_),
         ("open_ended", np.bool_),  # nominal, and higher categories may turn up after training
         ("averaged", np.bool_),
@@ -41,14 +44,15 @@ CELL = np.dtype(
 class Table(NamedTuple):
     """Rows are sorted by class, so that the entries of a run refer to nearby rows."""
 
-    labels: Array  # (rows,) uint32
+    rows: Indices  # tagged with their classes
     n_classes: int
-    ranks: Array  # (attributes, rows) uint32: a row's bin, counted from the attribute's first
+    ranks: Array  # (rows, attributes) uint32: a row's bin, counted from the attribute's first
+    row_sizes: Array  # (rows,) uint32: a row's count of entries
     attributes: Array  # of ATTRIBUTE
     bin_values: Doubles  # ascending within an attribute; NaN is -inf
     bin_attributes: Array  # uint32
     cells: Array  # of CELL, run by run
-    entries: Indices  # cell by cell
+    entries: Indices  # rows tagged with their cells, cell by cell
 
 
 class _Column(NamedTuple):
@@ -69,80 +73,99 @@ def code_table(
     pool: Executor,
 ) -> Table:
     """Code these rows of X. `categories` has each nominal column's count, if that is declared."""
-    ranks = np.empty((X.shape[1], len(rows)), np.uint32)
     short_labels = labels.astype(np.min_scalar_type(n_classes))  # these NumPy sorts by radix
 
     def code(index: int) -> _Column:
         column = np.fmax(X[:, index][rows], -np.inf)
         if index in categories:
-            return _code_nominal(column, short_labels, ranks[index], categories[index], n_classes)
-        return _code_numeric(column, short_labels, ranks[index])
+            return _code_nominal(column, short_labels, categories[index], n_classes)
+        return _code_numeric(column, short_labels)
 
     columns = list(pool.map(code, range(X.shape[1])))
-    sizes = np.array([len(column.values) for column in columns])
-    first_bins = starts_of(sizes)
+    attributes = _describe(columns, categories, len(rows))
+    sizes = attributes["end_bin"] - attributes["first_bin"]
+    ranks = np.empty((len(rows), len(columns)), np.uint32)
+    ranks[:] = [column.common for column in columns]
+    row_sizes = np.zeros(len(rows), np.uint32)
     first_cell = 0
-    for column, first_bin in zip(columns, first_bins.tolist(), strict=False):
-        column.cells["bin"] += first_bin
+    for index, column in enumerate(columns):
+        own_rows = column.entries & (1 << TAG_SHIFT) - 1
+        ranks[:, index][own_rows] = column.cells["bin"][column.entries >> TAG_SHIFT]
+        np.add.at(row_sizes, own_rows, np.uint32(1))
+        column.cells["bin"] += attributes["first_bin"][index]
         column.cells["run"] += first_cell
-        column.entries[:] += first_cell << CELL_SHIFT
+        column.entries[:] += first_cell << TAG_SHIFT
         first_cell += len(column.cells)
-
-    attributes = np.zeros(len(columns), ATTRIBUTE)
-    attributes["first_bin"], attributes["end_bin"] = first_bins[:-1], first_bins[1:]
-    attributes["common_bin"] = first_bins[:-1] + [column.common for column in columns]
-    attributes["nominal"][list(categories)] = True
-    attributes["open_ended"][[index for index, count in categories.items() if not count]] = True
-    many_valued = attributes["nominal"] & (sizes > MANY_VALUES * len(rows) - 1e-6)
-    attributes["averaged"] = ~many_valued | many_valued.all()
     return Table(
-        labels.astype(np.uint32),
+        labels << TAG_SHIFT | np.arange(len(rows)),
         n_classes,
         ranks,
+        row_sizes,
         attributes,
-        np.concatenate([column.values for column in columns], dtype=np.float64),
+        np.concatenate([column.values for column in columns]),
         np.repeat(np.arange(len(columns), dtype=np.uint32), sizes),
-        np.concatenate([column.cells for column in columns]),
+        np.concatenate([column.cells for column in columns], dtype=CELL, casting="no"),
         np.concatenate([column.entries for column in columns]),
     )
 
 
-def _code_numeric(column: Array, labels: Array, ranks: Array) -> _Column:
+def _describe(columns: list[_Column], categories: Mapping[int, int | None], height: int) -> Array:
+    sizes = np.array([len(column.values) for column in columns])
+    first_bins = starts_of(sizes)
+    attributes = np.zeros(len(columns), ATTRIBUTE)
+    attributes["first_bin"], attributes["end_bin"] = first_bins[:-1], first_bins[1:]
+    attributes["common_bin"] = first_bins[:-1] + [column.common for column in columns]
+    attributes["crowding"] = [_crowding(column.values) for column in columns]
+    attributes["nominal"][list(categories)] = True
+    attributes["open_ended"][[index for index, count in categories.items() if not count]] = True
+    many_valued = attributes["nominal"] & (MANY_VALUES * height - sizes < TOLERANCE)
+    attributes["averaged"] = ~many_valued | many_valued.all()
+    return attributes
+
+
+def _code_numeric(column: Array, labels: Array) -> _Column:
     values, counts = np.unique(column, return_counts=True)
     common = int(counts.argmax())
     counts[common] = 0
     rows = np.flatnonzero(column != values[common])
-    rows = rows[column[rows].argsort()]
-    ranks[:] = common
-    ranks[rows] = np.repeat(np.arange(len(values), dtype=np.uint32), counts)
-    below, above = np.split(rows, [counts[:common].sum()])
-    sides = [side[labels[side].argsort(kind="stable")] for side in (below, above[::-1])]
-    cells, entries = _group_into_cells(np.concatenate(sides), labels, ranks)
+    rows = rows.take(column.take(rows).argsort())
+    ranks = np.repeat(np.arange(len(values), dtype=np.uint32), counts)
+    n_below, labels = counts[:common].sum(), labels.take(rows)
+    below = labels[:n_below].argsort(kind="stable")
+    above = len(rows) - 1 - labels[n_below:][::-1].argsort(kind="stable")
+    cells, entries = _group_into_cells(np.concatenate((below, above)), rows, labels, ranks)
     descends = cells["bin"] > common
     cells["direction"] = np.where(descends, -1, 1)
     cells["run"] = _opens_group(cells["label"], descends).cumsum() - 1
-    return _Column(values, common, cells, entries)
+    return _Column(values.astype(np.float64), common, cells, entries)
 
 
-def _code_nominal(
-    column: Array, labels: Array, ranks: Array, count: int | None, n_classes: int
-) -> _Column:
+def _code_nominal(column: Array, labels: Array, count: int | None, n_classes: int) -> _Column:
     """Every cell is a run of its own, and NaN is a category before the first."""
     values = np.arange(count or max(column.max() + 1, 0), dtype=np.float64)
     if column.min() < 0:
         values = np.concatenate(([-np.inf], values))
-    ranks[:] = values.searchsorted(column)
-    cells, entries = _group_into_cells(ranks.argsort(kind="stable"), labels, ranks)
+    ranks, rows = values.searchsorted(column).astype(np.uint16), np.arange(len(column))
+    cells, entries = _group_into_cells(ranks.argsort(kind="stable"), rows, labels, ranks)
     cells["label"], cells["run"], cells["direction"] = n_classes, np.arange(len(cells)), 1
     return _Column(values, 0, cells, entries)
 
 
-def _group_into_cells(rows: Indices, labels: Array, ranks: Array) -> tuple[Array, Indices]:
-    opens_cell = _opens_group(labels[rows], ranks[rows])
-    first_rows = rows[np.flatnonzero(opens_cell)]
-    cells = np.empty(len(first_rows), CELL)
-    cells["bin"], cells["label"] = ranks[first_rows], labels[first_rows]
-    return cells, (opens_cell.cumsum() - 1) << CELL_SHIFT | rows
+def _group_into_cells(
+    order: Indices, rows: Indices, labels: Array, ranks: Array
+) -> tuple[Array, Indices]:
+    """The cells and the entries of rows that, in this order, are adjacent within a cell."""
+    labels, ranks = labels.take(order), ranks.take(order)
+    firsts = np.flatnonzero(_opens_group(labels, ranks))
+    cells = np.empty(len(firsts), CELL)
+    cells["bin"], cells["label"] = ranks.take(firsts), labels.take(firsts)
+    entries = np.repeat(np.arange(len(cells)) << TAG_SHIFT, np.diff(firsts, append=len(rows)))
+    return cells, entries | rows.take(order)
+
+
+def _crowding(values: Doubles) -> int:
+    near = values.searchsorted(values + LEAST_GAP, "right")
+    return int((near - np.arange(1, len(values) + 1)).max())
 
 
 def _opens_group(major: Array, minor: Array) -> Array:

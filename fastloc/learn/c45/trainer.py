@@ -3,17 +3,17 @@
 import math
 import threading
 from collections.abc import Mapping
-from concurrent.futures import Executor, Future
-from queue import SimpleQueue
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from fastloc.base.arrays import Array, Doubles, Ints
+from fastloc.base.arrays import Array, Doubles, Indices, Ints
+from fastloc.learn.c45.crew import Crew
 from fastloc.learn.c45.flattening import PART, flatten
 from fastloc.learn.c45.growing import grow
 from fastloc.learn.c45.pruning import prune
-from fastloc.learn.c45.state import NODE, NONE, Sapling, Scratch, Settings
+from fastloc.learn.c45.state import NODE, Node, Sapling, Scratch, Settings
 from fastloc.learn.c45.table import code_table
 from fastloc.trees.nodes import Tree
 
@@ -29,13 +29,13 @@ class Trained(NamedTuple):
     n_leaves: int
     first_rows: Ints  # by node
     end_rows: Ints
-    labels: Array  # by row, leaf after leaf
-    weights: Doubles
+    rows: Indices  # tagged with their classes, leaf after leaf
+    weights: Doubles  # by row
 
 
 class _Task(NamedTuple):
     node: int
-    bins: Array | None  # those that the node may occupy, or None if only pruning is left
+    bins: Array  # those that the node may occupy
 
 
 class Trainer:
@@ -48,12 +48,12 @@ class Trainer:
         rows: Array,
         categories: Mapping[int, int | None],
         settings: Settings,
-        pool: Executor,
+        crew: Crew,
     ) -> None:
         self._rows = rows[labels[rows].argsort(kind="stable")]
         n_classes = int(labels.max()) + 1
-        self._table = code_table(X, self._rows, labels[self._rows], n_classes, categories, pool)
-        self._settings, self._pool = settings, pool
+        self._table = code_table(X, self._rows, labels[self._rows], n_classes, categories, crew)
+        self._settings, self._crew = settings, crew
         n_entries = len(self._table.entries)
         self._task_size = min(max(TASK_SHARE * n_entries, SMALLEST_TASK), LARGEST_TASK)
         self._entries = np.empty((2, n_entries), np.int64)
@@ -62,7 +62,7 @@ class Trainer:
 
     def train(self, weights: Doubles) -> tuple[Trained, Ints]:
         """A tree for these weights, and its answer for each of the trainer's rows of X."""
-        own_weights = weights[self._rows]
+        own_weights = weights.take(self._rows)
         while (tree := self._build(own_weights)).n_nodes[0] > len(self._nodes):
             self._nodes = np.empty(4 * tree.n_nodes[0], NODE)  # for nominal splits' empty leaves
         room = 4 * int(tree.n_nodes[0])
@@ -78,8 +78,8 @@ class Trainer:
             n_leaves,
             parts["first_row"][:count].copy(),
             parts["end_row"][:count].copy(),
-            self._table.labels.take(tree.rows),
-            own_weights.take(tree.rows),
+            tree.rows,
+            own_weights,
         )
         return trained, answers
 
@@ -92,46 +92,42 @@ class Trainer:
     def _plant(self, weights: Doubles) -> Sapling:
         # The finest power of two at which a sum over every entry still fits in 62 bits.
         unit = 2.0 ** max(
-            math.frexp(weights.sum())[1] + len(self._table.ranks).bit_length() - 62, -99
+            math.frexp(weights.sum())[1] + len(self._table.attributes).bit_length() - 62, -99
         )
         multiples = np.maximum(np.rint(weights / unit), 1).astype(np.int64)
         self._nodes[0] = 0
         self._nodes[0]["end_row"] = len(weights)
         self._nodes[0]["end_entry"] = len(self._table.entries)
-        rows, n_nodes = np.arange(len(weights), dtype=np.uint32), np.ones(1, np.int64)
+        rows, n_nodes = self._table.rows.copy(), np.ones(1, np.int64)
         return Sapling(self._settings, multiples, unit, self._nodes, n_nodes, rows, self._entries)
 
     def _build(self, weights: Doubles) -> Sapling:
-        """Grow and prune. A large node is pruned once the tasks for all its children are done."""
         tree = self._plant(weights)
-        finished: SimpleQueue[Future[tuple[int, list[_Task]]]] = SimpleQueue()
-        parents, unfinished = {0: NONE}, {}
-        ready = [_Task(0, np.arange(len(self._table.bin_values), dtype=np.uint32))]
-        while True:
-            for task in ready:
-                self._pool.submit(self._work, tree, task).add_done_callback(finished.put)
-            node, ready = finished.get().result()
-            if ready:
-                unfinished[node] = len(ready)
-                parents.update((task.node, node) for task in ready)
-            elif (parent := parents[node]) == NONE:
-                return tree
-            else:
-                unfinished[parent] -= 1
-                ready = [] if unfinished[parent] else [_Task(parent, None)]
+        every_bin = np.arange(len(self._table.bin_values), dtype=np.uint32)
+        self._crew.run(
+            _Task(0, every_bin),
+            partial(self._grow, tree),
+            partial(self._prune, tree),
+        )
+        return tree
 
-    def _work(self, tree: Sapling, task: _Task) -> tuple[int, list[_Task]]:
-        """Finish a small node's subtree, or split a large node and give its children's tasks."""
+    def _grow(self, tree: Sapling, task: _Task) -> list[tuple[int, _Task]]:
+        """Grow a small node's subtree, or split a large node and give its children as tasks."""
         scratch, node = self._scratch(), tree.nodes[task.node]
-        if task.bins is not None:
-            scratch.bin_stack[: len(task.bins)] = task.bins
-            node["first_bin"], node["end_bin"] = 0, len(task.bins)
-            small = bool(node["end_entry"] - node["first_entry"] <= self._task_size)
-            grow(task.node, small, self._table, tree, scratch)
-            if not small and node["branches"] > 1:
-                first = int(node["child"])
-                bins = scratch.bin_stack[: tree.nodes[first]["end_bin"]].copy()
-                return task.node, [_Task(first + i, bins) for i in range(node["branches"])]
+        scratch.bin_stack[: len(task.bins)] = task.bins
+        node["first_bin"], node["end_bin"] = 0, len(task.bins)
+        small = _size(node) <= self._task_size
+        grow(task.node, small, self._table, tree, scratch)
+        if small or node["branches"] == 1:
+            return []
+        children = range(node["child"], node["child"] + node["branches"])
+        bins = scratch.bin_stack[: tree.nodes[children[0]]["end_bin"]].copy()
+        return [(_size(tree.nodes[child]), _Task(child, bins)) for child in children]
+
+    def _prune(self, tree: Sapling, task: _Task) -> None:
         if tree.n_nodes[0] <= len(tree.nodes):
-            prune(task.node, self._table, tree, scratch)
-        return task.node, []
+            prune(task.node, self._table, tree, self._scratch())
+
+
+def _size(node: Node) -> int:
+    return int(node["end_entry"] - node["first_entry"])
