@@ -11,7 +11,7 @@ from fastloc.compiler.writer import Member, Span, Writer
 SECTORS = 8
 CENTROID_AXES = 4
 _LEVELS, _CENTROID, _SECTOR, _SECTOR_FLAG, _LABEL, _LABEL_FLAG = range(6)
-_NO_CURVE = (0.0, 0.0, 1.0, 1.0, 0.0), Span()
+_NO_CURVE = (0.0, 0.0, 1.0, 1.0, 0.0, 0.0), Span()
 
 
 class Rule(Protocol):
@@ -27,7 +27,8 @@ class Levels:
     """For each AP heard, `(max(level - follow * strength - origin, least) * scale) ** power`.
 
     A window's strength lies halfway between its mean level and its strongest. Following it takes
-    out that share of a device's offset.
+    out that share of a device's offset. The results are divided by their sum to the power
+    `evenness`, which does the same for a device that hears fewer APs.
     """
 
     origin: float = 0.0
@@ -35,6 +36,7 @@ class Levels:
     scale: float = 1.0
     power: float = 1.0
     follow: float = 0.0
+    evenness: float = 0.0
 
     def width(self, aps: int) -> int:
         return aps

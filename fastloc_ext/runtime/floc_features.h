@@ -21,6 +21,7 @@ enum {
 typedef struct {
     uint32_t kind, first; /* the index of its first feature */
     float origin, least, scale, power, follow;
+    float evenness;   /* levels are then divided by their sum to this power */
     floc_span points; /* float, for a centroid: the axes of each AP */
 } floc_rule;
 
@@ -75,6 +76,22 @@ static inline void floc_apply_curve(floc_job *job, floc_rule rule)
         floc_raise(features, count, rule.power);
 }
 
+/* Keeps the curves that were just written. */
+static inline void floc_emit_levels(floc_job *job, float evenness)
+{
+    floc_feature *features = job->features + job->n_features;
+    const uint32_t count = job->n_heard;
+    float sum = 0.0f;
+    job->n_features += count;
+    if (evenness == 0.0f)
+        return;
+    for (uint32_t i = 0; i < count; i++)
+        sum += features[i].value;
+    const float factor = floc_exp2(-evenness * floc_log2(sum));
+    for (uint32_t i = 0; i < count; i++)
+        features[i].value *= factor;
+}
+
 /* Replaces the curves that were just written with their centroid. */
 static inline void floc_emit_centroid(floc_job *job, const float *points, uint32_t first)
 {
@@ -101,7 +118,7 @@ static inline void floc_run_features(const floc_model *model, const floc_feature
         if (rule->kind <= FLOC_CENTROID)
             floc_apply_curve(job, *rule);
         if (rule->kind == FLOC_LEVELS)
-            job->n_features += job->n_heard;
+            floc_emit_levels(job, rule->evenness);
         else if (rule->kind == FLOC_CENTROID)
             floc_emit_centroid(job, FLOC_AT(float, model, rule->points), rule->first);
         else if (rule->kind == FLOC_SECTOR && has_heading)
