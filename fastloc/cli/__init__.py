@@ -1,4 +1,4 @@
-"""The `fastloc` command. Each subcommand is the function of its name in the module of its name.
+"""The `fastloc` command. Each subcommand has a module of its name.
 
 `--help` loads all of those modules, so they leave heavy imports until the command runs.
 """
@@ -7,9 +7,8 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 import fastloc
 from fastloc.base.errors import FastlocError
@@ -30,49 +29,46 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(import_module(f"{__name__}.{name}"), name) if name in COMMANDS else None
+
+
+_GROUP = _LazyGroup(
+    help=fastloc.__doc__,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    },
+)
+click.version_option(fastloc.__version__, message="fastloc %(version)s")(_GROUP)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command line, and exit with its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        asked = (sys.argv[1:] if arguments is None else arguments)[:1]
-        app = _application([name for name in COMMANDS if name in asked] or COMMANDS)
         with reporting():
-            app(arguments, prog_name="fastloc")
-    except KeyboardInterrupt:
+            _GROUP.main(arguments, "fastloc", standalone_mode=False)
+    except (click.Abort, KeyboardInterrupt):
         sys.exit(INTERRUPTED)
+    except click.exceptions.NoArgsIsHelpError as error:
+        print(error.format_message())
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "fastloc"
+        _refuse(f"{error.format_message()} See `{command} --help`.")
     except (FastlocError, OSError) as error:
-        say(f"fastloc: {error}")
-        sys.exit(BAD_INPUT)
+        _refuse(error)
     except MemoryError:
-        say("fastloc: out of memory; use fewer scans or APs, or a smaller method")
-        sys.exit(BAD_INPUT)
+        _refuse("out of memory; use fewer scans or APs, or a smaller method")
+    sys.exit(0)
 
 
-def _application(commands: Sequence[str]) -> typer.Typer:
-    app = typer.Typer(
-        help=fastloc.__doc__,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    )
-    app.callback()(_common_options)
-    for name in commands:
-        app.command()(getattr(import_module(f"fastloc.cli.{name}"), name))
-    return app
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print("fastloc", fastloc.__version__)
-        raise typer.Exit
-
-
-def _common_options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    pass
+def _refuse(reason: object) -> None:
+    say(f"fastloc: {reason}")
+    sys.exit(BAD_INPUT)

@@ -1,21 +1,12 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 import fastloc
 from fastloc.base.errors import InputError
 from fastloc.base.files import make_folder, write_atomically
-from fastloc.cli.options import (
-    AsJson,
-    Folds,
-    HoldOut,
-    PerPoint,
-    Window,
-    check_outputs,
-    parse_method,
-    read_survey,
-)
+from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
 from fastloc.cli.terminal import show
 
@@ -23,68 +14,63 @@ if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
 
 
+@click.command()
+@click.argument("train", type=Path, required=False)
+@click.argument("test", type=Path, required=False)
+@options.repeatable("-m", "--method", "methods", help="Such as horus or knn:k=3")
+@options.window
+@options.hold_out
+@options.folds
+@options.per_point
+@options.as_json
+@options.path("--csv", help="Also write the rows as CSV.")
+@options.path("--report", help="Also write an HTML report.")
+@options.path("--figures", metavar="FOLDER", help="Also save the figures.")
+@click.option("--figure-format", type=click.Choice(["svg", "png"]), default="svg")
+@click.option("--seconds", default=1.0, help="How long to time each method.")
+@click.option("--watts", default=10.0, help="Of a busy core, where energy must be estimated.")
+@options.repeatable("--site", "sites", metavar="TRAIN[,TEST]", help="Another site")
+@options.repeatable("--seed", type=int, default=[0], help="Fixes every random choice")
+@click.option("--jobs", default=1, help="Processes to share the work; -1 for one a core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Share the work over this Dask cluster.")
+@options.path("--resume", metavar="FOLDER", help="Keep finished work here, and skip what is done.")
 @with_read_options
 def compare(
+    train: Path | None,
+    test: Path | None,
+    methods: tuple[str, ...],
+    sites: tuple[str, ...],
+    hold_out: str,
+    as_json: bool,
+    csv: Path | None,
+    report: Path | None,
+    figures: Path | None,
+    figure_format: str,
     reading: "ReadOptions",
-    train: Annotated[Path | None, typer.Argument(metavar="TRAIN", help="The survey.")] = None,
-    test: Annotated[Path | None, typer.Argument(metavar="TEST", help="Its test scans.")] = None,
-    methods: Annotated[
-        list[str] | None,
-        typer.Option("--method", "-m", help="Such as horus or knn:k=3; repeatable."),
-    ] = None,
-    window: Window = 1,
-    hold_out: HoldOut = "auto",
-    folds: Folds = None,
-    per_point: PerPoint = None,
-    as_json: AsJson = False,
-    csv: Annotated[Path | None, typer.Option(help="Also write the rows as CSV.")] = None,
-    report: Annotated[Path | None, typer.Option(help="Also write an HTML report.")] = None,
-    figures: Annotated[Path | None, typer.Option(help="Also save figures in this folder.")] = None,
-    figure_format: Annotated[Literal["svg", "png"], typer.Option(help="Of --figures.")] = "svg",
-    seconds: Annotated[float, typer.Option(help="How long to time each method.")] = 1.0,
-    watts: Annotated[float, typer.Option(help="Of a busy core, to estimate energy.")] = 10.0,
-    sites: Annotated[
-        list[str] | None,
-        typer.Option("--site", metavar="TRAIN[,TEST]", help="Another site; repeatable."),
-    ] = None,
-    seeds: Annotated[
-        list[int] | None, typer.Option("--seed", help="Repeatable.  [default: 0]")
-    ] = None,
-    jobs: Annotated[int, typer.Option(help="Processes to share the work; -1 for one a core.")] = 1,
-    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask cluster.")] = None,
-    resume: Annotated[
-        Path | None, typer.Option(help="Keep finished work in this folder, and skip what is there.")
-    ] = None,
+    **passed_on: Any,
 ) -> None:
-    """Compare methods on accuracy, size, speed and energy."""
+    """Compare methods on accuracy, size, speed and energy.
+
+    Without TEST, it holds out whole days, devices, points or stretches of time, and says which.
+    """
     from fastloc.study.comparison import DEFAULT_METHODS
 
     named = [[path for path in (train, test) if path]] if train else []
-    named += [[Path(name) for name in site.split(",", 1)] for site in sites or []]
+    named += [[Path(name) for name in site.split(",", 1)] for site in sites]
     if not named:
         raise InputError("there is nothing to compare on; name a survey file, or give --site")
-    check_outputs([csv, report], [path for files in named for path in files])
+    options.check_outputs([csv, report], [path for files in named for path in files])
     if figures:
         make_folder(figures)
-    entrants = [parse_method(method) for method in methods or DEFAULT_METHODS]
+    entrants = [options.parse_method(method) for method in methods or DEFAULT_METHODS]
 
     surveys = {}
     for (first, *rest), name in zip(named, _site_names(named), strict=True):
-        surveys[name] = read_survey([first], reading), read_survey(rest, reading) if rest else None
-    study = fastloc.compare(
-        surveys,
-        methods=entrants,
-        window=window,
-        split=hold_out,
-        folds=folds,
-        per_point=per_point,
-        seed=seeds or 0,
-        seconds=seconds,
-        watts=watts,
-        jobs=jobs,
-        scheduler=scheduler,
-        resume=resume,
-    )
+        surveys[name] = (
+            options.read_survey([first], reading),
+            options.read_survey(rest, reading) if rest else None,
+        )
+    study = fastloc.compare(surveys, methods=entrants, split=hold_out, **passed_on)
     try:
         if csv:
             write_atomically(csv, study.to_csv())

@@ -1,11 +1,11 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from fastloc.base.errors import InputError
 from fastloc.base.text import printable
-from fastloc.cli.options import check_outputs, read_survey
+from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
 from fastloc.cli.terminal import show
 
@@ -13,43 +13,45 @@ if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
 
 
+@click.command()
+@click.argument("files", metavar="IN...", type=Path, nargs=-1, required=True)
+@click.argument("output", metavar="OUT", type=Path)
+@options.repeatable("--drop", metavar="PLACE", help="Leave out a zone, or the point X,Y")
+@options.repeatable("--rename", metavar="PLACE=ZONE", help="Places given one name are merged")
+@options.repeatable("--exclude-ap", metavar="AP", help="Leave out an AP, or a pattern like '02:*'")
+@click.option(
+    "--fill",
+    type=click.FloatRange(-9999, 9999),
+    metavar="DBM",
+    help="In CSV and ARFF, write this for an AP not heard.",
+)
+@click.option("--force", is_flag=True, help="Replace OUT if it exists.")
 @with_read_options
 def convert(
+    files: tuple[Path, ...],
+    output: Path,
+    drop: tuple[str, ...],
+    rename: tuple[str, ...],
+    exclude_ap: tuple[str, ...],
+    fill: float | None,
+    force: bool,
     reading: "ReadOptions",
-    files: Annotated[list[Path], typer.Argument(metavar="IN...", help="Surveys in any format.")],
-    output: Annotated[
-        Path, typer.Argument(metavar="OUT", help=".jsonl (native), .csv, .arff or .parquet.")
-    ],
-    drop: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PLACE", help="Leave out a zone, or the point X,Y; repeatable."),
-    ] = None,
-    rename: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PLACE=ZONE", help="Places given one name are merged; repeatable."),
-    ] = None,
-    exclude_ap: Annotated[
-        list[str] | None,
-        typer.Option(metavar="AP", help="Leave out an AP, or a pattern like '02:*'; repeatable."),
-    ] = None,
-    fill: Annotated[
-        float | None,
-        typer.Option(min=-9999, max=9999, help="In CSV and ARFF, write this for an AP not heard."),
-    ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace OUT if it exists.")] = False,
 ) -> None:
-    """Join, edit and rewrite surveys."""
+    """Join, edit and rewrite surveys.
+
+    OUT is .jsonl (native), .csv, .arff or .parquet.
+    """
     from fastloc.survey.editing import drop_places, exclude_aps, rename_places
     from fastloc.survey.writers import format_of, write
 
     format_of(output)
     if not force:
-        check_outputs([output], files)
+        options.check_outputs([output], files)
         if output.is_file() and output.stat().st_size:
             raise InputError(f"{output}: exists, and may be a survey; add --force to replace it")
-    names = dict(map(_parse_rename, rename or []))
-    survey = drop_places(read_survey(files, reading), drop or [])
-    survey = exclude_aps(rename_places(survey, names), exclude_ap or [])
+    names = dict(map(_parse_rename, rename))
+    survey = drop_places(options.read_survey(files, reading), drop)
+    survey = exclude_aps(rename_places(survey, names), exclude_ap)
     write(survey, output, unheard=fill)
     show(f"Wrote {len(survey):,} scans of {len(survey.aps):,} APs to {printable(output)}.")
 

@@ -1,26 +1,25 @@
 from pathlib import Path
 from time import perf_counter
-from typing import Annotated
 
-import typer
+import click
 
 import fastloc
 from fastloc.base.text import byte_size, columns, duration, printable
-from fastloc.cli.options import Seed, check_outputs
+from fastloc.cli import options
 from fastloc.cli.terminal import show
 
 
-def demo(
-    method: Annotated[str, typer.Option("--method", "-m", help="The method to train.")] = "auto",
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Keep the model.")] = None,
-    seed: Seed = 0,
-) -> None:
+@click.command()
+@click.option("-m", "--method", default="auto", help="The method to train.")
+@options.path("-o", "--output", help="Keep the model in this file.")
+@options.seed
+def demo(method: str, output: Path | None, seed: int) -> None:
     """Train and locate in a simulated building; it needs no files."""
     import numpy as np
 
     from fastloc.study.cost import latencies, varied_requests
 
-    check_outputs([output], [])
+    options.check_outputs([output], [])
     survey, test = fastloc.simulate(216, 12, rooms=24, floors=2, per_point=24, seed=seed)
     show(f"A simulated building: 2 floors, 24 rooms, {len(survey.aps)} APs. No radio is used.")
 

@@ -1,22 +1,12 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 import fastloc
 from fastloc.base.errors import InputError
 from fastloc.base.text import printable
-from fastloc.cli.options import (
-    AsJson,
-    Folds,
-    HoldOut,
-    PerPoint,
-    Seed,
-    Window,
-    is_model_file,
-    parse_method,
-    read_survey,
-)
+from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
 from fastloc.cli.terminal import show, show_json
 
@@ -24,24 +14,28 @@ if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
 
 
+@click.command()
+@click.argument("subject", metavar="MODEL", type=Path)
+@click.argument("files", metavar="TEST...", type=Path, nargs=-1)
+@options.window
+@options.as_json
+@click.option("-m", "--method", default="auto", help="With a survey: the method, as in knn:k=3.")
+@options.hold_out
+@options.folds
+@options.per_point
+@options.seed
 @with_read_options
 def evaluate(
+    subject: Path,
+    files: tuple[Path, ...],
+    window: int,
+    as_json: bool,
+    method: str,
+    hold_out: str,
+    folds: int | None,
+    per_point: int | None,
+    seed: int,
     reading: "ReadOptions",
-    subject: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A model, or a survey to train one on.")
-    ],
-    files: Annotated[
-        list[Path] | None, typer.Argument(metavar="TEST", help="Labelled scans to test on.")
-    ] = None,
-    window: Window = 1,
-    as_json: AsJson = False,
-    method: Annotated[
-        str, typer.Option("--method", "-m", help="With a survey: the method, as in knn:k=3.")
-    ] = "auto",
-    hold_out: HoldOut = "auto",
-    folds: Folds = None,
-    per_point: PerPoint = None,
-    seed: Seed = 0,
 ) -> None:
     """Measure a model's accuracy on test scans.
 
@@ -51,19 +45,22 @@ def evaluate(
     from fastloc.study import machine
     from fastloc.study.trials import Design, Method, Problem, cross_validate, data_hash
 
-    if is_model_file(subject):
+    if options.is_model_file(subject):
         if not files:
             raise InputError(f"{subject}: is a model; also name a file of labelled test scans")
         if (method, hold_out, folds, per_point) != ("auto", "auto", None, None):
             raise InputError(f"{subject}: is already trained; options for training need a survey")
         model = fastloc.load(subject)
-        test = read_survey(files, reading)
+        test = options.read_survey(files, reading)
         report = fastloc.evaluate(model, test, window)
         name, split, digest = model.method, "a separate test survey", data_hash(test)
         seed = model.note.get("seed")
     else:
-        entrant = Method.of(parse_method(method))
-        surveys = read_survey([subject], reading), read_survey(files, reading) if files else None
+        entrant = Method.of(options.parse_method(method))
+        surveys = (
+            options.read_survey([subject], reading),
+            options.read_survey(files, reading) if files else None,
+        )
         problem = Problem.of(
             subject.name, *surveys, Design(window, hold_out, folds, per_point), seed
         )

@@ -1,30 +1,29 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 import fastloc
 from fastloc.base.text import byte_size, columns, printable
-from fastloc.cli.options import AsJson, ModelFile
+from fastloc.cli import options
 from fastloc.cli.terminal import say, show, show_json
 
 
+@click.command()
+@options.model_file
+@options.path("-o", "--output", metavar="FOLDER", required=True, help="The folder to write.")
+@click.option("--name", help="Starts each C name. The default is the folder's name.")
+@click.option("--max-kb", type=float, help="Refuse a model larger than this.")
+@click.option("--all-engines", is_flag=True, help="Let the program open any method's model later.")
+@click.option("--force", is_flag=True, help="Overwrite your own files and edits.")
+@options.as_json
 def export(
-    model_file: ModelFile,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FOLDER", help="The folder to write.")
-    ],
-    name: Annotated[
-        str | None, typer.Option(help="Starts each C name. The default is the folder's name.")
-    ] = None,
-    max_kb: Annotated[float | None, typer.Option(help="Refuse a model larger than this.")] = None,
-    all_engines: Annotated[
-        bool, typer.Option("--all-engines", help="Let the program open any method's model later.")
-    ] = False,
-    force: Annotated[
-        bool, typer.Option("--force", help="Overwrite your own files and edits.")
-    ] = False,
-    as_json: AsJson = False,
+    model_file: Path,
+    output: Path,
+    name: str | None,
+    max_kb: float | None,
+    all_engines: bool,
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Write a model as C for make, CMake, Arduino, ESP-IDF and WebAssembly."""
     from fastloc.export import export_c, load_any

@@ -1,10 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 import fastloc
-from fastloc.cli.options import AsJson, is_model_file, read_survey
+from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
 from fastloc.cli.terminal import show, show_json
 
@@ -12,22 +12,19 @@ if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
 
 
+@click.command()
+@click.argument("files", metavar="MODEL | SURVEY...", type=Path, nargs=-1, required=True)
+@options.as_json
 @with_read_options
-def inspect(
-    reading: "ReadOptions",
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE", help="A model, or the files of one survey.")
-    ],
-    as_json: AsJson = False,
-) -> None:
+def inspect(files: tuple[Path, ...], as_json: bool, reading: "ReadOptions") -> None:
     """Describe a model, or a survey and its weak spots."""
     from fastloc.study import descriptions
 
-    if len(files) == 1 and is_model_file(files[0]):
+    if len(files) == 1 and options.is_model_file(files[0]):
         facts = descriptions.model_facts(fastloc.load(files[0]))
         describe = descriptions.describe_model
     else:
-        facts = descriptions.survey_facts(read_survey(files, reading))
+        facts = descriptions.survey_facts(options.read_survey(files, reading))
         describe = descriptions.describe_survey
     if as_json:
         show_json(facts)

@@ -4,15 +4,15 @@ from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 import fastloc
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_LINE_BYTES
-from fastloc.cli.options import ModelFile
-from fastloc.cli.reading import Interface, Interval, Scanner, with_read_options
+from fastloc.cli import options
+from fastloc.cli.reading import with_read_options, with_scan_options
 from fastloc.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -25,28 +25,33 @@ _MOST_DEVICES = 100_000  # past it, the one unheard for longest starts afresh
 _SMALLEST_BATCH = 5000  # fewer scans are written sooner than polars loads
 
 
+@click.command()
+@options.model_file
+@click.argument("files", metavar="[SCANS... | -]", type=Path, nargs=-1)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, not CSV.")
+@options.count("--window", most=10_000, default=1, help="Average each device's last N scans.")
+@click.option("--track", is_flag=True, help="Smooth each device's fixes over time.")
+@click.option("--heading", type=float, help="Degrees from north, for scans that have no heading.")
+@click.option("--live", is_flag=True, help="Follow this computer's Wi-Fi.")
+@with_scan_options
 @with_read_options
 def locate(
+    model_file: Path,
+    files: tuple[Path, ...],
+    as_json: bool,
+    window: int,
+    track: bool,
+    heading: float | None,
+    live: bool,
+    scanner: str | None,
+    interface: str | None,
+    interval: float,
     reading: "ReadOptions",
-    model_file: ModelFile,
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="SCANS", help="Files, or - for JSON Lines on standard input."),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, not CSV.")] = False,
-    window: Annotated[
-        int, typer.Option(min=1, max=10_000, help="Average each device's last N scans.")
-    ] = 1,
-    track: Annotated[bool, typer.Option("--track", help="Smooth each device's fixes.")] = False,
-    heading: Annotated[
-        float | None, typer.Option(help="Degrees from north, for scans that have no heading.")
-    ] = None,
-    live: Annotated[bool, typer.Option("--live", help="Follow this computer's Wi-Fi.")] = False,
-    scanner: Scanner = None,
-    interface: Interface = None,
-    interval: Interval = 2.0,
 ) -> None:
-    """Print a fix for each scan."""
+    """Print a fix for each scan.
+
+    SCANS are files in any format; - is JSON Lines on standard input, answered a line at a time.
+    """
     from fastloc.cli.fix_writer import FixWriter
 
     if live and files:

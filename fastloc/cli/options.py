@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 import fastloc
 from fastloc.base.errors import InputError
@@ -16,23 +16,34 @@ if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
     from fastloc.survey.survey import Survey
 
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model from `fastloc train`.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Fixes every random choice.")]
-Window = Annotated[int, typer.Option(min=1, help="Average this many consecutive scans a fix.")]
-PerPoint = Annotated[
-    int | None, typer.Option(min=1, help="Train on at most this many scans a point and heading.")
-]
-HoldOut = Annotated[
-    str,
-    typer.Option(
-        metavar="BY", help="Without test scans: auto, days, devices, points, stretches or shuffled."
-    ),
-]
-Folds = Annotated[
-    int | None,
-    typer.Option(min=2, help="Without test scans: test each of this many parts in turn."),
-]
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+
+def path(*names: str, metavar: str = "FILE", **rest: Any) -> Decorator:
+    return click.option(*names, type=Path, metavar=metavar, **rest)
+
+
+def count(*names: str, least: int = 1, most: int | None = None, **rest: Any) -> Decorator:
+    return click.option(*names, type=click.IntRange(least, most), metavar="N", **rest)
+
+
+def repeatable(*names: str, help: str, **rest: Any) -> Decorator:
+    return click.option(*names, multiple=True, help=f"{help}; repeatable.", **rest)
+
+
+model_file = click.argument("model_file", metavar="MODEL", type=Path)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+seed = count("--seed", least=0, default=0, help="Fixes every random choice.")
+window = count("--window", default=1, help="Average this many consecutive scans for a fix.")
+per_point = count("--per-point", help="Train on at most this many scans a point and heading.")
+folds = count("--folds", least=2, help="Without test scans: test each of N parts in turn.")
+hold_out = click.option(
+    "--hold-out",
+    metavar="BY",
+    default="auto",
+    help="Without test scans: days, devices, points, stretches or shuffled.",
+)
 
 
 def read_survey(files: Sequence[Path], reading: "ReadOptions") -> "Survey":

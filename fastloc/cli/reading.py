@@ -1,25 +1,29 @@
 """The options of every command that reads surveys or scans for itself."""
 
 import functools
-import inspect
 import re
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from fastloc.base.errors import InputError
+from fastloc.cli.options import Command
 
-Scanner = Annotated[
-    str | None, typer.Option(help="nmcli, iw or netsh; by default the first that is installed.")
-]
-Interface = Annotated[str | None, typer.Option(help="The Wi-Fi interface, such as wlan0.")]
-Interval = Annotated[float, typer.Option(min=0, max=86_400, help="Seconds from scan to scan.")]
-
-_OPTIONS = {
+_SCAN_OPTIONS = (
+    click.option("--scanner", metavar="NAME", help="nmcli, iw or netsh; else the first installed."),
+    click.option("--interface", metavar="NAME", help="The Wi-Fi interface, such as wlan0."),
+    click.option(
+        "--interval",
+        type=click.FloatRange(0, 86_400),
+        metavar="SECONDS",
+        default=2.0,
+        help="From scan to scan.",
+    ),
+)
+_READ_OPTIONS = {
     "format": (str, "NAME", "The input's format, if it is not recognised."),
-    "column": (list[str], "ROLE=COLUMN", "Such as zone=Raum, x=3 or aps='WAP*'; repeatable."),
-    "unheard": (list[str], "VALUE", "What the input has for an AP not heard; repeatable."),
+    "column": (list, "ROLE=COLUMN", "Such as zone=Raum, x=3 or aps='WAP*'; repeatable."),
+    "unheard": (list, "VALUE", "What the input has for an AP not heard; repeatable."),
     "scale": (str, "NAME", "Of levels that are not dBm: nmcli, netsh, iwlist or negated."),
     "date_order": (str, "ORDER", "dmy or mdy."),
     "decimal": (str, "MARK", "The decimal mark, a point or a comma."),
@@ -30,30 +34,30 @@ _OPTIONS = {
 }
 
 
-def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `reading` parameter into the options, which it receives as `ReadOptions`."""
+def with_scan_options(command: Command) -> Command:
+    for option in reversed(_SCAN_OPTIONS):
+        command = option(command)
+    return command
+
+
+def with_read_options(command: Command) -> Command:
+    """Add the options, which the command receives together as `reading`, a `ReadOptions`."""
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
+        values = {name: arguments.pop(name) for name in _READ_OPTIONS}
         given = {
-            name: value for name in _OPTIONS if (value := arguments.pop(name)) not in (None, [])
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in values.items()
+            if value not in (None, ())
         }
         if "column" in given:
             given["columns"] = _parse_columns(given.pop("column"))
         command(reading=given, **arguments)
 
-    own = inspect.signature(command).parameters
-    parameters = [parameter for name, parameter in own.items() if name != "reading"]
-    for name, (kind, metavar, text) in _OPTIONS.items():
-        option = typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)
-        annotation = Annotated[kind | None, option]  # type: ignore[operator,valid-type]
-        parameters.append(
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-            )
-        )
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    for name, (kind, metavar, text) in reversed(_READ_OPTIONS.items()):
+        form: Any = {"multiple": True} if kind is list else {"type": kind}
+        click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text, **form)(run)
     return run
 
 

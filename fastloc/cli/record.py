@@ -2,33 +2,38 @@ import math
 import time
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from fastloc.base.errors import InputError
 from fastloc.base.text import printable
-from fastloc.cli.reading import Interface, Interval, Scanner
+from fastloc.cli import options
+from fastloc.cli.reading import with_scan_options
 from fastloc.cli.terminal import say, show
 
 
+@click.command()
+@click.argument("file", metavar="SURVEY", type=Path)
+@click.option("--zone", metavar="NAME", help="The room you are in.")
+@click.option("--at", metavar="X,Y[,Z]", help="Where you are, in metres.")
+@options.count("--floor", least=-1000, most=1000, help="Its floor.")
+@click.option("--building", metavar="NAME", help="Its building.")
+@options.count("--heading", least=0, most=360, help="Which way you face, from north.")
+@options.count("-n", "--scans", default=15, help="How many to take.")
+@with_scan_options
 def record(
-    file: Annotated[Path, typer.Argument(metavar="SURVEY", help="The .jsonl or .csv to add to.")],
-    zone: Annotated[str | None, typer.Option(metavar="NAME", help="The room you are in.")] = None,
-    at: Annotated[
-        str | None, typer.Option(metavar="X,Y[,Z]", help="Where you are, in metres.")
-    ] = None,
-    floor: Annotated[int | None, typer.Option(min=-1000, max=1000, help="Its floor.")] = None,
-    building: Annotated[str | None, typer.Option(metavar="NAME", help="Its building.")] = None,
-    heading: Annotated[
-        int | None, typer.Option(min=0, max=360, help="Which way you face, from north.")
-    ] = None,
-    scans: Annotated[int, typer.Option("--scans", "-n", min=1, help="How many to take.")] = 15,
-    scanner: Scanner = None,
-    interface: Interface = None,
-    interval: Interval = 2.0,
+    file: Path,
+    zone: str | None,
+    at: str | None,
+    floor: int | None,
+    building: str | None,
+    heading: int | None,
+    scans: int,
+    scanner: str | None,
+    interface: str | None,
+    interval: float,
 ) -> None:
-    """Add scans from this computer's Wi-Fi to a survey."""
+    """Add scans from this computer's Wi-Fi to a .jsonl or .csv survey."""
     from fastloc.survey.recording import Recording
     from fastloc.survey.scanners import live_scans
 

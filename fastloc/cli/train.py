@@ -1,13 +1,13 @@
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 import fastloc
 from fastloc.base.errors import InputError
 from fastloc.base.text import byte_size, duration, printable
-from fastloc.cli.options import PerPoint, Seed, check_outputs, parse_settings, read_survey
+from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
 from fastloc.cli.terminal import show
 
@@ -15,30 +15,33 @@ if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
 
 
+@click.command()
+@click.argument("files", metavar="SURVEY...", type=Path, nargs=-1, required=True)
+@options.path("-o", "--output", required=True, help="The model file to write.")
+@click.option("-m", "--method", default="auto", help="Such as forest, boosted-c45 or knn.")
+@options.repeatable("--set", "pairs", metavar="NAME=VALUE", help="A setting of the method")
+@click.option("--max-kb", type=float, help="The most that the model may take.")
+@options.per_point
+@options.seed
 @with_read_options
 def train(
+    files: tuple[Path, ...],
+    output: Path,
+    method: str,
+    pairs: tuple[str, ...],
+    max_kb: float | None,
+    per_point: int | None,
+    seed: int,
     reading: "ReadOptions",
-    files: Annotated[list[Path], typer.Argument(metavar="SURVEY...", help="Labelled scans.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    method: Annotated[
-        str, typer.Option("--method", "-m", help="Such as forest, boosted-c45 or knn.")
-    ] = "auto",
-    pairs: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method; repeatable."),
-    ] = None,
-    max_kb: Annotated[float | None, typer.Option(help="The most that the model may take.")] = None,
-    per_point: PerPoint = None,
-    seed: Seed = 0,
 ) -> None:
     """Train a model on one or more survey files."""
     from fastloc.study.descriptions import describe_note
 
-    check_outputs([output], files)
-    settings = parse_settings(pairs or [])
+    options.check_outputs([output], files)
+    settings = options.parse_settings(pairs)
     if taken := settings.keys() & {"survey", "method"}:
         raise InputError(f"{taken.pop()} is not a setting; see `fastloc train --help`")
-    survey = read_survey(files, reading)
+    survey = options.read_survey(files, reading)
     if per_point:
         survey = survey.sample(per_point, seed)
     start = perf_counter()

@@ -92,4 +92,5 @@ def test_live_scans_are_answered_until_an_interrupt(site, monkeypatch):
 
     monkeypatch.setattr(scanners, "live_scans", replay)
     status, out, err = run("locate", site.model_file, "--live", "--json")
-    assert (status, fixes_of(out), err) == (130, [site.model.locate(site.scans.scan(0))], "")
+    assert (status, fixes_of(out)) == (130, [site.model.locate(site.scans.scan(0))])
+    assert not err.strip()

@@ -45,7 +45,7 @@ def test_a_line_is_answered_at_once_and_the_end_is_quiet(site, ending):
             process.stdout.close()
             print(line, file=process.stdin, flush=True)
         assert process.wait(60) == (130 if ending == "interrupt" else 1)
-        assert process.stderr.read() == ""
+        assert process.stderr.read().strip() == ""
 
 
 def test_progress_shows_on_a_terminal_and_stays_out_of_the_results(site):
