@@ -94,7 +94,8 @@ def _place_facts(places: Places, degrees: bool) -> Facts:
     if places.position is not None:
         position = places.position[is_given(places.position)]
         metres = Frame.around(position, degrees).to_metres(position)
-        facts["extent_metres"] = np.ptp(metres, axis=0).tolist()
+        extent = np.ptp(metres, axis=0).tolist()
+        facts["extent_metres"] = extent if extent[-1] else extent[:2]
     for name in LABELS:
         labels = getattr(places, name)
         labels = [] if labels is None else labels[is_given(labels)].tolist()

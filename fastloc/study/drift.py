@@ -12,8 +12,8 @@ from fastloc.survey.names import ap_key
 from fastloc.survey.places import Places, group_rows
 from fastloc.survey.survey import Survey
 
-_AREA_METRES = 10.0
-_WHOLE_SITE = 0.8  # the share of the site that test scans must visit to stand for all of it
+_AREA_METRES = (10, 30)  # the side of an area: a tenth of the site, within these bounds
+_WHOLE_SITE = 0.75  # the share of the site that test scans must visit to stand for all of it
 _FEWEST_SCANS = 10
 _LEAST_SHIFT_DB = 5.0
 _SPREAD_OVER_PLACES_DB = 10.0
@@ -92,7 +92,9 @@ def _coverage(surveyed: Places, test: Survey) -> tuple[float, float]:
     if position is None:
         return visited(zone), visited(zone)
     metres = position[:, :2] * test.frame.metres_per_unit[:2]
-    return visited(*(metres // _AREA_METRES).T), visited(*metres.round(2).T)
+    extent = np.nanmax(metres, axis=0) - np.nanmin(metres, axis=0)
+    side = np.clip(extent.max() / 10, *_AREA_METRES)
+    return visited(*(metres // side).T), visited(*metres.round(2).T)
 
 
 def _mean_levels(readings: SparseRows, place: Array) -> tuple[Doubles, Doubles]:

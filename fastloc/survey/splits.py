@@ -18,11 +18,12 @@ SCHEMES = {
     "days": "whole days",
     "devices": "whole devices",
     "points": "whole points",
-    "stretches": "a stretch of time in each place",
+    "stretches": "stretches of time",
     "shuffled": "shuffled scans (these leak, and flatter every method)",
 }
 
 _SECONDS_A_DAY = 86_400
+_WALK_STRETCH_SECONDS = 30
 _AREA_METRES = 5.0
 _LEAST_COVERAGE = 0.9
 _FEWEST_POINTS = 10
@@ -90,6 +91,8 @@ def _ranks(survey: Survey, scheme: str, random: np.random.Generator) -> Doubles 
         rank = rank_within_places(survey)  # for the scans that have only a zone
         rank[located] = _rank_groups(survey.place_index[located], random)
         return rank
+    if scheme == "stretches" and survey.time is not None and _is_walked(survey):
+        return _rank_groups(group_rows(survey.time // _WALK_STRETCH_SECONDS, size=scans), random)
     if scheme == "stretches":
         return rank_within_places(survey)
     if scheme == "shuffled":
@@ -117,13 +120,22 @@ def rank_within_places(survey: Survey) -> Doubles:
     return rank
 
 
+def _is_walked(survey: Survey) -> bool:
+    """On a walk each scan has a point of its own, yet is a near copy of the scan before."""
+    if survey.time is None or survey.places.size <= len(survey) / 2:
+        return False
+    times = np.unique(survey.time[~np.isnan(survey.time)])
+    return bool(np.ptp(times) > 2 * _WALK_STRETCH_SECONDS and np.median(np.diff(times)) < 10)
+
+
 def _is_fair(survey: Survey, scheme: str, tests: list[Bools]) -> bool:
     """Whether training covers what is tested. A day often maps a wing that no other day does."""
     if scheme == "stretches":
         return True
     cells: Array = np.empty((0, len(survey)))
     if scheme == "points":
-        if len(np.unique(survey.place_index[survey.has_position])) < _FEWEST_POINTS:
+        points = len(np.unique(survey.place_index[survey.has_position]))
+        if points < _FEWEST_POINTS or _is_walked(survey):
             return False
     elif not all(0.03 <= test.mean() <= 0.6 for test in tests):
         return False

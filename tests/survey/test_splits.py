@@ -37,6 +37,13 @@ def test_zones_lose_their_latest_stretch():
     assert (split.by, split.test.tolist()) == ("stretches", [0, 1, 2, 3])
 
 
+def test_walks_lose_whole_stretches_rather_than_scattered_points():
+    walk = SURVEY.replace(position=np.arange(800).reshape(-1, 2), time=2 * np.arange(400))
+    split = hold_out(walk)
+    assert split.by == "stretches"
+    assert np.mean(np.diff(split.test) == 1) > 0.9
+
+
 def test_points_that_are_zones_of_their_own_are_not_held_out():
     assert hold_out(SURVEY.replace(zone=SURVEY.place_index)).by == "stretches"
 
