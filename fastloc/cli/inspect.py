@@ -14,12 +14,21 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("files", metavar="MODEL | SURVEY...", type=Path, nargs=-1, required=True)
+@click.option("--curves", type=Path, help="Plot a cascade's validation curves to this svg or png.")
 @options.as_json
 @with_read_options
-def inspect(files: tuple[Path, ...], as_json: bool, reading: "ReadOptions") -> None:
+def inspect(
+    files: tuple[Path, ...], curves: Path | None, as_json: bool, reading: "ReadOptions"
+) -> None:
     """Describe a model, or a survey and its weak spots."""
     from fastloc.study import descriptions
 
+    if curves is not None:
+        from fastloc.study.curves import draw_curves
+        from fastloc.study.figures import save_figure
+
+        options.check_outputs([curves], files)
+        save_figure(draw_curves(fastloc.load(files[0])), curves)
     if len(files) == 1 and options.is_model_file(files[0]):
         facts = descriptions.model_facts(fastloc.load(files[0]))
         describe = descriptions.describe_model
