@@ -97,9 +97,8 @@ def main():
     )
     compiling = times["compile", ""]
     print(f"Mean error {errors.mean():.2f} m over {count:,} windows.")
-    print(
-        f"{ensemble.n_nodes:,} nodes in {model.size:,} bytes: {model.size / ensemble.n_nodes:.2f} a node."
-    )
+    nodes = ensemble.n_nodes
+    print(f"{nodes:,} nodes in {model.size:,} bytes: {model.size / nodes:.2f} a node.")
     print(
         f"Compiling takes {duration(compiling)}; lleaves took {duration(lleaves.compile_seconds)} "
         f"({lleaves.compile_seconds / compiling:,.0f}×)."

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+import fastloc
+
+ROOMS = fastloc.train(
+    fastloc.Survey(
+        [[-40, -80], [-80, -40]], ["a", "b"], zone=["hall", "lab"], position=[[0, 0], [9, 0]]
+    ),
+    "knn",
+    k=1,
+)
+
+
+def scans(rooms):
+    """A scan in the hall for each h and in the lab for each l, no two alike."""
+    return [{"a" if room == "h" else "b": -40 - at / 10} for at, room in enumerate(rooms)]
+
+
+def zones(rooms, interval):
+    tracker = fastloc.Tracker(ROOMS)
+    return "".join(
+        tracker.update(scan, at * interval).zone[0] for at, scan in enumerate(scans(rooms))
+    )
+
+
+def test_one_stray_scan_does_not_change_the_zone_but_a_move_does():
+    assert zones("hhhlhhhllll", interval=2) == "hhhhhhhhlll"
+
+
+def test_after_a_long_gap_the_past_counts_for_nothing():
+    assert zones("hhhl", interval=600) == "hhhl"
+    tracker = fastloc.Tracker(ROOMS)
+    fixes = [
+        tracker.update(scan, time) for scan, time in zip(scans("hhl"), (0, 2, 900), strict=True)
+    ]
+    assert fixes[-1].x == 9
+
+
+def test_a_cached_scan_counts_once():
+    tracker, (*in_hall, stray) = fastloc.Tracker(ROOMS), scans("hhhl")
+    for time, scan in enumerate(in_hall):
+        tracker.update(scan, time)
+    first = tracker.update(stray, 3)
+    assert [tracker.update(dict(stray), time) for time in range(4, 20)] == [first] * 16
+    assert (first.zone, tracker.update(stray, 60).zone) == ("hall", "lab")
+
+
+def test_it_coasts_through_a_short_silence():
+    tracker = fastloc.Tracker(ROOMS)
+    tracker.update(scans("l")[0], 0)
+    soon, late = tracker.update({"guest": -50}, 5), tracker.update({}, 100)
+    assert (soon.known, soon.zone, soon.x, soon.unknown_aps) == (False, "lab", 9, 1)
+    assert (late.known, late.zone, late.x) == (False, None, None)
+
+
+def test_an_earlier_time_starts_a_new_track():
+    tracker = fastloc.Tracker(ROOMS)
+    fixes = [
+        tracker.update(scan, time) for scan, time in zip(scans("hhl"), (50, 51, 3), strict=True)
+    ]
+    assert fixes[-1] == ROOMS.locate(scans("hhl")[-1])
+
+
+@pytest.mark.parametrize("degrees", [False, True])
+def test_it_removes_error_from_a_simulated_walk(degrees):
+    rng, aps = np.random.default_rng(0), np.linspace(0, 200, 9)
+
+    def survey(along):
+        rss = (
+            -40
+            - 25 * np.log10(np.hypot(along[:, None] - aps, 5))
+            + rng.normal(0, 4, (len(along), 9))
+        )
+        position = np.c_[np.full(len(along), 8.0), 49 + along / 111_200 if degrees else along]
+        return fastloc.Survey(rss, position=position, degrees=degrees)
+
+    model, walk = (
+        fastloc.train(survey(np.arange(0, 200, 0.5)), "knn", k=1),
+        survey(np.arange(200.0)),
+    )
+    tracker = fastloc.Tracker(model)
+    tracked = [tracker.update(row, time).y for time, row in enumerate(walk.rss)]
+    raw_error = np.abs(model.locate_many(walk).y - walk.position[:, 1]).mean()
+    assert np.abs(tracked - walk.position[:, 1]).mean() < 0.85 * raw_error
+
+
+def test_bad_arguments_are_refused():
+    with pytest.raises(fastloc.InputError, match="above 0"):
+        fastloc.Tracker(ROOMS, speed=0)
+    with pytest.raises(fastloc.InputError, match="seconds"):
+        fastloc.Tracker(ROOMS).update({}, "noon")
