@@ -6,12 +6,12 @@
 #ifndef FLOC_DECIDE_H
 #define FLOC_DECIDE_H
 
-#include "floc_job.h"
+#include "floc_median.h"
 
 enum {
     FLOC_CENTRE,       /* the weighted mean */
     FLOC_CLOSEST_PAIR, /* halfway between the two that are nearest each other */
-    FLOC_GEOMETRIC,    /* the weighted geometric median, which stray candidates barely move */
+    FLOC_GEOMETRIC,    /* the weighted geometric median, over all storeys */
     FLOC_PLURALITY     /* the label with most weight, and its place alone */
 };
 
@@ -23,8 +23,6 @@ typedef struct {
 enum { FLOC_VOTE_ON_LABEL, FLOC_VOTE_ON_STOREY, FLOC_VOTE_ON_ZONE };
 
 #define FLOC_NO_STOREY 0xFFFF8000u
-#define FLOC_MEDIAN_STEPS 4
-#define FLOC_SOFTENING 1.0f /* square metres */
 
 static inline uint32_t floc_storey(const floc_place *place)
 {
@@ -104,24 +102,6 @@ static inline int floc_centre(const floc_job *job, uint32_t storey, floc_place *
     return placed > 0.0f && placed + placed >= all;
 }
 
-/* Weiszfeld's steps from `centre` towards the point of least total distance. Distances are
- * softened, so among candidates that lie close together it stays their mean. */
-static inline void floc_approach_median(const floc_job *job, floc_place *centre)
-{
-    for (int step = 0; step < FLOC_MEDIAN_STEPS; step++) {
-        float x = 0.0f, y = 0.0f, z = 0.0f, total = 0.0f;
-        for (uint32_t i = 0; i < job->n_decided; i++) {
-            const floc_place *place = &job->candidates[i].place;
-            if (place->x != place->x)
-                continue;
-            float softened = floc_sqrt(floc_gap_squared(place, centre) + FLOC_SOFTENING);
-            float pull = job->candidates[i].weight / softened;
-            x += pull * place->x, y += pull * place->y, z += pull * place->z, total += pull;
-        }
-        centre->x = x / total, centre->y = y / total, centre->z = z / total;
-    }
-}
-
 static inline float floc_spread(const floc_job *job, const floc_place *centre, float total)
 {
     float sum = 0.0f;
@@ -146,7 +126,7 @@ static inline void floc_report(const floc_model *model, const floc_place *place,
         fix->building = place->building;
 }
 
-static inline floc_place floc_blend(const floc_decide *step, floc_job *job, float total)
+static inline floc_place floc_blend(const floc_decide *step, floc_job *job, float total, void *work)
 {
     floc_place place = {FLOC_NAN, 0.0f, 0.0f, FLOC_NONE, FLOC_NO_FLOOR, FLOC_NO_BUILDING};
     float *agreement = job->evidence + FLOC_AGREEMENT;
@@ -156,15 +136,16 @@ static inline floc_place floc_blend(const floc_decide *step, floc_job *job, floa
     winner = floc_poll(job, FLOC_VOTE_ON_ZONE, floc_storey(&place), total, agreement);
     if (winner)
         place.zone = winner->place.zone;
-    if (!(step->rule == FLOC_CLOSEST_PAIR && floc_closest_pair(job, &place))
-        && !floc_centre(job, step->one_storey ? floc_storey(&place) : FLOC_NO_STOREY, &place))
+    if (step->rule == FLOC_GEOMETRIC)
+        floc_find_median(job, total, &place, work);
+    else if (!(step->rule == FLOC_CLOSEST_PAIR && floc_closest_pair(job, &place))
+             && !floc_centre(job, step->one_storey ? floc_storey(&place) : FLOC_NO_STOREY, &place))
         place.x = FLOC_NAN;
-    else if (step->rule == FLOC_GEOMETRIC)
-        floc_approach_median(job, &place);
     return place;
 }
 
-static inline void floc_run_decide(const floc_model *model, const floc_decide *step, floc_job *job)
+static inline void floc_run_decide(const floc_model *model, const floc_decide *step, floc_job *job,
+                                   void *work)
 {
     float total = 0.0f;
     job->n_decided = job->n_candidates;
@@ -182,17 +163,18 @@ static inline void floc_run_decide(const floc_model *model, const floc_decide *s
         if (winner)
             place = winner->place, job->label = winner->label;
     } else if (job->n_decided > 1) {
-        place = floc_blend(step, job, total);
+        place = floc_blend(step, job, total, work);
     }
-    if (place.x == place.x)
+    if (place.x == place.x && step->rule != FLOC_GEOMETRIC)
         job->evidence[FLOC_SPREAD] = floc_spread(job, &place, total);
     floc_report(model, &place, job->fix);
 }
 
 static inline int floc_check_decide(floc_checker *checker, const floc_decide *step)
 {
+    const uint64_t work = step->rule == FLOC_GEOMETRIC ? floc_median_work(checker->pending) : 0;
     checker->pending = 0;
-    return step->rule <= FLOC_PLURALITY;
+    return step->rule <= FLOC_PLURALITY && floc_need(&checker->needs.work, work);
 }
 
 #endif

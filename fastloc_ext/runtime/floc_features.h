@@ -70,9 +70,9 @@ static inline void floc_apply_curve(floc_job *job, floc_rule rule)
         float above = heard[i].value - rule.origin;
         float value = (above > rule.least ? above : rule.least) * rule.scale;
         features[i].index = rule.first + heard[i].index;
-        features[i].value = rule.power == 2.0f ? value * value : value;
+        features[i].value = rule.power == 3.0f ? value * value * value : value;
     }
-    if (rule.power != 1.0f && rule.power != 2.0f)
+    if (rule.power != 1.0f && rule.power != 3.0f)
         floc_raise(features, count, rule.power);
 }
 

@@ -42,7 +42,7 @@ static inline void floc_run_step(const floc_model *model, floc_step step, floc_j
         switch (step.kind) {
         case FLOC_FEATURES: floc_run_features(model, FLOC_AT(floc_features, model, step), jobs[i]); break;
         case FLOC_ROUTE: floc_run_route(model, FLOC_AT(floc_route, model, step), jobs[i]); break;
-        case FLOC_DECIDE: floc_run_decide(model, FLOC_AT(floc_decide, model, step), jobs[i]); break;
+        case FLOC_DECIDE: floc_run_decide(model, FLOC_AT(floc_decide, model, step), jobs[i], work); break;
         case FLOC_TRUST: floc_run_trust(FLOC_AT(floc_trust, model, step), jobs[i]); break;
 #ifdef FLOC_WITH_MAP
         case FLOC_MAP: floc_run_map(model, FLOC_AT(floc_map, model, step), jobs[i], work); break;

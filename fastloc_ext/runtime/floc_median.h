@@ -1,0 +1,99 @@
+/* The weighted geometric median of the candidates, by Weiszfeld's steps from their mean.
+ *
+ * Stray candidates barely move it. Distances are softened, so that among candidates that lie close
+ * together it stays their mean. Sums run lane by lane, in the same order on every target. */
+#ifndef FLOC_MEDIAN_H
+#define FLOC_MEDIAN_H
+
+#include "floc_job.h"
+
+#define FLOC_MEDIAN_STEPS 4
+#define FLOC_SOFTENING 1.0f /* square metres */
+
+/* A tile of candidates. One without coordinates has no weight. */
+typedef struct {
+    float x[FLOC_TILE], y[FLOC_TILE], z[FLOC_TILE], weight[FLOC_TILE];
+} floc_points;
+
+static inline floc_vec floc_sqrt_lanes(floc_vec squares)
+{
+    float lanes[FLOC_WIDTH];
+    floc_store(lanes, squares);
+    for (size_t lane = 0; lane < FLOC_WIDTH; lane++)
+        lanes[lane] = floc_sqrt(lanes[lane]);
+    return floc_load(lanes);
+}
+
+static inline float floc_sum_tile(const float *tile)
+{
+    float sums[4];
+    for (size_t lane = 0; lane < 4; lane++)
+        sums[lane] = (tile[lane] + tile[lane + 8]) + (tile[lane + 4] + tile[lane + 12]);
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+static inline uint64_t floc_median_work(uint32_t candidates)
+{
+    return (uint64_t)floc_round_up(candidates, FLOC_TILE) / FLOC_TILE * sizeof(floc_points);
+}
+
+/* Returns the weight of the candidates that have coordinates. */
+static inline float floc_gather_points(const floc_job *job, floc_points *tiles)
+{
+    float placed = 0.0f;
+    for (size_t tile = 0; tile * FLOC_TILE < job->n_decided; tile++)
+        floc_fill(tiles + tile, 0, sizeof *tiles);
+    for (uint32_t i = 0; i < job->n_decided; i++) {
+        const floc_candidate *candidate = job->candidates + i;
+        floc_points *tile = tiles + i / FLOC_TILE;
+        if (candidate->place.x != candidate->place.x)
+            continue;
+        tile->x[i % FLOC_TILE] = candidate->place.x;
+        tile->y[i % FLOC_TILE] = candidate->place.y;
+        tile->z[i % FLOC_TILE] = candidate->place.z;
+        placed += tile->weight[i % FLOC_TILE] = candidate->weight;
+    }
+    return placed;
+}
+
+/* Moves `centre` to the mean under weights of 1 / √(reach × distance² + softening), and returns
+ * the weighted sum of squared distances from where it was. */
+static inline float floc_pull(const floc_points *tiles, size_t count, float reach, floc_place *centre)
+{
+    enum { X, Y, Z, PULL, SQUARES, SUMS };
+    float sums[SUMS][FLOC_TILE] = {{0.0f}}, totals[SUMS];
+    const floc_place from = *centre;
+    for (size_t first = 0; first < count; first += FLOC_TILE, tiles++) {
+        for (size_t at = 0; at < FLOC_TILE; at += FLOC_WIDTH) {
+            const floc_vec x = floc_load(tiles->x + at) - from.x, y = floc_load(tiles->y + at) - from.y;
+            const floc_vec z = floc_load(tiles->z + at) - from.z, weight = floc_load(tiles->weight + at);
+            const floc_vec square = x * x + y * y + z * z;
+            const floc_vec pull = weight / floc_sqrt_lanes(square * reach + FLOC_SOFTENING);
+            const floc_vec terms[SUMS] = {pull * x, pull * y, pull * z, pull, weight * square};
+            for (size_t sum = 0; sum < SUMS; sum++)
+                floc_store(sums[sum] + at, floc_load(sums[sum] + at) + terms[sum]);
+        }
+    }
+    for (size_t sum = 0; sum < SUMS; sum++)
+        totals[sum] = floc_sum_tile(sums[sum]);
+    centre->x += totals[X] / totals[PULL];
+    centre->y += totals[Y] / totals[PULL];
+    centre->z += totals[Z] / totals[PULL];
+    return totals[SQUARES];
+}
+
+/* Sets the coordinates of `place` and the job's spread, if half of the weight has coordinates. */
+static inline void floc_find_median(floc_job *job, float total, floc_place *place, void *work)
+{
+    floc_points *tiles = (floc_points *)work;
+    const float placed = floc_gather_points(job, tiles);
+    float squares = 0.0f;
+    if (!(placed > 0.0f && placed + placed >= total))
+        return;
+    place->x = 0.0f;
+    for (int step = 0; step <= FLOC_MEDIAN_STEPS; step++)
+        squares = floc_pull(tiles, job->n_decided, step ? 1.0f : 0.0f, place);
+    job->evidence[FLOC_SPREAD] = floc_sqrt(squares / placed);
+}
+
+#endif
