@@ -43,6 +43,17 @@ def seconds(work):
     return result if isinstance(result, Lap) else elapsed
 
 
+def on_cpu(work):
+    """Work that is timed by its CPU time, which other programs hardly disturb."""
+
+    def timed():
+        start = time.process_time()
+        work()
+        return Lap(time.process_time() - start)
+
+    return timed
+
+
 def race(contenders, rounds=7):
     """Median seconds per item of each `name: (work, items)`, after a warm-up.
 

@@ -19,7 +19,7 @@ from fastloc.survey.survey import Survey
 
 ROUNDS = 5
 _VARIED_FIXES = 2000
-_LARGEST_BATCH = 20_000
+_BATCH_SCANS = (2000, 20_000)
 _MOST_EVICTED_BYTES = 512 << 20
 _CACHE_LINE_BYTES = 64
 
@@ -51,7 +51,8 @@ def measure_costs(
     """Time each model for about `seconds`. They take turns, so that noise falls on all alike."""
     requests = varied_requests(test, window)
     buffer = np.ones(min(2 * largest_cache_bytes(), _MOST_EVICTED_BYTES), np.uint8)
-    benches = [_Bench(model, requests, test[:_LARGEST_BATCH], window) for model in models]
+    batch = test[np.arange(np.clip(len(test), *_BATCH_SCANS)) % len(test)]
+    benches = [_Bench(model, requests, batch, window) for model in models]
     failures: dict[_Bench, Exception] = {}
     with _undisturbed():
         for bench in track(benches * ROUNDS, "Timing"):

@@ -46,6 +46,8 @@ def find_drift(model: Model, test: Survey) -> Drift:
 
     known = {*map(ap_key, model.aps)}
     heard_in_test = [test.aps[ap] for ap in np.unique(test.readings.columns)]
+    if model.note.get("best_aps"):  # a new AP cannot be told from one that selection dropped
+        heard_in_test = []
     drift = Drift(
         vanished_aps=aps[vanished].tolist(),
         new_aps=[name for name in heard_in_test if ap_key(name) not in known],

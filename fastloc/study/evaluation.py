@@ -41,6 +41,7 @@ class Report:
     window: int
     no_fix_share: float
     unknown_share: float  # `known` was false, with or without a fix
+    scored_positions: int = 0  # how many fixes are behind the errors
     mean: float | None = None
     std: float | None = None
     median: float | None = None
@@ -96,6 +97,8 @@ class Report:
     def __repr__(self) -> str:
         scans = "single scans" if self.window == 1 else f"windows of {self.window} scans"
         rows = [("Fixes", f"{self.fixes:,} ({scans})")]
+        if 0 < self.scored_positions < self.fixes:
+            rows.append(("", f"{self.scored_positions:,} have a position to score"))
         for name, title, style in _LINES:
             if (value := getattr(self, name)) is not None and (value or name != "point_hit_rate"):
                 text = style.format(value)
@@ -139,6 +142,7 @@ def _position_figures(outcomes: Outcomes) -> dict[str, Any]:
     horizontal, floors_off = outcomes.horizontal_error[scored], outcomes.floors_off[scored]
     fixed = outcomes.answered[scored]
     return ErrorSummary.of(errors)._asdict() | {
+        "scored_positions": len(errors),
         "mean_of_fixed": float(errors[fixed].mean()) if fixed.any() else None,
         "horizontal_mean": float(horizontal.mean()),
         "ipin_score": ipin_score(horizontal, floors_off),
@@ -152,8 +156,9 @@ def _position_figures(outcomes: Outcomes) -> dict[str, Any]:
 
 def _error_map(truth: Survey, errors: Doubles) -> dict[str, list[Any]]:
     assert truth.places.position is not None
-    means = np.bincount(truth.place_index, errors) / np.bincount(truth.place_index)
-    shown = np.flatnonzero(is_given(means))
+    place = truth.place_index[is_given(errors)]
+    means = np.bincount(place, errors[is_given(errors)]) / np.bincount(place).clip(min=1)
+    shown = np.unique(place)
     shown = shown[:: -(-len(shown) // _MOST_MAPPED_POINTS)]
     position = truth.places.position[shown]
     x, y = (truth.frame.to_metres(position) if truth.degrees else position).T[:2].tolist()

@@ -149,6 +149,7 @@ def tables(rows: Sequence[Row]) -> dict[str, Table]:
     accuracy: dict[str, tuple[str, Callable[[Any], str]]] = {
         "mean m": ("accuracy.mean", metres),
         "95% interval": ("accuracy.intervals", _interval),
+        "of fixes": ("accuracy", _scored_share),
         "median": ("accuracy.median", metres),
         "p75": ("accuracy.p75", metres),
         "p95": ("accuracy.p95", metres),
@@ -189,6 +190,12 @@ def _table(rows: list[Row], layout: dict[str, tuple[str, Callable[[Any], str]]])
 
 def _interval(intervals: dict[str, list[float]]) -> str:
     return "{:.2f} to {:.2f}".format(*intervals["mean"]) if "mean" in intervals else ""
+
+
+def _scored_share(report: Report) -> str:
+    """Shown only if the errors leave some fixes out, as a hybrid's coarse zones do."""
+    share = report.scored_positions / report.fixes
+    return f"{share:.0%}" if 0 < share < 1 else ""
 
 
 def _flattened(row: Row) -> dict[str, Any]:

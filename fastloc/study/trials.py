@@ -1,6 +1,7 @@
 """One method, trained and scored on one site with one seed."""
 
 import hashlib
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from fastloc.survey import splits
 from fastloc.survey.survey import FIELDS, Survey
 
 _WARM_UP_SCANS = 200
+_LONG_TRAINING_SECONDS = 60
 
 
 class Design(NamedTuple):
@@ -163,7 +165,7 @@ def run_trial(problem: Problem, method: Method) -> Trial:
         for survey, test in problem.pairs():
             if first is None:
                 _warm_up(method, survey)
-            model, seconds, peak = timed_with_peak_memory(partial(method.train, survey, seed))
+            model, seconds, peak = _measure_training(method, survey, seed)
             first = first or model
             outcomes.append(Outcomes.of(model, test, window))
             expenses.append((seconds, peak, model.size))
@@ -197,6 +199,15 @@ def data_hash(*surveys: Survey) -> str:
             else:
                 digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
+
+
+def _measure_training(method: Method, survey: Survey, seed: int) -> tuple[Locator, float, int]:
+    work, modules = partial(method.train, survey, seed), len(sys.modules)
+    model, seconds, peak = timed_with_peak_memory(work)
+    # The whole survey can take a path, and so load a library, that the warm-up did not.
+    if len(sys.modules) > modules and seconds < _LONG_TRAINING_SECONDS:
+        return timed_with_peak_memory(work)
+    return model, seconds, peak
 
 
 def _warm_up(method: Method, survey: Survey) -> None:

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -101,3 +102,10 @@ def test_bad_input_ends_in_one_sentence(site, tmp_path, line, cause):
     assert err.splitlines()[-1].startswith("fastloc: ")
     assert cause in err.splitlines()[-1]
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_reference_names_every_option(command):
+    reference = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+    for names in re.findall(r"^  ((?:-\w, )?--[\w-]+)", run(command, "--help").out, re.MULTILINE):
+        assert "--help" in names or any(f"`{name}" in reference for name in names.split(", "))

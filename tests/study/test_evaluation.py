@@ -74,6 +74,13 @@ def test_zones_alone_in_another_spelling_and_partly_unlabelled():
     assert "7 taken for kitchen (1)" in str(report)
 
 
+def test_a_hybrid_is_scored_on_positions_only_where_it_offers_them():
+    model = fastloc.train(SURVEY, "hybrid", fine=["room 1"])
+    report, fixes = fastloc.evaluate(model, TEST), model.locate_many(TEST)
+    assert report.scored_positions == np.sum((TEST.zone == "room 1") | ~np.isnan(fixes.x))
+    assert "have a position to score" in str(report)
+
+
 def test_degrees_score_as_their_metres(model):
     def in_degrees(survey):
         return survey.replace(position=survey.position / (55_800, 111_412) + (10, 60), degrees=True)
