@@ -107,7 +107,7 @@ def _errors(truth: Survey, answers: Places, surveyed: Places, horizontal: bool) 
     zones: Labels = np.full(len(truth), None) if answers.zone is None else answers.zone
     located = is_given(surveyed.position)
     if truth.zone is not None and surveyed.zone is not None:
-        # Where a model offers no positions, as in a hybrid's coarse zones, a zone is a whole answer.
+        # In a hybrid's coarse zones there are no positions, and a zone is a whole answer.
         coarse = {*surveyed.zone[~located]} - {*surveyed.zone[located], None}
         lost &= np.array([zone not in coarse for zone in truth.zone])
     axes = slice(2 if horizontal else min(truth.position.shape[1], surveyed.position.shape[1]))
