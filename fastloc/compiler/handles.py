@@ -2,6 +2,9 @@
 
 The handle holds the addresses of the image's own CPU path, so a function that takes the image as
 an argument can be cached, and works for every model.
+
+Methods are inlined, so that a loop of calls counts no references. They raise only from functions
+of their own, since `prange` leaves a loop serial if it holds a `raise`.
 """
 
 from enum import IntEnum
@@ -13,6 +16,8 @@ from numba import extending, types
 from numba.core import cgutils, imputils
 
 from fastloc.base.errors import InputError
+
+WRONG_WIDTH = -1
 
 
 class Slot(IntEnum):
@@ -78,31 +83,34 @@ def _lower_global(context: Any, builder: Any, image_type: ImageType, image: Any)
 
 
 @extending.intrinsic  # type: ignore[untyped-decorator]
-def call(_typing: Any, image: Any, slot: Any, arguments: Any, answer: Any) -> Any:
-    """The status of `handle[slot](handle, *arguments, &out)`, and `out`, of `answer`'s type.
-
-    An array, as an argument or as the answer, is passed as its cells.
-    """
+def call(_typing: Any, image: Any, slot: Any, width: Any, arguments: Any, blank: Any) -> Any:
+    """The status of `handle[slot](handle, *arguments, &answer)` and the answer, which starts as
+    `blank`. Arrays are passed as their cells. Rows of the wrong `width` give WRONG_WIDTH."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def by_address(kind: Any, value: Any) -> Any:
-            return context.make_array(kind)(context, builder, value).data
+        def cells_or(other: Any, kind: Any, value: Any) -> Any:
+            is_array = isinstance(kind, types.Array)
+            return context.make_array(kind)(context, builder, value).data if is_array else other
 
-        handle = cgutils.create_struct_proxy(image)(context, builder, values[0]).handle
-        given = zip(arguments, cgutils.unpack_tuple(builder, values[2]), strict=True)
-        passed = [
-            by_address(*each) if isinstance(each[0], types.Array) else each[1] for each in given
-        ]
-        out = cgutils.alloca_once_value(builder, values[3])
-        target = by_address(answer, values[3]) if isinstance(answer, types.Array) else out
-        passed = [handle, *passed, target]
-        prototype = ir.FunctionType(ir.IntType(32), [value.type for value in passed])
-        function = builder.load(builder.gep(handle, [values[1]]))
-        status = builder.call(builder.inttoptr(function, prototype.as_pointer()), passed)
-        result = context.make_tuple(builder, signature.return_type, [status, builder.load(out)])
-        return imputils.impl_ret_borrowed(context, builder, signature.return_type, result)
+        def word(at: Any) -> Any:
+            return builder.load(cgutils.gep(builder, handle, at))
 
-    return types.Tuple([types.int32, answer])(image, types.intp, arguments, answer), generate
+        native, at, given_width, given, start = values
+        handle = cgutils.create_struct_proxy(image)(context, builder, native).handle
+        answer = cgutils.alloca_once_value(builder, start)
+        pairs = zip(arguments, cgutils.unpack_tuple(builder, given), strict=True)
+        middle = [cells_or(value, kind, value) for kind, value in pairs]
+        passed = [handle, *middle, cells_or(answer, blank, start)]
+        status = cgutils.alloca_once_value(builder, cgutils.int32_t(WRONG_WIDTH))
+        prototype = ir.FunctionType(cgutils.int32_t, [value.type for value in passed])
+        with builder.if_then(builder.icmp_signed("==", given_width, word(Slot.WIDTH.value))):
+            function = builder.inttoptr(word(at), prototype.as_pointer())
+            builder.store(builder.call(function, passed), status)
+        outcome = context.make_tuple(builder, returned, list(map(builder.load, [status, answer])))
+        return imputils.impl_ret_borrowed(context, builder, returned, outcome)
+
+    returned = types.Tuple([types.int32, blank])
+    return returned(image, types.intp, types.intp, arguments, blank), generate
 
 
 def as_cells(rows: Any) -> Any:
@@ -127,7 +135,7 @@ def _as_cells(rows: Any) -> Any:
     return in_place if is_plain else copied
 
 
-@extending.overload_method(ImageType, "predict_one")  # type: ignore[untyped-decorator]
+@extending.overload_method(ImageType, "predict_one", inline="always")  # type: ignore[untyped-decorator]
 def _predict_one(forest: Any, row: Any) -> Any:
     if forest.kind == "Model" or getattr(row, "ndim", None) != 1:
         return None
@@ -144,14 +152,19 @@ def _predict_one(forest: Any, row: Any) -> Any:
     return {"Classifier": classify, "Regressor": regress}.get(forest.kind, regress_several)
 
 
-@extending.register_jitable  # type: ignore[untyped-decorator]
+@extending.register_jitable(inline="always")  # type: ignore[untyped-decorator]
 def _predict(forest: Any, row: Any, blank: Any) -> Any:
-    if len(row) != forest._handle[Slot.WIDTH.value]:
+    status, answer = call(forest, Slot.PREDICT_ROW.value, len(row), as_cells(row), blank)
+    _check(status)
+    return answer
+
+
+@extending.register_jitable  # type: ignore[untyped-decorator]
+def _check(status: int) -> None:
+    if status == WRONG_WIDTH:
         raise InputError("the row has the wrong length; give a value for each feature")
-    status, answer = call(forest, Slot.PREDICT_ROW.value, as_cells(row), blank)
     if status:
         raise MemoryError
-    return answer
 
 
 def type_of_forest(forest: Any) -> ImageType:

@@ -10,8 +10,8 @@ TYPICAL_READINGS = 64
 _READING_BYTES = _ALIGNMENT = 8
 
 # Bytes on a Cortex-M4 with GCC at -Os, library routines included. A test holds them to the truth.
-_CODE = {"FOREST": 2000, "MAP": 2000, "TABLE": 1500, "NET": 1500}
-_SHARED_CODE = 5000
+_CODE = {"FOREST": 2000, "MAP": 1600, "TABLE": 1000, "NET": 1300}
+_SHARED_CODE = 7100
 _TABLE_CODE = 3000
 _STACK = 800
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import extending, types
 
 from fastloc.base.errors import InputError
-from fastloc.compiler.handles import ImageType, Slot, as_cells, call
+from fastloc.compiler.handles import WRONG_WIDTH, ImageType, Slot, as_cells, call
 from fastloc.compiler.layout import NO_FLOOR, NONE
 from fastloc_ext.native import REFUSALS
 
@@ -34,7 +34,7 @@ _BLANK = (*np.zeros(3), *np.zeros(2, np.float32), np.int32(0), *np.zeros(5, np.u
 _REASONS = tuple(REFUSALS.get(status, "") for status in range(max(REFUSALS) + 1))
 
 
-@extending.overload_method(ImageType, "locate")  # type: ignore[untyped-decorator]
+@extending.overload_method(ImageType, "locate", inline="always")  # type: ignore[untyped-decorator]
 def _locate(model: Any, scan: Any, heading: Any = None) -> Any:
     """A scan is a row of levels in the order of `model.aps`; a window is a table of such rows."""
     if model != MODEL_TYPE or not isinstance(scan, types.Array) or scan.ndim not in (1, 2):
@@ -42,21 +42,28 @@ def _locate(model: Any, scan: Any, heading: Any = None) -> Any:
     is_window = scan.ndim == 2
 
     def locate(model: Any, scan: Any, heading: Any = None) -> Any:
-        if scan.shape[-1] != model._handle[Slot.WIDTH.value]:
-            raise InputError("the scan has the wrong length; give a level for each of model.aps")
         cells, is_double = as_cells(scan)
         scans = np.uint32(len(scan) if is_window else 1)
-        arguments = cells, scans, is_double, np.float32(np.nan if heading is None else heading)
-        status, found = call(model, Slot.LOCATE_ROWS.value, arguments, _BLANK)
-        if status:
-            raise InputError(_REASONS[status])
-        return _tidy(found)
+        arguments = cells, scans, is_double, _as_float32(heading)
+        return _tidy(call(model, Slot.LOCATE_ROWS.value, scan.shape[-1], arguments, _BLANK))
 
     return locate
 
 
 @extending.register_jitable  # type: ignore[untyped-decorator]
-def _tidy(found: Any) -> JitFix:
+def _as_float32(heading: Any) -> Any:
+    if heading is None:
+        return np.float32(np.nan)
+    return np.float32(+heading)  # the sign unwraps an optional number
+
+
+@extending.register_jitable  # type: ignore[untyped-decorator]
+def _tidy(outcome: Any) -> JitFix:
+    status, found = outcome
+    if status == WRONG_WIDTH:
+        raise InputError("the scan has the wrong length; give a level for each of model.aps")
+    if status:
+        raise InputError(_REASONS[status])
     x, y, z, confidence, radius, floor, zone, building, known, matched_aps, unknown_aps = found
     return JitFix(
         x,

@@ -1,0 +1,81 @@
+/* Locates the windows in replay.bin with the models there, and writes the fixes to fixes.bin.
+ * __init__.py describes both files. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "fastloc_site.h"
+
+#ifdef __ARM_ARCH_7EM__
+void start_meters(void);
+void stop_meters(uint32_t *instructions, uint32_t *stack);
+#else
+#define start_meters()
+#define stop_meters(instructions, stack) (*(instructions) = *(stack) = 0)
+#endif
+
+typedef struct {
+    double x, y, z;
+    float confidence, radius;
+    int32_t floor, known;
+    uint32_t matched_aps, unknown_aps;
+    uint32_t zone, building; /* where their text starts in the image, or 0 */
+    uint32_t instructions, stack;
+} record;
+
+static void require(int condition, const char *failure)
+{
+    if (!condition) {
+        printf("%s\n", failure);
+        exit(1);
+    }
+}
+
+/* Exactly as many bytes as asked for, so that a sanitizer sees any overrun. */
+static void *take(FILE *file, size_t bytes)
+{
+    void *memory = malloc(bytes ? bytes : 1);
+    require(memory && fread(memory, 1, bytes, file) == bytes, "replay.bin is too large or cut short");
+    return memory;
+}
+
+static void replay_window(const floc_model *model, FILE *in, FILE *out)
+{
+    struct head { uint32_t count, scans; float heading; } *head = (struct head *)take(in, 12);
+    fastloc_reading *readings = (fastloc_reading *)take(in, head->count * sizeof *readings);
+    const fastloc_window window = {readings, head->count, head->scans, head->heading};
+    const size_t size = site_scratch_size(model, head->count);
+    const char *image = (const char *)model;
+    uint8_t *memory = (uint8_t *)malloc(size + 1);
+    uint32_t instructions, stack;
+    fastloc_fix fix;
+
+    start_meters();
+    floc_status status = site_locate_window(model, &window, memory + 1, size, &fix);
+    stop_meters(&instructions, &stack);
+    require(status == FLOC_OK, site_status_text(status));
+
+    const record row = {fix.x, fix.y, fix.z, fix.confidence, fix.radius, fix.floor, fix.known,
+                        fix.matched_aps, fix.unknown_aps,
+                        fix.zone ? (uint32_t)(fix.zone - image) : 0,
+                        fix.building ? (uint32_t)(fix.building - image) : 0,
+                        instructions, stack};
+    fwrite(&row, sizeof row, 1, out);
+    free(head), free(readings), free(memory);
+}
+
+int main(void)
+{
+    FILE *in = fopen("replay.bin", "rb"), *out = fopen("fixes.bin", "wb");
+    struct { uint32_t size, windows; } head;
+    require(in && out, "the files cannot be opened");
+    while (fread(&head, sizeof head, 1, in)) {
+        void *image = take(in, head.size);
+        const floc_model *model;
+        floc_status status = site_open(image, head.size, &model);
+        require(status == FLOC_OK, site_status_text(status));
+        while (head.windows--)
+            replay_window(model, in, out);
+        free(image);
+    }
+    return fclose(in) | fclose(out);
+}
