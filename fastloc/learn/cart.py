@@ -10,6 +10,7 @@ from fastloc.base.arrays import Array, Bools, Doubles, Floats, Indices, SparseRo
 from fastloc.base.progress import track
 from fastloc.trees.nodes import LEAF, Ensemble, Tree
 
+_MOST_DRAWS = 20_000  # a tree's size grows with its sample, and many trees see every row anyway
 _PRUNING_PRICES = 40
 
 
@@ -31,10 +32,10 @@ def fit_random_forest(
     With `coordinates`, a row for each class, splits keep near classes together, as regression
     trees do. That suits classes that are many and have few rows each.
     """
-    rows = _filled(table)
+    rows, draws = _filled(table), min(table.height, _MOST_DRAWS)
 
     def grow(rng: np.random.Generator) -> Tree:
-        copies = np.bincount(rng.integers(table.height, size=table.height), minlength=table.height)
+        copies = np.bincount(rng.integers(table.height, size=draws), minlength=table.height)
         settings = {"max_features": "sqrt", "random_state": rng.integers(1 << 31)}
         if coordinates is None:
             grown = DecisionTreeClassifier(**settings)

@@ -6,6 +6,7 @@ from benchmarks.timing import SITES
 from fastloc import InputError, Survey, UnsuitableError
 from fastloc.methods.selection import rank_aps
 from fastloc.study.curves import draw_curves
+from tests.cli.running import run
 
 SURVEY, TEST = fastloc.simulate(40, 12, rooms=4, per_point=8, test_points=30)
 
@@ -17,6 +18,14 @@ def test_the_counts_are_the_lowest_points_of_the_drawn_curves():
         assert curve == model.note["curves"][name]
         assert ring == [min(curve, key=lambda point: point[1])]
         assert ring[0][0] == model.note[name] > 1
+
+
+def test_inspect_shows_the_ranking_and_saves_the_curves(tmp_path):
+    fastloc.train(SURVEY, "cascade", clusters=3).save(tmp_path / "site.floc")
+    status, out, _ = run("inspect", tmp_path / "site.floc", "--curves", tmp_path / "curves.svg")
+    assert status == 0
+    assert rank_aps(SURVEY)[0][0] in out
+    assert "<svg" in (tmp_path / "curves.svg").read_text()
 
 
 def test_given_counts_are_kept_and_leave_no_curves():

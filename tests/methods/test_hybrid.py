@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -94,6 +97,15 @@ def test_a_fine_zone_needs_coordinates(zone, fault):
 def test_a_parts_settings_are_checked(settings):
     with pytest.raises(InputError, match="hidden, epochs"):
         fastloc.train(MIXED, "hybrid", regressor_settings=settings)
+
+
+def test_the_guides_example_deploys_a_model(tmp_path, capsys):
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "zones_at_home.py"))
+    example["main"](tmp_path / "home.floc")
+    *_, fine, coarse = capsys.readouterr().out.splitlines()
+    assert fine.startswith("room 1, at (")
+    assert coarse == "room 3"
+    assert fastloc.load(tmp_path / "home.floc").note["fine_zones"] == example["FINE_ROOMS"]
 
 
 def test_on_miskolc_fine_rooms_beat_one_regressor_for_the_building(data):
