@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from fastloc.base.arrays import Array, Doubles, Ints, spans
+from fastloc.base.arrays import Array, Doubles, Ints
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_CATEGORIES
 from fastloc.learn.c45.crew import Crew
+from fastloc.learn.c45.flattening import Trained
 from fastloc.learn.c45.state import Settings
-from fastloc.learn.c45.table import TAG_SHIFT
-from fastloc.learn.c45.trainer import Trained, Trainer
+from fastloc.learn.c45.trainer import Trainer
 from fastloc.learn.classifier import Examples, Refit, TableClassifier, check_count
 from fastloc.trees import kernel
 from fastloc.trees.nodes import Ensemble
@@ -67,13 +67,7 @@ class C45Classifier(TableClassifier):
         """The weighted shares of the classes among the training rows of each row's leaf."""
         table, trained = self._check_rows(X), self._trained
         reached, leaf_of = np.unique(kernel.leaves(trained.tree, table), return_inverse=True)
-        firsts = trained.first_rows[reached].astype(np.int64)
-        sizes = trained.end_rows[reached] - firsts
-        rows, owners = trained.rows[spans(firsts, sizes)], np.repeat(np.arange(len(reached)), sizes)
-        totals = np.zeros((len(reached), len(self.classes_)))
-        np.add.at(totals, (owners, rows >> TAG_SHIFT), trained.weights[rows.astype(np.uint32)])
-        shares: Doubles = totals / totals.sum(axis=1, keepdims=True)
-        return shares[leaf_of]
+        return trained.class_shares(reached, len(self.classes_))[leaf_of]
 
     def get_n_leaves(self) -> int:
         """As Weka counts: a nominal split has a branch for every category, even an empty one."""

@@ -1,13 +1,14 @@
 """From a pruned tree to binary node arrays."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from fastloc.base.arrays import Array, Ints
+from fastloc.base.arrays import Array, Doubles, Indices, Ints, spans
 from fastloc.base.jit import kernel
 from fastloc.learn.c45.primitives import TOLERANCE, borrowing
-from fastloc.learn.c45.rows import weigh
-from fastloc.learn.c45.state import Sapling, Scratch
-from fastloc.learn.c45.table import Table
+from fastloc.learn.c45.state import Sapling
+from fastloc.learn.c45.table import TAG_SHIFT, Table
 from fastloc.trees.nodes import LEAF, Tree
 
 # What a binary node stands for: branches `low` to `high - 1` of a node. A leaf keeps the range of
@@ -15,11 +16,39 @@ from fastloc.trees.nodes import LEAF, Tree
 PART = np.dtype([(name, np.int32) for name in ("node", "low", "high", "first_row", "end_row")])
 
 
+class Trained(NamedTuple):
+    """A tree, and the training rows of each leaf, from which its probabilities come."""
+
+    tree: Tree
+    n_leaves: int
+    first_rows: Ints  # by node
+    end_rows: Ints
+    rows: Indices  # tagged with their classes, leaf after leaf
+    weights: Doubles  # by row
+
+    def class_shares(self, leaves: Array, n_classes: int) -> Doubles:
+        firsts = self.first_rows[leaves].astype(np.int64)
+        sizes = self.end_rows[leaves] - firsts
+        rows, owners = self.rows[spans(firsts, sizes)], np.repeat(np.arange(len(leaves)), sizes)
+        totals = np.zeros((len(leaves), n_classes))
+        np.add.at(totals, (owners, rows >> TAG_SHIFT), self.weights[rows.astype(np.uint32)])
+        return totals / totals.sum(axis=1, keepdims=True)
+
+
+def flatten(table: Table, tree: Sapling, weights: Doubles) -> tuple[Trained, Ints]:
+    """The finished tree, and its answer for each row of the table."""
+    room = 2 * int(tree.n_nodes[0])
+    flat = Tree._make(np.zeros(room, kind) for kind in (np.int32, np.float64, np.int32, np.bool_))
+    parts, answers = np.zeros(room, PART), np.empty(len(weights), np.int32)
+    count, n_leaves = _fill(table, tree, flat, parts, answers)
+    ranges = parts["first_row"][:count].copy(), parts["end_row"][:count].copy()
+    flat = Tree._make(array[:count].copy() for array in flat)
+    return Trained(flat, n_leaves, *ranges, tree.rows, weights), answers
+
+
 @borrowing
 @kernel
-def flatten(
-    table: Table, tree: Sapling, scratch: Scratch, flat: Tree, parts: Array, answers: Ints
-) -> tuple[int, int]:
+def _fill(table: Table, tree: Sapling, flat: Tree, parts: Array, answers: Ints) -> tuple[int, int]:
     """Fill `flat` breadth first, and each row's answer. Counts binary nodes and C4.5's leaves."""
     parts[0].node, parts[0].low, parts[0].high = 0, -1, 0
     done, count, n_leaves = 0, 1, 0
@@ -27,6 +56,7 @@ def flatten(
         part = parts[done]
         parent = node = tree.nodes[part.node]
         low, high, index = part.low, part.high, part.node
+        # An open-ended split has one branch too many, for unseen categories. It answers for itself.
         if high - low == 1 and low < parent.branches:
             index = parent.child + low if done else 0
             node = tree.nodes[index]
@@ -35,9 +65,10 @@ def flatten(
             n_leaves += node.branches == 1
         if high - low > 1:
             middle = (low + high) >> 1
-            last_left = table.attributes[node.attribute].first_bin + node.cut + middle - 1
+            last_left = middle - 1 if node.nominal else node.cut
+            first_bin = table.attributes[node.attribute].first_bin
             flat.feature[done], flat.child[done] = node.attribute, count
-            flat.threshold[done] = table.bin_values[last_left]
+            flat.threshold[done] = table.bin_values[first_bin + last_left]
             left, right = parts[count], parts[count + 1]
             left.node, left.low, left.high = index, low, middle
             right.node, right.low, right.high = index, middle, high
@@ -45,11 +76,9 @@ def flatten(
         else:
             source = parent if node.weight < TOLERANCE else node
             part.first_row, part.end_row = source.first_row, source.end_row
-            rows = tree.rows[source.first_row : source.end_row]
-            label = weigh(rows, tree.weights, scratch.class_weights)[2]
-            flat.feature[done], flat.child[done] = LEAF, label
+            flat.feature[done], flat.child[done] = LEAF, source.answer
             if node.branches == 1:
                 for position in range(node.first_row, node.end_row):
-                    answers[np.uint32(tree.rows[position])] = label
+                    answers[np.uint32(tree.rows[position])] = source.answer
         done += 1
     return count, n_leaves

@@ -6,10 +6,10 @@ import numpy as np
 
 from fastloc.base.arrays import Array
 from fastloc.base.jit import kernel, subkernel
-from fastloc.learn.c45.primitives import TOLERANCE, borrowing
+from fastloc.learn.c45.primitives import TOLERANCE, borrowing, inlined
 from fastloc.learn.c45.rows import branch_for, deal_rows, make_leaf, weigh
 from fastloc.learn.c45.state import NONE, PRUNED, STALE, WAITING, Node, Sapling, Scratch, Settings
-from fastloc.learn.c45.table import Table
+from fastloc.learn.c45.table import Ranks, Table
 
 WALKERS = 256  # rows that descend together; their ranks stay in the first-level cache
 COLLAPSE_SLACK = 1e-3
@@ -55,6 +55,7 @@ def pessimistic_errors(weight: float, errors: float, settings: Settings) -> floa
     return errors + extra
 
 
+@inlined
 @subkernel
 def _settle(index: int, table: Table, tree: Sapling, scratch: Scratch) -> None:
     """With its children pruned: keep the node, make it a leaf, or raise its heaviest child."""
@@ -81,7 +82,7 @@ def _settle(index: int, table: Table, tree: Sapling, scratch: Scratch) -> None:
     if as_leaf - min(as_tree, raised) < PRUNING_SLACK:
         make_leaf(node, index)
     elif raised - as_tree < PRUNING_SLACK:
-        node.attribute, node.cut = top.attribute, top.cut
+        node.attribute, node.nominal, node.cut = top.attribute, top.nominal, top.cut
         node.branches, node.child, node.stage = top.branches, top.child, STALE
     else:
         node.estimate = as_tree
@@ -93,11 +94,12 @@ def _refill_children(node: Node, table: Table, tree: Sapling, scratch: Scratch) 
     deal_rows(node, table, tree, scratch)
     for child in tree.nodes[node.child : node.child + node.branches]:
         rows = tree.rows[child.first_row : child.end_row]
-        weight, errors, _ = weigh(rows, tree.weights, scratch.class_weights)
+        weight, errors, child.answer = weigh(rows, tree.weights, scratch.class_weights)
         child.weight, child.errors = weight * tree.unit, errors * tree.unit
         child.stage = STALE
 
 
+@inlined
 @subkernel
 def _errors_if_raised(
     node: Node, heaviest: int, limit: float, table: Table, tree: Sapling, scratch: Scratch
@@ -113,14 +115,8 @@ def _errors_if_raised(
     for i in range(len(movers)):
         movers[i] = tree.rows[np.uint64(node.first_row + i + n_own * (i >= n_before))]
     for start in range(0, len(movers), WALKERS):
-        _descend(
-            heaviest,
-            movers[start : start + WALKERS],
-            places[start:],
-            links,
-            tree.nodes,
-            table.ranks,
-        )
+        walkers = movers[start : start + WALKERS]
+        _descend(heaviest, walkers, places[start:], links, tree.nodes, table.ranks)
     n_reached = 0
     for i in range(len(movers)):
         place = places[np.uint64(n_reached)] = places[i]
@@ -130,10 +126,10 @@ def _errors_if_raised(
     estimate = float(top.estimate)
     for i in range(n_reached):
         leaf = tree.nodes[places[i]]
-        own = tree.rows[leaf.first_row : leaf.end_row]
         if estimate >= limit:
             leaf.arrivals = NONE
             continue
+        own = tree.rows[leaf.first_row : leaf.end_row]
         count = len(own)
         for j in range(count):
             together[j] = own[j]
@@ -148,7 +144,7 @@ def _errors_if_raised(
 
 @subkernel
 def _descend(
-    start: int, rows: Array, places: Array, walking: Array, nodes: Array, ranks: Array
+    start: int, rows: Array, places: Array, walking: Array, nodes: Array, ranks: Ranks
 ) -> None:
     """Move each row from the start to its leaf. All step together, so that their loads overlap."""
     count = len(rows)

@@ -6,9 +6,9 @@ import numpy as np
 
 from fastloc.base.arrays import Array, Indices
 from fastloc.base.jit import subkernel
-from fastloc.learn.c45.primitives import TOLERANCE
-from fastloc.learn.c45.state import Node, Sapling, Scratch
-from fastloc.learn.c45.table import TAG_SHIFT, Table
+from fastloc.learn.c45.primitives import TOLERANCE, inlined
+from fastloc.learn.c45.state import ANY_RANK, Node, Sapling, Scratch
+from fastloc.learn.c45.table import TAG_SHIFT, Ranks, Table
 
 
 @subkernel
@@ -17,17 +17,20 @@ def class_of(row: int) -> Any:
 
 
 @subkernel
-def weigh(rows: Indices, weights: Indices, totals: Indices) -> tuple[int, int, int]:
-    """The rows' weight, the part outside their heaviest class, and the class that they answer.
+def tying_weight(heaviest: int, weight: int) -> int:
+    """A leaf answers with the lowest class that weighs this much."""
+    return heaviest - int(TOLERANCE * weight)
 
-    That is the lowest whose share is within the tolerance of the largest. `totals` is left zero.
-    """
+
+@subkernel
+def weigh(rows: Indices, weights: Indices, totals: Indices) -> tuple[int, int, int]:
+    """The rows' weight, the part outside their heaviest class, and the class that they answer."""
     weight = heaviest = 0
     for i in range(len(rows)):
         label, own = class_of(rows[i]), weights[np.uint32(rows[i])]
         total = totals[label] = totals[label] + own
         weight, heaviest = weight + own, max(heaviest, total)
-    answer, enough = len(totals), heaviest - int(TOLERANCE * weight)
+    answer, enough = len(totals), tying_weight(heaviest, weight)
     for i in range(len(rows)):
         label = class_of(rows[i])
         answer = min(answer, label + len(totals) * (totals[label] < enough))
@@ -36,30 +39,33 @@ def weigh(rows: Indices, weights: Indices, totals: Indices) -> tuple[int, int, i
 
 
 @subkernel
-def branch_for(node: Node, row: int, ranks: Array) -> int:
-    return int(min(max(ranks[np.uint32(row), node.attribute] - node.cut, 0), node.branches - 1))
+def branch_for(node: Node, row: int, ranks: Ranks) -> Any:
+    at = np.uint32(row), node.attribute
+    rank = ranks.narrow[at] if len(ranks.narrow) else ranks.wide[at]
+    return np.uint32(rank * node.nominal + (rank > node.cut))
 
 
 @subkernel
 def make_leaf(node: Node, index: int) -> None:
-    node.attribute, node.cut, node.branches, node.child = 0, 0, 1, index
+    node.attribute, node.nominal, node.cut = 0, 0, ANY_RANK
+    node.branches, node.child = 1, index
 
 
+@inlined
 @subkernel
 def deal_rows(node: Node, table: Table, tree: Sapling, scratch: Scratch) -> None:
     """Order the node's rows by branch. Note each row's branch, and give each child its range."""
     children = tree.nodes[node.child : node.child + node.branches]
     own = tree.rows[node.first_row : node.end_row]
     spare, branch_of, cursors = scratch.row_lists[0][: len(own)], scratch.branch_of, scratch.cursors
-    last = len(children) - 1
     past_first = 0
     for i in range(len(own)):
         row = spare[i] = own[i]
         branch = branch_of[np.uint32(row)] = branch_for(node, row, table.ranks)
         past_first += branch
     cursors[0], cursors[1] = len(own) - past_first, past_first
-    if last > 1:
-        for branch in range(last + 1):
+    if len(children) > 2:
+        for branch in range(len(children)):
             cursors[branch] = 0
         for i in range(len(own)):
             cursors[branch_of[np.uint32(own[i])]] += 1

@@ -24,8 +24,46 @@ LARGEST_MINIMUM = 25.0  # the most weight that a side of a cut is ever asked to 
 AVERAGE_SLACK = 1e-3
 
 
+@inlined
 @subkernel
-def fill_bins(entries: Indices, cells: Array, tree: Sapling, scratch: Scratch) -> None:
+def choose_split(
+    node: Node,
+    n_classes: int,
+    entries: Indices,
+    kept: Array,
+    table: Table,
+    tree: Sapling,
+    scratch: Scratch,
+) -> int:
+    """Set a weighed node's test, if it earns one.
+
+    The bins that its children may occupy go to `kept`, which may be the node's own list. Gives
+    their count.
+    """
+    weight, class_term = scratch.class_sums[n_classes], 0.0
+    for i in range(n_classes):
+        label = scratch.classes[i]
+        term = scratch.class_terms[label] = xlogx(scratch.class_weights[label] * tree.unit)
+        class_term += term
+    _fill_bins(entries, table.cells, tree, scratch)
+    n_offers, n_cuts, n_kept = _make_offers(node, weight, class_term, kept, table, tree, scratch)
+    apply_xlogx(scratch.terms, 2 * n_cuts)
+    offers = scratch.offers[:n_offers]
+    winner = _best_offer(offers, node.weight, table.attributes, scratch.cuts, scratch.terms)
+    if winner != NONE:
+        node.attribute = offers[winner].attribute
+        attribute = table.attributes[node.attribute]
+        if attribute.nominal:
+            node.branches, node.nominal = attribute.end_bin - attribute.first_bin, 1
+        else:
+            cut = scratch.cuts[offers[winner].cut]
+            last_left = _threshold_bin(table.bin_values, cut.below, cut.above)
+            node.branches, node.cut = 2, last_left - attribute.first_bin
+    return n_kept
+
+
+@subkernel
+def _fill_bins(entries: Indices, cells: Array, tree: Sapling, scratch: Scratch) -> None:
     """Add each cell's weight and change to its bin. The loops have no branch to mispredict."""
     found, sums, terms = scratch.block_cells, scratch.block_sums, scratch.terms
     total = run_start = weighed = added = 0
@@ -67,7 +105,7 @@ def _least_side(node: Node, n_classes: int, min_weight: float) -> float:
 
 
 @subkernel
-def make_offers(
+def _make_offers(
     node: Node,
     weight: int,
     class_term: float,
@@ -78,7 +116,6 @@ def make_offers(
 ) -> tuple[int, int, int]:
     """Empty the bins into an offer for each usable attribute, and its admissible cuts.
 
-    The bins that the children may occupy go to `kept`, which may be the node's own list.
     Gives the counts of offers, cuts and kept bins.
     """
     listed, bins = scratch.bin_stack[node.first_bin : node.end_bin], scratch.bins
@@ -147,7 +184,7 @@ def _list_cuts(
 
 
 @subkernel
-def best_offer(offers: Array, weight: float, attributes: Array, cuts: Array, terms: Array) -> int:
+def _best_offer(offers: Array, weight: float, attributes: Array, cuts: Array, terms: Array) -> int:
     """The best gain ratio among the offers of at least average gain, or NONE."""
     total, averaged = 0.0, 0
     for offer in offers:
@@ -186,7 +223,7 @@ def _score_cuts(offer: Any, weight: float, cuts: Array, terms: Array) -> None:
 
 
 @subkernel
-def threshold_bin(values: Array, below: int, above: int) -> int:
+def _threshold_bin(values: Array, below: int, above: int) -> int:
     """The last bin of the whole table that does not exceed the midpoint of these two."""
     middle = (values[below] + values[above]) / 2
     low, high = np.int64(below), np.int64(above)

@@ -10,6 +10,7 @@ from fastloc.learn.c45.table import Table
 
 Node = Any  # one record of NODE; assigning to its fields changes the tree
 NONE = -1
+ANY_RANK = 2**32 - 1
 BLOCK = 1024  # entries that are scored at a time, to stay in the first-level cache
 
 # How far pruning has come with a node.
@@ -17,9 +18,10 @@ GROWN, STALE, WAITING, PRUNED = range(4)
 
 NODE = np.dtype(
     [
-        # A row takes branch `rank - cut`, clamped to the branches. A leaf's one branch is itself.
+        # A row goes to `child + rank * nominal + (rank > cut)`. A leaf is its own child.
         ("attribute", np.uint32),
-        ("cut", np.int32),
+        ("nominal", np.uint32),
+        ("cut", np.uint32),  # ANY_RANK unless the test is numeric
         ("branches", np.int32),
         ("child", np.uint32),
         # The node's rows, its entries, and the bins that they may occupy.
@@ -35,9 +37,11 @@ NODE = np.dtype(
         ("estimate", np.float64),  # pessimistic errors of the pruned subtree
         ("below", np.int32),  # the next node on the stack that this one is on
         ("arrivals", np.int32),  # the last row to reach this leaf in a trial of subtree raising
-        ("depth", np.int32),
-        ("stage", np.int32),
-    ]
+        ("answer", np.int32),  # as a leaf
+        ("home", np.int16),  # which of the sapling's two arrays has the entries; NONE at the root
+        ("stage", np.int16),
+    ],
+    align=True,
 )
 BIN = np.dtype([("weight", np.int64), ("change", np.float64)])
 CUT = np.dtype([("below", np.uint32), ("above", np.uint32), ("change", np.float64)])
@@ -69,14 +73,15 @@ class Sapling(NamedTuple):
     nodes: Array  # of NODE
     n_nodes: Indices  # (1,); past len(nodes) if there was too little room
     rows: Indices  # as in the table; every node's rows are adjacent
-    entries: Indices  # (2, entries): nodes of odd and of even depth
+    entries: Indices  # (2, entries): a node's are dealt from one array to the other
 
 
 class Scratch(NamedTuple):
     """`class_weights` and `bins` are all zero between uses."""
 
-    class_weights: Indices
-    class_sums: Indices
+    classes: Array  # those at the node
+    class_sums: Indices  # 0, and the running sum of their weights
+    class_weights: Indices  # by class
     class_terms: Doubles  # x·log x of the class weights
     bins: Array  # of BIN
     bin_stack: Array  # lists of the bins that the nodes being grown occupy
@@ -92,11 +97,12 @@ class Scratch(NamedTuple):
 
     @classmethod
     def for_table(cls, table: Table) -> Self:
-        height, width = table.ranks.shape
+        height, width = len(table.rows), len(table.attributes)
         n_bins = len(table.bin_values)
         # A list stays on the stack only under a child with at most half of its rows.
         stacked = sum(min(n_bins, 2 * width * height >> level) for level in range(64))
         return cls(
+            classes=np.empty(table.n_classes, np.uint32),
             class_weights=np.zeros(table.n_classes + 1, np.int64),
             class_sums=np.zeros(table.n_classes + 1, np.int64),
             class_terms=np.zeros(table.n_classes + 1),

@@ -8,7 +8,7 @@ class on one side of the commonest value, outermost first.
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -41,12 +41,27 @@ CELL = np.dtype(
 )
 
 
+class Ranks(NamedTuple):
+    """(rows, attributes): a row's bin, counted from the attribute's first.
+
+    Bytes miss the cache less. One of the two is empty, so one compiled trainer serves both.
+    """
+
+    narrow: Array
+    wide: Array
+
+    @classmethod
+    def of(cls, ranks: Array) -> Self:
+        kinds = (np.uint8, np.uint32)
+        return cls._make(ranks if ranks.dtype == kind else np.empty((0, 0), kind) for kind in kinds)
+
+
 class Table(NamedTuple):
     """Rows are sorted by class, so that the entries of a run refer to nearby rows."""
 
     rows: Indices  # tagged with their classes
     n_classes: int
-    ranks: Array  # (rows, attributes) uint32: a row's bin, counted from the attribute's first
+    ranks: Ranks
     row_sizes: Array  # (rows,) uint32: a row's count of entries
     attributes: Array  # of ATTRIBUTE
     bin_values: Doubles  # ascending within an attribute; NaN is -inf
@@ -84,7 +99,7 @@ def code_table(
     columns = list(pool.map(code, range(X.shape[1])))
     attributes = _describe(columns, categories, len(rows))
     sizes = attributes["end_bin"] - attributes["first_bin"]
-    ranks = np.empty((len(rows), len(columns)), np.uint32)
+    ranks = np.empty((len(rows), len(columns)), np.uint8 if sizes.max() <= 256 else np.uint32)
     ranks[:] = [column.common for column in columns]
     row_sizes = np.zeros(len(rows), np.uint32)
     first_cell = 0
@@ -99,7 +114,7 @@ def code_table(
     return Table(
         labels << TAG_SHIFT | np.arange(len(rows)),
         n_classes,
-        ranks,
+        Ranks.of(ranks),
         row_sizes,
         attributes,
         np.concatenate([column.values for column in columns]),

@@ -1,6 +1,7 @@
 """Training trees on one table, with large nodes shared out among threads."""
 
 import math
+import sys
 import threading
 from collections.abc import Mapping
 from functools import partial
@@ -8,29 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastloc.base.arrays import Array, Doubles, Indices, Ints
+from fastloc.base.arrays import Array, Doubles, Ints
 from fastloc.learn.c45.crew import Crew
-from fastloc.learn.c45.flattening import PART, flatten
+from fastloc.learn.c45.flattening import Trained, flatten
 from fastloc.learn.c45.growing import grow
 from fastloc.learn.c45.pruning import prune
-from fastloc.learn.c45.state import NODE, Node, Sapling, Scratch, Settings
+from fastloc.learn.c45.state import NODE, NONE, Node, Sapling, Scratch, Settings
 from fastloc.learn.c45.table import code_table
-from fastloc.trees.nodes import Tree
 
 # A thread takes a subtree whole if it has at most this share of the entries, within these bounds.
 # The upper bound keeps an interrupt from waiting long.
 TASK_SHARE, SMALLEST_TASK, LARGEST_TASK = 1 / 16, 20_000, 500_000
-
-
-class Trained(NamedTuple):
-    """A tree, and the training rows of each leaf, from which its probabilities come."""
-
-    tree: Tree
-    n_leaves: int
-    first_rows: Ints  # by node
-    end_rows: Ints
-    rows: Indices  # tagged with their classes, leaf after leaf
-    weights: Doubles  # by row
 
 
 class _Task(NamedTuple):
@@ -65,22 +54,9 @@ class Trainer:
         own_weights = weights.take(self._rows)
         while (tree := self._build(own_weights)).n_nodes[0] > len(self._nodes):
             self._nodes = np.empty(4 * tree.n_nodes[0], NODE)  # for nominal splits' empty leaves
-        room = 4 * int(tree.n_nodes[0])
-        flat = Tree._make(
-            np.zeros(room, kind) for kind in (np.int32, np.float64, np.int32, np.bool_)
-        )
-        parts, own_answers = np.zeros(room, PART), np.empty(len(self._rows), np.int32)
-        count, n_leaves = flatten(self._table, tree, self._scratch(), flat, parts, own_answers)
+        trained, own_answers = flatten(self._table, tree, own_weights)
         answers = np.zeros(len(weights), np.int32)
         answers[self._rows] = own_answers
-        trained = Trained(
-            Tree._make(array[:count].copy() for array in flat),
-            n_leaves,
-            parts["first_row"][:count].copy(),
-            parts["end_row"][:count].copy(),
-            tree.rows,
-            own_weights,
-        )
         return trained, answers
 
     def _scratch(self) -> Scratch:
@@ -91,24 +67,19 @@ class Trainer:
 
     def _plant(self, weights: Doubles) -> Sapling:
         # The finest power of two at which a sum over every entry still fits in 62 bits.
-        unit = 2.0 ** max(
-            math.frexp(weights.sum())[1] + len(self._table.attributes).bit_length() - 62, -99
-        )
+        bits = math.frexp(weights.sum())[1] + len(self._table.attributes).bit_length()
+        unit = 2.0 ** max(bits - 62, sys.float_info.min_exp)
         multiples = np.maximum(np.rint(weights / unit), 1).astype(np.int64)
-        self._nodes[0] = 0
-        self._nodes[0]["end_row"] = len(weights)
-        self._nodes[0]["end_entry"] = len(self._table.entries)
+        root = self._nodes[0]
+        root["first_row"], root["end_row"], root["home"] = 0, len(weights), NONE
+        root["first_entry"], root["end_entry"] = 0, len(self._table.entries)
         rows, n_nodes = self._table.rows.copy(), np.ones(1, np.int64)
         return Sapling(self._settings, multiples, unit, self._nodes, n_nodes, rows, self._entries)
 
     def _build(self, weights: Doubles) -> Sapling:
         tree = self._plant(weights)
         every_bin = np.arange(len(self._table.bin_values), dtype=np.uint32)
-        self._crew.run(
-            _Task(0, every_bin),
-            partial(self._grow, tree),
-            partial(self._prune, tree),
-        )
+        self._crew.run(_Task(0, every_bin), partial(self._grow, tree), partial(self._prune, tree))
         return tree
 
     def _grow(self, tree: Sapling, task: _Task) -> list[tuple[int, _Task]]:
