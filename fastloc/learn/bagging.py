@@ -1,5 +1,6 @@
 """Bagging (Breiman 1996): members fitted to bootstrap samples, and a plain majority vote."""
 
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,6 @@ from sklearn.utils import check_random_state
 
 from fastloc.base.arrays import Doubles
 from fastloc.base.progress import track
-from fastloc.learn.c45.classifier import Categorical
 from fastloc.learn.classifier import check_count
 from fastloc.learn.committee import Committee, OfC45Trees, fit_member
 
@@ -41,24 +41,9 @@ class MajorityBaggingClassifier(Committee):
         return self._vote_totals(X) / len(self.estimators_)
 
 
+@dataclass(eq=False, repr=False)
 class BaggedC45Classifier(OfC45Trees, MajorityBaggingClassifier):
-    """Bagging over C4.5 trees. The settings after `random_state` are C45Classifier's."""
+    """Bagging over C4.5 trees. It takes C45Settings too."""
 
-    def __init__(
-        self,
-        n_estimators: int = 10,
-        *,
-        random_state: Seed = 0,
-        confidence: float = 0.25,
-        min_samples_leaf: int = 2,
-        prune: bool = True,
-        categorical_features: Categorical = None,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.random_state = random_state
-        self.confidence = confidence
-        self.min_samples_leaf = min_samples_leaf
-        self.prune = prune
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
+    n_estimators: int = 10
+    random_state: Seed = field(default=0, kw_only=True)

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,7 +12,6 @@ from sklearn.utils.extmath import softmax
 from fastloc.base.arrays import Doubles, Ints
 from fastloc.base.progress import track
 from fastloc.learn.c45 import C45Classifier
-from fastloc.learn.c45.classifier import Categorical
 from fastloc.learn.c45.primitives import TOLERANCE
 from fastloc.learn.classifier import Examples, Refit, check_count
 from fastloc.learn.committee import Committee, OfC45Trees, ballot, fit_member
@@ -63,25 +63,11 @@ class AdaBoostM1Classifier(Committee):
         return shares
 
 
+@dataclass(eq=False, repr=False)
 class BoostedC45Classifier(OfC45Trees, AdaBoostM1Classifier):
-    """AdaBoost.M1 over C4.5 trees. The settings after the first are C45Classifier's."""
+    """AdaBoost.M1 over C4.5 trees. It takes C45Settings too."""
 
-    def __init__(
-        self,
-        n_estimators: int = 10,
-        *,
-        confidence: float = 0.25,
-        min_samples_leaf: int = 2,
-        prune: bool = True,
-        categorical_features: Categorical = None,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.confidence = confidence
-        self.min_samples_leaf = min_samples_leaf
-        self.prune = prune
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
+    n_estimators: int = 10
 
 
 def _refitting(learner: Any, examples: Examples) -> AbstractContextManager[Refit]:

@@ -1,5 +1,6 @@
 """What boosting and bagging share: members that vote."""
 
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fastloc.base.arrays import Array, Doubles, Ints
 from fastloc.base.errors import InputError
-from fastloc.learn.c45 import C45Classifier
+from fastloc.learn.c45 import C45Classifier, C45Settings
 from fastloc.learn.classifier import Examples, TableClassifier
 from fastloc.trees import kernel
 from fastloc.trees.nodes import Ensemble
@@ -62,12 +63,11 @@ class Committee(TableClassifier):
         return totals
 
 
-class OfC45Trees(Committee):
-    """A committee that takes C45Classifier's settings as its own."""
+class OfC45Trees(C45Settings, Committee):
+    """A committee that hands its C45Settings on to its trees."""
 
     def _learner(self) -> C45Classifier:
-        names = C45Classifier().get_params()
-        return C45Classifier(**{name: getattr(self, name) for name in names})
+        return C45Classifier(**{one.name: getattr(self, one.name) for one in fields(C45Settings)})
 
 
 def fit_member(learner: Any, examples: Examples, weights: Doubles) -> Any:

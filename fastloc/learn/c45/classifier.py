@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from numbers import Real
 from statistics import NormalDist
 from typing import Any, Self
@@ -24,35 +25,31 @@ from fastloc.learn.classifier import Examples, Refit, TableClassifier, check_cou
 from fastloc.trees import kernel
 from fastloc.trees.nodes import Ensemble
 
-Categorical = Sequence[int] | Mapping[int, int] | None
 
-
-class C45Classifier(TableClassifier):
-    """A C4.5 decision tree: the one that Weka's J48 grows. NaN ranks below every value.
+@dataclass(kw_only=True, eq=False, repr=False)
+class C45Settings:
+    """The settings of a C4.5 tree, alone or in a committee.
 
     confidence:            of the pessimistic error, up to 0.5; lower values prune more
     min_samples_leaf:      the weight that two branches of a split must have
     prune:                 whether to prune and raise subtrees
     categorical_features:  the columns that hold a category's index, or {column: categories}
     n_jobs:                threads; -1 is every core. The tree does not depend on it
-
-    Weights count as rows, so weights that sum to 1 give one leaf. `ensemble_` holds the tree.
     """
 
-    def __init__(
-        self,
-        *,
-        confidence: float = 0.25,
-        min_samples_leaf: int = 2,
-        prune: bool = True,
-        categorical_features: Categorical = None,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.confidence = confidence
-        self.min_samples_leaf = min_samples_leaf
-        self.prune = prune
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
+    confidence: float = 0.25
+    min_samples_leaf: int = 2
+    prune: bool = True
+    categorical_features: Sequence[int] | Mapping[int, int] | None = None
+    n_jobs: int | None = -1
+
+
+class C45Classifier(C45Settings, TableClassifier):
+    """A C4.5 decision tree: the one that Weka's J48 grows. It takes C45Settings.
+
+    NaN ranks below every value. Weights count as rows, so weights that sum to 1 give one leaf.
+    `ensemble_` holds the tree.
+    """
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         examples = self._check_examples(X, y, sample_weight)

@@ -32,7 +32,8 @@ class Trained(NamedTuple):
         rows, owners = self.rows[spans(firsts, sizes)], np.repeat(np.arange(len(leaves)), sizes)
         totals = np.zeros((len(leaves), n_classes))
         np.add.at(totals, (owners, rows >> TAG_SHIFT), self.weights[rows.astype(np.uint32)])
-        return totals / totals.sum(axis=1, keepdims=True)
+        totals /= totals.sum(axis=1, keepdims=True)
+        return totals
 
 
 def flatten(table: Table, tree: Sapling, weights: Doubles) -> tuple[Trained, Ints]:
