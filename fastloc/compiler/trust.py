@@ -31,9 +31,9 @@ _ONE = Formula()
 
 @dataclass(frozen=True)
 class Trust:
-    """Confidence follows from the odds of being `right`.
+    """`right` and `familiar` are odds, and confidence is the chance of both.
 
-    Where `familiar` is under 1, the scan is not known, and its confidence is scaled by that.
+    A scan is known when it is more likely familiar than not.
     """
 
     radius: Formula = _ONE

@@ -12,9 +12,10 @@ from fastloc.base.arrays import Array, Floats, Indices, Ints, SparseRows
 from fastloc.base.jit import kernel, subkernel
 from fastloc.trees.nodes import LEAF, Tree
 
-MOST_VALUE = 255
 _TRIES, _SAMPLE = 32, 64
 _JITTER = 8
+_BALANCE = 0.7  # at 1 the gain is the variance removed; less favours even splits and short walks
+_FEATURE, _THRESHOLD, _CHILD, _FIRST, _END = range(5)  # a node's columns
 
 
 class _Table(NamedTuple):
@@ -24,7 +25,6 @@ class _Table(NamedTuple):
     classes: Indices
     points: Floats
     shared: int
-    shared_tries: int
 
 
 class _Work(NamedTuple):
@@ -36,18 +36,15 @@ class _Work(NamedTuple):
     state: Array  # uint64 (1,), of the random numbers
 
 
-SHARED_TRIES = 3
-
-
 def grow_tree(
     table: SparseRows, classes: Indices, points: Floats, *, shared: int, leaf: int, seed: int
 ) -> Tree:
     """A tree whose leaves answer the class nearest the middle of their rows.
 
-    Values lie from 1 to MOST_VALUE, and thresholds are whole. Every row has the first `shared`
+    Values lie from 1 to 255, and thresholds are whole. Every row has the first `shared`
     features and at least one more. A node of `leaf` rows or fewer is not split.
     """
-    codes = np.ceil(table.values).clip(1, MOST_VALUE).astype(np.uint8)
+    codes = np.ceil(table.values).clip(1, 255).astype(np.uint8)
     points = np.ascontiguousarray(points, np.float32)
     work = _Work(
         np.zeros(_SAMPLE, np.int64),
@@ -58,13 +55,10 @@ def grow_tree(
         np.array([seed], np.uint64),
     )
     nodes = np.zeros((2 * table.height, 5), np.int32)
-    examples = _Table(table.starts, table.columns, codes, classes, points, shared, SHARED_TRIES)
+    examples = _Table(table.starts, table.columns, codes, classes, points, shared)
     count = _grow(examples, np.arange(table.height), leaf, nodes, work)
     feature, threshold, child = nodes[:count, :3].T.copy()
     return Tree(feature, threshold.astype(float), child, np.zeros(count, bool))
-
-
-_FEATURE, _THRESHOLD, _CHILD, _FIRST, _END = range(5)
 
 
 @kernel
@@ -126,11 +120,12 @@ def _centre_sample(table: _Table, size: int, work: _Work) -> tuple[int, bool]:
 
 @subkernel
 def _draw_tries(table: _Table, size: int, work: _Work) -> None:
-    """A threshold lies a little under a cell's value, and larger values are drawn more often."""
+    """One try parts two rows by a shared feature. The others cut a little under a cell's value,
+    and larger values are drawn more often."""
     for at in range(_TRIES):
         row = work.sample[_below(size, work)]
         first, end = table.starts[row], table.starts[row + 1]
-        if at < table.shared_tries:
+        if at == 0:
             cell = first + _below(table.shared, work)
             other = table.starts[work.sample[_below(size, work)]] + cell - first
             threshold = (np.int64(table.codes[cell]) + np.int64(table.codes[other])) // 2
@@ -165,7 +160,7 @@ def _best_try(table: _Table, size: int, work: _Work) -> int:
             for i in range(size):
                 total += work.offsets[axis, i] * np.float32(work.block[slot, i] > threshold)
             gain += total * total
-        gain /= above * (size - above)
+        gain /= (above * (size - above)) ** _BALANCE
         if gain > most:
             best, most = at, gain
     for at in range(_TRIES):

@@ -12,6 +12,8 @@ from fastloc.base.arrays import Floats, Indices, SparseRows
 from fastloc.base.progress import track
 from fastloc.learn.mlp import Layer, _layers, _matrix, _softmax
 
+INPUT_LENGTH = 4.0
+
 _BATCH = 192
 _RATE, _WARM_UP_STEPS = 0.012, 30
 _DECAY = 0.1
@@ -34,7 +36,7 @@ def fit_softmax_net(
 ) -> list[Layer]:
     """ReLU layers, then a linear one of class scores. Absent inputs are 0.
 
-    Each row of `shares` adds up to 1. Rows should come shuffled, and have a length near 2.
+    Each row of `shares` adds up to 1. Rows should come shuffled, and be about INPUT_LENGTH long.
     """
     widths = [table.width, *hidden, shares.shape[1]]
     weights = np.zeros(sum((ins + 1) * outs for ins, outs in pairwise(widths)), np.float32)

@@ -44,7 +44,7 @@ static inline void floc_run_trust(const floc_trust *trust, floc_job *job)
     const float right = floc_power_of(&trust->right, terms);
     const float familiar = floc_power_of(&trust->familiar, terms);
     fix->known = familiar >= 1.0f;
-    fix->confidence = right / (1.0f + right) * (familiar < 1.0f ? familiar : 1.0f);
+    fix->confidence = right / (1.0f + right) * (familiar / (1.0f + familiar));
     if (fix->x == fix->x)
         fix->radius = floc_power_of(&trust->radius, terms);
 }

@@ -1,7 +1,8 @@
 """The default method: a blend of engines, chosen and calibrated on held-out scans."""
 
+from fastloc.base.errors import UnsuitableError
 from fastloc.methods.auto.blend import choose_blend
-from fastloc.methods.auto.plan import budget_for, plan_members
+from fastloc.methods.auto.plan import plan_members
 from fastloc.methods.fitting import Fitted
 from fastloc.survey.survey import Survey
 
@@ -9,6 +10,12 @@ from fastloc.survey.survey import Survey
 def fit(
     survey: Survey, *, seed: int = 0, max_kb: float | None = None, max_us: float | None = None
 ) -> Fitted:
-    return choose_blend(
-        survey, plan_members(survey, budget_for(survey, max_kb, max_us), seed), seed
-    )
+    """`max_us` bounds the estimated time of a fix, so that it gives one model on any machine."""
+    plan = plan_members(survey, max_kb, max_us, seed)
+    fastest = min(recipe.cost.microseconds for recipe in plan.recipes)
+    if fastest > plan.budget.microseconds:
+        raise UnsuitableError(
+            f"the fastest model for this survey takes an estimated {fastest:.2f} µs a fix, over "
+            f"its budget of {max_us:g} µs; raise max_us"
+        )
+    return choose_blend(survey, plan, seed)

@@ -11,46 +11,59 @@ from fastloc.compiler.decide import Decide
 from fastloc.compiler.writer import Step
 from fastloc.methods.auto.calibration import calibrate
 from fastloc.methods.auto.member import Member
-from fastloc.methods.auto.plan import Recipe
+from fastloc.methods.auto.plan import Plan
+from fastloc.methods.auto.traits import richness
 from fastloc.methods.auto.trials import Results, plan_trials
 from fastloc.methods.fitting import Fitted
 from fastloc.survey.survey import Survey
 
-Weights = tuple[float, ...]
+Blend = dict[int, float]  # the weight of each member that runs, by its number
 
 _LEAST_GAIN = 0.02
 _STANDARD_ERRORS = 2.0
 
 
-def choose_blend(survey: Survey, recipes: Sequence[Recipe], seed: int) -> Fitted:
+def choose_blend(survey: Survey, plan: Plan, seed: int) -> Fitted:
     """All the members together, unless held-out scans clearly favour some of them alone."""
     trials, held_out = plan_trials(survey, seed)
-    blends = [each for each in product(*((r.weight, 0.0) for r in recipes)) if any(each)]
-    runs = []
+    blends, runs = _blends(plan), []
     for trial in track(trials, "Trying on held-out scans"):
-        members = [recipe.train(trial.train) for recipe in recipes]
-        runs.append([trial.run(_steps(members, weights)) for weights in blends])
+        pilots = [recipe.train(trial.train) for recipe in plan.recipes]
+        runs.append([trial.run(_steps(pilots, blend)) for blend in blends])
     results = [Results.join(parts) for parts in zip(*runs, strict=True)]
-    best = int(np.argmax([_proven_gain(results[0], each) for each in results]))
+    best = int(np.argmax([0, *(_proven_gain(results[0], rival) for rival in results[1:])]))
 
-    members, weights = [recipe.member for recipe in recipes], blends[best]
-    trust = calibrate(results[best], recipes[-1].oddness)
+    members, blend = [recipe.member for recipe in plan.recipes], blends[best]
+    trust = calibrate(results[best], members[max(blend)].oddness, richness(survey))
+    shares = {at: weight / sum(blend.values()) for at, weight in blend.items() if weight}
     facts = {
-        "chose": [
-            f"{member.description}, {weight / sum(weights):.0%}"
-            for member, weight in zip(members, weights, strict=True)
-            if weight
-        ],
+        "chose": [f"{members[at].description}, {share:.0%}" for at, share in shares.items()],
         "held out": held_out,
         **_scores(results[best]),
+        "estimated time": f"{sum(members[at].microseconds for at in blend):.2f} µs",
     }
-    return Fitted([*_steps(members, weights), trust], facts)
+    return Fitted([*_steps(members, blend), trust], facts)
 
 
-def _steps(members: Sequence[Member], weights: Weights) -> list[Step]:
-    """The last member runs even without weight, because it tells whether a scan is known."""
-    running = [at for at, weight in enumerate(weights) if weight or at == len(weights) - 1]
-    return [*(step for at in running for step in members[at].steps(weights[at])), Decide("median")]
+def _blends(plan: Plan) -> list[Blend]:
+    """Every choice of members that fits the budget, the fullest first.
+
+    A member that guards runs even without weight, to tell whether a scan is known.
+    """
+    members = [recipe.member for recipe in plan.recipes]
+    blends = [
+        {at: weight for at, weight in enumerate(weights) if weight or members[at].guards}
+        for weights in product(*((member.weight, 0.0) for member in members))
+        if any(weights)
+    ]
+    spare = [plan.budget.less(*(plan.recipes[at].cost for at in blend)) for blend in blends]
+    fitting = [blend for blend, left in zip(blends, spare, strict=True) if min(left) >= 0]
+    return fitting or blends[:1]  # which `train` then refuses, naming its size
+
+
+def _steps(members: Sequence[Member], blend: Blend) -> list[Step]:
+    steps = [step for at, weight in blend.items() for step in members[at].steps(weight)]
+    return [*steps, Decide("median")]
 
 
 def _proven_gain(default: Results, rival: Results) -> float:
@@ -58,7 +71,7 @@ def _proven_gain(default: Results, rival: Results) -> float:
     gains = _losses(default, default) - _losses(rival, default)
     place = np.unique(default.place, return_inverse=True)[1]
     luck = np.linalg.norm(np.bincount(place, gains - gains.mean())) / len(gains)
-    return float(gains.mean() - _STANDARD_ERRORS * luck - _LEAST_GAIN * (rival is not default))
+    return float(gains.mean() - _STANDARD_ERRORS * luck - _LEAST_GAIN)
 
 
 def _losses(results: Results, default: Results) -> Doubles:
@@ -71,11 +84,10 @@ def _losses(results: Results, default: Results) -> Doubles:
 
 
 def _scores(results: Results) -> dict[str, str]:
-    plain = ~results.disturbed
+    plain = results.is_single & ~results.disturbed
     errors = results.error[plain & ~np.isnan(results.error)]
+    wrong_zones = results.mislabelled[plain & results.has_zone]
     scores = {"held-out error": f"{errors.mean():.2f} m"} if len(errors) else {}
-    if results.has_zone.any():
-        scores["held-out zones right"] = (
-            f"{1 - results.mislabelled[plain & results.has_zone].mean():.1%}"
-        )
+    if len(wrong_zones):
+        scores["held-out zones right"] = f"{1 - wrong_zones.mean():.1%}"
     return scores

@@ -8,32 +8,35 @@ from fastloc.methods.auto.trials import Results
 
 NEAR_METRES = 5.0  # without a zone to get right, a fix is right when it is this near
 
-_COVERAGE = 0.9
-_KNOWN_SHARE = 0.98
-_SPREAD_PRIOR = 0.5
+_COVERAGE = 0.91  # a little over the 90% promised, as later scans are harder than held-out ones
+_STRICT_SHARE, _LENIENT_SHARE = 0.955, 0.99
+_FEWEST_TO_BE_STRICT = 200
+_STEEPNESS = 24
+_SPREAD_POWER = 0.6
 
 
-def calibrate(results: Results, oddness: Term) -> Trust:
+def calibrate(results: Results, oddness: Term, richness: float) -> Trust:
     """A scan is unknown when its `oddness` is higher than nearly all held-out scans'."""
     terms = results.terms.astype(float)
     right = ~results.mislabelled & (results.has_zone | ~(results.error > NEAR_METRES))
+    return Trust(_radius(results), _odds(terms, right), _familiarity(results, oddness, richness))
+
+
+def _radius(results: Results) -> Formula:
+    """A power of the spread, scaled to cover enough. Fitting the power too proved less steady."""
     placed = ~np.isnan(results.error)
-    return Trust(
-        _radius(terms[placed], results.error[placed]) if placed.any() else Formula(),
-        _odds(terms, right),
-        _familiarity(terms[:, oddness], oddness),
-    )
-
-
-def _radius(terms: Doubles, errors: Doubles) -> Formula:
-    """Regress the errors' logarithms on the terms, then raise the fit until it covers enough."""
-    used = [Term.SPREAD, Term.SCANS, Term.HEARD, Term.BEST_COST]
-    logs = np.log2(errors + 0.3 * errors.mean() + 0.01)
-    design, scales = _standardised(terms[:, used])
-    ridge = (0.05 * len(logs) + 10) * np.eye(len(used))
-    slopes = np.linalg.solve(design.T @ design + ridge, design.T @ logs) / scales
-    shortfall = np.log2(errors + 0.01) - terms[:, used] @ slopes
-    return _formula(np.quantile(shortfall, _COVERAGE), used, slopes)
+    if not placed.any():
+        return Formula()
+    scans = results.terms[:, Term.SCANS]
+    needs = np.log2(results.error + 0.01) - _SPREAD_POWER * results.terms[:, Term.SPREAD]
+    singles, windows = placed & results.is_single, placed & ~results.is_single
+    per_scans = 0.0
+    if (singles & ~results.disturbed).any() and windows.any():
+        gain = np.quantile(needs[windows], _COVERAGE)
+        gain -= np.quantile(needs[singles & ~results.disturbed], _COVERAGE)
+        per_scans = min(gain / (scans[windows].mean() - scans.min()), 0.0)
+    bias = np.quantile((needs - per_scans * scans)[placed], _COVERAGE)
+    return _formula(bias, [Term.SPREAD, Term.SCANS], np.array([_SPREAD_POWER, per_scans]))
 
 
 def _odds(terms: Doubles, right: Bools) -> Formula:
@@ -53,11 +56,20 @@ def _odds(terms: Doubles, right: Bools) -> Formula:
     return _formula(slopes[-1] / np.log(2) - terms[:, used].mean(axis=0) @ weights, used, weights)
 
 
-def _familiarity(oddness: Doubles, term: Term) -> Formula:
-    usual, limit = np.quantile(oddness, [0.5, _KNOWN_SHARE])
+def _familiarity(results: Results, term: Term, richness: float) -> Formula:
+    """With few APs, a lost one or an offset looks just like a new place, and is not forgiven."""
+    oddness = results.terms[:, term].astype(float)
+    usual, strict = np.quantile(
+        oddness[results.is_single & ~results.disturbed], [0.5, _STRICT_SHARE]
+    )
+    lenient = max(np.quantile(oddness, _LENIENT_SHARE), strict)
+    forgiveness = np.interp(richness, [0.3, 0.9], [0, 1])
+    if results.error.size < _FEWEST_TO_BE_STRICT or strict - usual < 1e-6:
+        forgiveness = 1.0
+    limit = strict + forgiveness * (lenient - strict)
     if limit - usual < 1e-6:
-        return Formula()
-    steepness = 8 / (limit - usual)
+        return Formula(float(_STEEPNESS))
+    steepness = _STEEPNESS / (limit - usual)
     return _formula(steepness * limit, [term], np.array([-steepness]))
 
 

@@ -12,6 +12,8 @@ from fastloc.base.arrays import Doubles, Indices
 from fastloc.survey.places import Places, group_rows
 from fastloc.survey.survey import Survey
 
+MOST_PLACES = 1 << 16
+
 _APART = 1e8  # metres between storeys, and around a place that has no coordinates
 _MOST_NEIGHBOURS = 24
 _LEAST_SHARE = 0.004

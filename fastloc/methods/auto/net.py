@@ -11,25 +11,25 @@ from fastloc.compiler.features import SECTORS, Features, Heading, Rule
 from fastloc.compiler.layout import ARRAYS, TILE
 from fastloc.compiler.net import ClassifierNet, Layer
 from fastloc.compiler.writer import Step
-from fastloc.learn.softmax_net import fit_softmax_net
+from fastloc.learn.softmax_net import INPUT_LENGTH, fit_softmax_net
 from fastloc.methods.auto.layout import Layout
-from fastloc.methods.auto.member import (
-    Cost,
-    Member,
+from fastloc.methods.auto.member import Cost, Member
+from fastloc.methods.auto.traits import (
     candidates,
+    cubed_levels,
     has_headings,
-    steady_levels,
+    richness,
     typical_aps,
 )
 from fastloc.methods.auto.variation import Disturbance, vary
 from fastloc.methods.fitting import features_of
 from fastloc.survey.survey import Survey
 
-_DISTURBANCE = Disturbance(lost=0.5, offset=5.0, gain=0.1, noise=3.0, deafness=0.25)
-_REACH = 0.45
+_DISTURBANCE = Disturbance(lost=0.5, offset=3.5, gain=0.05, noise=2.0, deafness=0.25)
+_REACH = 0.6  # of each target, in spacings between places
 _SHARPNESS = 1.3
 _EPOCHS = 3
-_INPUT_NORM = 2.0
+_RECORD_BYTES = 1024
 
 
 class Shape(NamedTuple):
@@ -40,20 +40,18 @@ class Shape(NamedTuple):
     def cost(self, survey: Survey) -> Cost:
         outputs = -(-self.places // TILE) * TILE
         inner = sum(ins * outs for ins, outs in pairwise((*self.hidden, outputs)))
-        size = (len(survey.aps) + SECTORS) * self.hidden[0] + inner
-        size += 8 * (sum(self.hidden) + outputs) + ARRAYS["places"].itemsize * self.places + 1024
+        size = (len(survey.aps) + SECTORS) * self.hidden[0] + inner + _RECORD_BYTES
+        size += 8 * (sum(self.hidden) + outputs) + ARRAYS["places"].itemsize * self.places
         products = typical_aps(survey) * self.hidden[0] + inner / 2  # half the units are silent
-        return Cost(size, 0.3 + products / 20_000 + 0.0002 * outputs)
+        return Cost(size, 0.02 * candidates(survey) + 0.3 + products / 32_000)
 
 
 def net(survey: Survey, *, shape: Shape, seed: int) -> Member:
     layout, random = Layout.of(survey, shape.places), np.random.default_rng(seed)
-    variants = vary(survey, layout, shape.lessons // _EPOCHS, _DISTURBANCE, random)
-    levels = replace(steady_levels(survey), power=2.0)
-    plain = features_of(variants.scans[:1000], Features(len(survey.aps), [levels]))
-    length = np.linalg.norm(plain.values) / plain.height**0.5
-    rules: list[Rule] = [replace(levels, scale=(_INPUT_NORM / length) ** 0.5)]
-    features = Features(len(survey.aps), rules + [Heading(one_hot=True)] * has_headings(survey))
+    boldness = 0.3 + 0.7 * richness(survey)
+    disturbance = _DISTURBANCE._make(boldness * amount for amount in _DISTURBANCE)
+    variants = vary(survey, layout, shape.lessons // _EPOCHS, disturbance, random)
+    features = _features(survey, variants.scans[:1000])
     inputs = features_of(variants.scans, features)
     targets = variants.places @ layout.smoother(_REACH)
     *hidden, last = fit_softmax_net(inputs, targets, shape.hidden, _EPOCHS, random)
@@ -63,6 +61,15 @@ def net(survey: Survey, *, shape: Shape, seed: int) -> Member:
         choice = Choice(layout.places, candidates(survey), "softmax", _SHARPNESS, weight)
         return [features, ClassifierNet(layers, choice)]
 
-    units = " and ".join(map(str, shape.hidden))
-    description = f"net of {units} units over {len(layout):,} places"
-    return Member(description, steps, shape.cost(survey).microseconds)
+    description = f"net of {' and '.join(map(str, shape.hidden))} units over {len(layout):,} places"
+    return Member(description, steps, shape.cost(survey).microseconds, weight=boldness)
+
+
+def _features(survey: Survey, sample: Survey) -> Features:
+    """Levels scaled so that the sample's have the length that the learner expects."""
+    levels = cubed_levels(survey)
+    plain = features_of(sample, Features(len(survey.aps), [levels]))
+    growth = INPUT_LENGTH * (plain.height / np.square(plain.values, dtype=float).sum()) ** 0.5
+    scale = levels.scale * growth ** (1 / (levels.power * (1 - levels.evenness)))
+    rules: list[Rule] = [replace(levels, scale=scale)]
+    return Features(len(survey.aps), rules + [Heading(one_hot=True)] * has_headings(survey))

@@ -1,90 +1,106 @@
 """Which members to train for a survey, and how large each may be within a budget."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
 from fastloc.base.errors import InputError
 from fastloc.compiler.image import assemble
-from fastloc.compiler.trust import Term
-from fastloc.methods.auto import maps, net
-from fastloc.methods.auto.member import Cost, Member, has_headings, typical_aps
+from fastloc.methods.auto import maps, net, trees
+from fastloc.methods.auto.layout import Layout
+from fastloc.methods.auto.member import Cost, Member
+from fastloc.methods.auto.traits import has_headings, typical_aps
 from fastloc.survey.survey import Survey
 
-_FRAME = Cost(size=1200, microseconds=0.25)  # the note, and hearing, deciding and trusting
+Trainer = Callable[[Survey], Member]
+
+_NOTE_BYTES = 900  # with the steps that decide and trust
 _MAPS_SHARE = 0.75  # of a budget; the rest is kept for the net
 _MOST_HEADING_CELLS = 200_000
-_REFERENCES = 4096
+_REFERENCES = 4096, 1024
+_NET_SHAPES = ((64,), 768), ((48,), 512), ((32,), 256), ((16,), 128), ((16,), 32)
+_LONE_NET_SHAPES = ((128,), 768), ((96,), 768)
+_FEW_APS = 32
 
 
 class Recipe(NamedTuple):
     """A member, and how to train its like on part of the survey."""
 
     member: Member
-    train: Callable[[Survey], Member]
-    weight: float
-    oddness: Term  # what rises for a scan unlike the survey, when this member runs last
+    train: Trainer
+    cost: Cost
 
 
-def budget_for(survey: Survey, max_kb: float | None, max_us: float | None) -> Cost:
-    """What is left for the members."""
-    if max_us is not None and not (isinstance(max_us, int | float) and max_us > 0):
+class Plan(NamedTuple):
+    recipes: list[Recipe]  # in the order in which they run
+    budget: Cost  # for the members of a blend together
+
+
+def plan_members(survey: Survey, max_kb: float | None, max_us: float | None, seed: int) -> Plan:
+    """Two maps and a net, as far as they fit together. Where time is too short for any map, a
+    forest competes with the net."""
+    budget = _budget(survey, max_kb, max_us)
+    room = budget.share(_MAPS_SHARE)
+    is_small = survey.places.size * typical_aps(survey) <= _MOST_HEADING_CELLS
+    smoothed = partial(maps.gaussian_map, by_heading=is_small and has_headings(survey))
+    gaussian = _first_that_fits(survey, [smoothed], room)
+    trainers = (partial(maps.nearest_scans, references=count) for count in _REFERENCES)
+    nearest = _first_that_fits(survey, trainers, room.less(*(each.cost for each in gaussian)))
+    room = budget.less(*(each.cost for each in gaussian + nearest))
+
+    for shape in _net_shapes(survey, is_alone=not gaussian):
+        if shape.cost(survey).fits(room):
+            break
+    train = partial(net.net, shape=shape, seed=seed)
+    recipes = [*gaussian, Recipe(train(survey), train, shape.cost(survey)), *nearest]
+    if max_us is not None and len(recipes) == 1:
+        recipes += _first_that_fits(survey, _forests(survey, budget, seed), budget)
+    return Plan(recipes, budget)
+
+
+def _budget(survey: Survey, max_kb: float | None, max_us: float | None) -> Cost:
+    """What is left once the model has its APs, its labels and its note."""
+    if max_us is not None and not (isinstance(max_us, Real) and float(max_us) > 0):
         raise InputError(f"the setting max_us is {max_us!r}; give a positive number")
-    whole = Cost(1024 * (max_kb or np.inf), max_us or np.inf)
-    return whole.less(_FRAME).less(Cost(len(assemble([], survey, {})), 0))
+    size = np.inf
+    if max_kb is not None:
+        named = (field for field in (survey.zone, survey.building) if field is not None)
+        labels = sum(len(str(label).encode()) + 9 for field in named for label in set(field))
+        size = 1024 * max_kb - len(assemble([], survey, {})) - labels - _NOTE_BYTES
+    return Cost(size, np.inf if max_us is None else max_us)
 
 
-def plan_members(survey: Survey, budget: Cost, seed: int) -> list[Recipe]:
-    """Members that fit the budget together, in the order in which they run."""
-    for_maps = budget.share(_MAPS_SHARE)
-    gaussian, spent = _first_that_fits(survey, _gaussian_maps(survey), for_maps)
-    budget, for_maps = budget.less(spent), for_maps.less(spent)
-    sizes = _REFERENCES, _REFERENCES // 4
-    trainers = (partial(maps.nearest_scans, references=size) for size in sizes)
-    nearest, spent = _first_that_fits(survey, trainers, for_maps)
-    budget = budget.less(spent)
-
-    shapes = list(_net_shapes(survey, is_alone=not gaussian))
-    shape = next((shape for shape in shapes if shape.cost(survey).fits(budget)), shapes[-1])
-    train_net = partial(net.net, shape=shape, seed=seed)
-    return [
-        *(Recipe(*each, 1.0, Term.BEST_COST) for each in gaussian),
-        Recipe(train_net(survey), train_net, 1.0, Term.BEST_COST),
-        *(Recipe(*each, 0.7, Term.MEAN_COST) for each in nearest),
-    ]
-
-
-Trainer = Callable[[Survey], Member]
-
-
-def _first_that_fits(
-    survey: Survey, trainers: Iterator[Trainer], budget: Cost
-) -> tuple[list[tuple[Member, Trainer]], Cost]:
+def _first_that_fits(survey: Survey, trainers: Iterable[Trainer], room: Cost) -> list[Recipe]:
     for train in trainers:
         member = train(survey)
-        cost = member.cost(survey) if budget.size < np.inf else Cost(0, member.microseconds)
-        if cost.fits(budget):
-            return [(member, train)], cost
-    return [], Cost(0, 0)
-
-
-def _gaussian_maps(survey: Survey) -> Iterator[Trainer]:
-    if has_headings(survey) and survey.places.size * typical_aps(survey) <= _MOST_HEADING_CELLS:
-        yield partial(maps.gaussian_map, by_heading=True)
-    yield partial(maps.gaussian_map, by_heading=False)
+        cost = Cost(member.size(survey) if room.size < np.inf else 0, member.microseconds)
+        if cost.fits(room):
+            return [Recipe(member, train, cost)]
+    return []
 
 
 def _net_shapes(survey: Survey, is_alone: bool) -> Iterator[net.Shape]:
-    """From the best to the smallest."""
-    places = survey.places.size
-    lessons = int(np.clip(4000 * places**0.5, 20_000, 120_000)) * (4 if is_alone else 1)
-    for units, most in [(128, 768)] * is_alone + [
-        (64, 768),
-        (48, 512),
-        (32, 256),
-        (16, 128),
-        (16, 32),
-    ]:
-        yield net.Shape((units,), min(places, most), lessons)
+    """From the best to the smallest. A net that stands alone is larger, and learns for longer."""
+    shapes: list[tuple[tuple[int, ...], int]] = [*_NET_SHAPES]
+    lessons = int(
+        max(
+            np.clip(4000 * survey.places.size**0.5, 20_000, 120_000), min(15 * len(survey), 300_000)
+        )
+    )
+    if is_alone:
+        # Few APs tell places apart only in combination, which takes a second layer.
+        shapes = [((64, 64), 768)] * (len(survey.aps) <= _FEW_APS) + [*_LONE_NET_SHAPES, *shapes]
+        lessons = min(4 * lessons, 600_000)
+    for hidden, most in shapes:
+        yield net.Shape(hidden, len(Layout.of(survey, most)), lessons)
+
+
+def _forests(survey: Survey, budget: Cost, seed: int) -> Iterator[Trainer]:
+    rows = trees.rows_for(survey)
+    for count in (32, 16, 12, 8, 4):
+        if trees.microseconds(survey, count, rows) <= budget.microseconds:
+            yield partial(trees.forest, trees=count, rows=rows, seed=seed)
+            return

@@ -9,10 +9,11 @@ from fastloc.base.arrays import Doubles
 from fastloc.base.progress import track
 from fastloc.compiler.features import CENTROID_AXES, Centroid, Features, Heading, Rule
 from fastloc.compiler.forest import Forest
+from fastloc.compiler.trust import Term
 from fastloc.compiler.writer import Step
-from fastloc.methods.auto.layout import Layout
-from fastloc.methods.auto.maps import MOST_PLACES
-from fastloc.methods.auto.member import Member, has_headings, steady_levels, typical_aps
+from fastloc.methods.auto.layout import MOST_PLACES, Layout
+from fastloc.methods.auto.member import Member
+from fastloc.methods.auto.traits import has_headings, steady_levels, typical_aps
 from fastloc.methods.auto.variation import Disturbance, vary
 from fastloc.methods.fitting import features_of
 from fastloc.survey.places import group_rows
@@ -20,74 +21,67 @@ from fastloc.survey.survey import Survey
 from fastloc.trees.nodes import Ensemble
 
 _DISTURBANCE = Disturbance(lost=0.3, offset=4.0, gain=0.08, noise=2.5, deafness=0.15)
-_FLOOR_METRES, _LABEL_METRES = 8.0, 3.0
-_LEAF = 3
-_FOLLOW = 1.5
-_POOL = 3
+_FOLLOW = 0.65
+_FLOOR_METRES, _LABEL_METRES = 20.0, 3.0
+_LEAF = 8
+_MOST_VARIANTS = 400_000
+_AXIS_STEPS = 250  # so that an axis' thresholds fit one column of byte codes
 
 
 def rows_for(survey: Survey) -> int:
     """How many varied scans a tree should see."""
-    return int(np.clip(30 * survey.places.size, 2000, 400_000))
+    return int(np.clip(max(40 * survey.places.size, len(survey) // 3), 3000, _MOST_VARIANTS))
+
+
+def microseconds(survey: Survey, trees: int, rows: int) -> float:
+    return float(0.2 + 0.005 * typical_aps(survey) + trees * 0.0025 * np.log2(rows))
 
 
 def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Member:
-    from fastloc.learn.random_trees import MOST_VALUE, grow_tree  # Numba is slow to import
+    from fastloc.learn.random_trees import grow_tree  # Numba is slow to import
 
     layout, random = Layout.of(survey, MOST_PLACES), np.random.default_rng(seed)
-    points = _points(layout, random)
-    levels = steady_levels(survey, _FOLLOW)
-    centroid = Centroid(
-        _ap_points(survey, layout, points) * (MOST_VALUE - 1) + 1, replace(levels, scale=1 / 64)
-    )
+    points, levels = _points(layout, random), steady_levels(survey, _FOLLOW)
+    centroid = Centroid(_ap_points(survey, points[layout.of_scan]), replace(levels, scale=0.02))
     rules: list[Rule] = [centroid, levels]
     features = Features(len(survey.aps), rules + [Heading(one_hot=True)] * has_headings(survey))
-    variants = vary(survey, layout, _POOL * rows, _DISTURBANCE, random)
+    variants = vary(survey, layout, min(3 * rows, _MOST_VARIANTS), _DISTURBANCE, random)
     table = features_of(variants.scans, features)
-    usable = np.flatnonzero(table.lengths)
-    grown = []
-    for _ in track(range(trees), "Growing the forest"):
-        own = np.sort(random.choice(usable, min(rows, len(usable)), replace=False))
+    usable, grown = np.flatnonzero(table.lengths), []
+    for own_seed in track(random.integers(1 << 62, size=trees), "Growing the forest"):
+        own = np.sort(random.permutation(usable)[:rows])
         examples = table.take(own), variants.main_place[own], points
-        grown.append(
-            grow_tree(*examples, shared=CENTROID_AXES, leaf=_LEAF, seed=random.integers(1 << 62))
-        )
+        grown.append(grow_tree(*examples, shared=CENTROID_AXES, leaf=_LEAF, seed=own_seed))
     ensemble = Ensemble(tuple(grown), np.ones(trees), features.width, "mean")
 
     def steps(weight: float) -> list[Step]:
         return [features, Forest(ensemble, layout.places, fill=0.0, weight=weight)]
 
     description = f"forest of {trees} trees over {len(layout):,} places"
-    return Member(description, steps, microseconds(survey, trees, rows))
-
-
-def microseconds(survey: Survey, trees: int, rows: int) -> float:
-    return float(0.1 + 0.004 * typical_aps(survey) + trees * 0.002 * np.log2(rows))
+    return Member(description, steps, microseconds(survey, trees, rows), Term.SPREAD)
 
 
 def _points(layout: Layout, random: np.random.Generator) -> Doubles:
-    """Where the trees take each place to be: its coordinates, with floors set apart, and a random
-    offset for each zone and building."""
+    """Where the trees take each place to be: at its coordinates, with floors set apart, and with a
+    random offset for each zone and building."""
     places = layout.places
     points = np.zeros((len(layout), 3))
     points[:, : layout.metres.shape[1]] = layout.metres
     if places.floor is not None:
         points[:, 2] += _FLOOR_METRES * np.nan_to_num(places.floor)
     label = group_rows(places.building, places.zone, size=len(layout))
-    codes = random.normal(0, _LABEL_METRES, (label.max() + 1, 6))[label]
-    points = np.nan_to_num(points) + np.isnan(points[:, :1]) * codes[:, :3]
-    return np.hstack([points, codes[:, 3:]]) if label.any() else points
+    offsets = random.normal(0, _LABEL_METRES, (label.max() + 1, 6))[label]
+    points = np.nan_to_num(points) + np.isnan(points[:, :1]) * offsets[:, :3]
+    return np.hstack([points, offsets[:, 3:]]) if label.any() else points
 
 
-def _ap_points(survey: Survey, layout: Layout, points: Doubles) -> Doubles:
-    """Each AP lies about where it is loudest. The axes, one a diagonal, run from 0 to 1."""
-    readings = survey.readings
-    power = 10 ** (readings.values / np.float32(12))
-    heard = csr_array((power, readings.columns, readings.starts), (len(survey), readings.width)).T
-    at = points[layout.of_scan, :3]
-    middles = heard @ np.column_stack([at, at[:, 0] + at[:, 1]])
+def _ap_points(survey: Survey, scan_points: Doubles) -> Doubles:
+    """Each AP lies about where it is loudest, along three axes and a diagonal."""
+    starts, columns, levels, aps = survey.readings
+    heard = csr_array((10 ** (levels / np.float32(12)), columns, starts), (len(survey), aps)).T
+    axes = np.column_stack([scan_points[:, :3], scan_points[:, :2].sum(axis=1)])
     totals = heard.sum(axis=1)
-    middles /= np.where(totals > 0, totals, np.nan)[:, None]
+    middles = heard @ axes / np.where(totals > 0, totals, np.nan)[:, None]
     middles -= np.nanmin(middles, axis=0)
-    scaled: Doubles = np.nan_to_num(middles / (np.nanmax(middles, axis=0) + 1e-9), nan=0.5)
-    return scaled
+    shares: Doubles = np.nan_to_num(middles / (np.nanmax(middles, axis=0) + 1e-9), nan=0.5)
+    return 1 + _AXIS_STEPS * shares

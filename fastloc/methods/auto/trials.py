@@ -8,7 +8,7 @@ import numpy as np
 from fastloc.base.arrays import Bools, Doubles, Floats, Indices
 from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.image import assemble
-from fastloc.compiler.trust import Trust
+from fastloc.compiler.trust import Term, Trust
 from fastloc.compiler.writer import Step
 from fastloc.methods.auto.variation import Disturbance, disturb
 from fastloc.methods.fitting import trace
@@ -34,6 +34,11 @@ class Results(NamedTuple):
     has_zone: Bools
     disturbed: Bools
     place: Indices
+
+    @property
+    def is_single(self) -> Bools:
+        single: Bools = self.terms[:, Term.SCANS] <= 1
+        return single
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

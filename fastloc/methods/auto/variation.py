@@ -34,11 +34,16 @@ class Variants(NamedTuple):
     main_place: Indices
 
 
-def pool(weights: csr_array, readings: SparseRows) -> tuple[SparseRows, Floats]:
+def pool(
+    weights: csr_array, readings: SparseRows, counts: Floats | float = 1.0
+) -> tuple[SparseRows, Floats]:
     """For each row of positive weights over scans: each AP's weighted mean over the scans that
-    heard it and, cell for cell, the total weight of those scans."""
+    heard it and, cell for cell, the total weight of those scans.
+
+    A reading counts once, or as often as `counts` says.
+    """
     # One complex product gives both sums.
-    cells = (1 + 1j * readings.values).astype(np.complex64, copy=False)
+    cells = (counts * (1 + 1j * readings.values)).astype(np.complex64, copy=False)
     shape = readings.height, readings.width
     sums = weights.astype(np.float32) @ csr_array((cells, readings.columns, readings.starts), shape)
     sums.sort_indices()

@@ -1,0 +1,44 @@
+"""Settings that follow from a survey's traits, above all from how many APs its scans hear."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fastloc.compiler.features import Levels
+from fastloc.survey.places import group_rows, heading_sector
+from fastloc.survey.survey import Survey
+
+_FLOOR_DBM, _USUAL_STRENGTH_DBM = -110.0, -65.0
+
+
+def typical_aps(survey: Survey) -> float:
+    return len(survey.readings.values) / len(survey)
+
+
+def richness(survey: Survey) -> float:
+    """From 0 to 1, how far scans hear enough APs to tell a change of device from one of place."""
+    return float(np.interp(typical_aps(survey), [3, 20], [0.05, 1]))
+
+
+def candidates(survey: Survey) -> int:
+    """How many places a map or a net proposes. Fewer APs leave more of them plausible."""
+    return int(np.clip(140 / typical_aps(survey), 10, 16))
+
+
+def has_headings(survey: Survey) -> bool:
+    """Whether places were surveyed facing several ways, which is when a heading says most."""
+    if survey.heading is None:
+        return False
+    views = group_rows(survey.place_index, heading_sector(survey.heading), size=len(survey))
+    return bool(views.max() + 1 >= 2 * survey.places.size)
+
+
+def steady_levels(survey: Survey, follow: float = 0.45) -> Levels:
+    """dB above the noise floor, less up to `follow` of the device's offset."""
+    follow *= richness(survey)
+    return Levels(origin=_FLOOR_DBM - _USUAL_STRENGTH_DBM * follow, least=1.0, follow=follow)
+
+
+def cubed_levels(survey: Survey) -> Levels:
+    """Levels in which strong APs, the reliable ones, count for most."""
+    return replace(steady_levels(survey), scale=0.02, power=3.0, evenness=0.42 * richness(survey))
