@@ -54,7 +54,7 @@ def _scans_at(survey: Survey, place: str) -> Bools:
     with suppress(ValueError):
         point = [float(axis) for axis in place.split(",")]
         if survey.position is not None and 2 <= len(point) <= survey.position.shape[1]:
-            there: Bools = (np.abs(survey.position[:, : len(point)] - point) < 1e-7).all(axis=1)
+            there: Bools = np.abs(survey.position[:, : len(point)] - point).max(axis=1) < 1e-7
             if there.any():
                 return there
     known = f"one of the zones {listed(sorted(map(str, names)))}" if names else "a point as X,Y"

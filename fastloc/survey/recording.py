@@ -31,7 +31,7 @@ _NOT_APPENDABLE = (
 
 
 class Recording:
-    """A native survey file or, if it is named .csv, a long table. It is made with its first scan."""
+    """A native survey file or, if named .csv, a long table. Its first scan creates it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -79,7 +79,7 @@ class Recording:
             else native.VERSION_KEY not in first
         ):
             raise InputError(
-                f"{self.path}: was not written by fastloc record; record to a new file, and train on both"
+                f"{self.path}: is not a recording; record to a new file, and train on both"
             )
         try:
             return read(self.path).scan(-1)
@@ -89,7 +89,7 @@ class Recording:
             raise
 
     def _make_ready(self, file: io.FileIO) -> str:
-        """What must come before the next scan. Removes a line that a power cut left half written."""
+        """What must precede the next scan. Removes a line left half written by a crash."""
         if not (size := file.seek(0, os.SEEK_END)):
             return self._header
         file.seek(size - 1)

@@ -63,7 +63,9 @@ def _labels(survey: Survey) -> pl.DataFrame:
     ]
     for name in _NAMES:
         if (labels := getattr(survey, name)) is not None:
-            columns.append(pl.Series(name, [None if v is None else str(v) for v in labels], str))
+            columns.append(
+                pl.Series(name, [None if v is None else str(v) for v in labels], pl.String)
+            )
     return pl.DataFrame(columns)
 
 

@@ -87,7 +87,7 @@ def _sources(
 def _read_frame(frame: Any, source: Source) -> Iterator[Survey]:
     from fastloc.survey.readers.frames import read_frame
 
-    if not (hasattr(frame, "columns") or hasattr(frame, "shape") or isinstance(frame, dict)):
+    if not (hasattr(frame, "lazy") or hasattr(frame, "shape") or isinstance(frame, dict)):
         kind = type(frame).__name__
         raise InputError(f"cannot read a {kind}; give a path, a data frame or a list of them")
     return read_frame(frame, source)

@@ -37,9 +37,7 @@ def read_arff(file: File) -> Iterator[Survey]:
         _cells(kind[1:].rpartition("}")[0])[0] if kind.startswith("{") else "0"
         for _, kind in attributes
     ]
-    body = chain(
-        [delimited.without_lines(first, header.count("\n") + (header[-1] != "\n"))], blocks
-    )
+    body = chain([first.after(header.count("\n") + (header[-1] != "\n"))], blocks)
     plain = (_as_csv(block, omitted, file) for block in body)
     first = next(plain)
     sample = [

@@ -1,15 +1,18 @@
 """A column's cells as numbers, names or floors, however people wrote them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
+import numpy as np
 import polars as pl
 
+from fastloc.base.arrays import Bools, Doubles
 from fastloc.survey.formulas import unguard
 from fastloc.survey.readers.dialect import BLANKS
 from fastloc.survey.readers.source import quoted
 from fastloc.survey.readers.table import Table
 
+_NO_NAME = ("", "?", "#N/A")
 _DRESSING = r"^'|\s|(?i:dbm?|m|deg|°|%)$"
 _COMMA_GROUPS = r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _POINT_GROUPS = r"^-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
@@ -19,9 +22,7 @@ _FLOOR = re.compile(
 )
 
 
-def try_numbers(
-    table: Table, column: pl.Series, blanks: Collection[str] = ()
-) -> tuple[pl.Series, pl.Series]:
+def try_numbers(table: Table, column: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The numbers, null where a cell is blank or unreadable, and the rows that are unreadable."""
     if column.dtype.is_numeric():
         return column.cast(pl.Float64).fill_nan(None), pl.Series(dtype=pl.UInt32)
@@ -30,7 +31,7 @@ def try_numbers(
     if values.null_count() > cells.null_count() or table.source.options.get("decimal") == ",":
         spellings = cells.drop_nulls().unique(maintain_order=True)
         bare = spellings.str.strip_chars().str.to_lowercase()
-        spellings = spellings.filter(~bare.is_in([*BLANKS, *blanks]))
+        spellings = spellings.filter(~bare.is_in(BLANKS))
         cells = cells.replace_strict(
             spellings,
             _plain_numbers(table, spellings, column),
@@ -41,9 +42,9 @@ def try_numbers(
     return values.fill_nan(None), (values.is_null() & cells.is_not_null()).arg_true()
 
 
-def numbers(table: Table, name: str, blanks: Collection[str] = (), cure: str = "") -> pl.Series:
+def numbers(table: Table, name: str, cure: str = "") -> pl.Series:
     column = table.frame[name]
-    values, unreadable = try_numbers(table, column, blanks)
+    values, unreadable = try_numbers(table, column)
     if len(unreadable):
         problem = f"{quoted(column[unreadable[0]])} in column {quoted(name)} is not a number"
         raise table.error(f"{problem}; correct it{cure}", unreadable[0])
@@ -55,12 +56,38 @@ def texts(table: Table, name: str) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     column = column.cast(pl.String)
-    changes = {
-        cell: clean
-        for cell in column.drop_nulls().unique()
-        if (clean := None if cell.strip() in ("", "?", "#N/A") else unguard(cell.strip())) != cell
-    }
+    changes = {}
+    for cell in column.drop_nulls().unique():
+        text = unguard(cell.strip()) if table.source.guards_formulas else cell.strip()
+        if text != cell or text in _NO_NAME:
+            changes[cell] = None if text in _NO_NAME else text
     return column.replace(changes) if changes else column
+
+
+def loose_numbers(
+    columns: Sequence[pl.Series], blanks: Collection[str] = ()
+) -> tuple[Doubles, Bools]:
+    """Small numbers, in which a comma is a decimal mark: (columns, rows), and the unreadable ones.
+
+    Text is parsed once for each spelling in all the columns, of which there may be thousands.
+    """
+    shape = (len(columns), len(columns[0]) if columns else 0)
+    values, unreadable = np.empty(shape), np.zeros(shape, bool)
+    worded = []
+    for at, column in enumerate(columns):
+        if column.dtype.is_integer() or column.dtype.is_float():
+            values[at] = column.to_numpy()
+        else:
+            worded.append(at)
+    if worded:
+        cells = pl.concat([columns[at].cast(pl.String) for at in worded]).fill_null("")
+        spellings = cells.unique()
+        which = cells.cast(pl.Enum(spellings)).to_physical().to_numpy().reshape(len(worded), -1)
+        is_blank = spellings.str.strip_chars().str.to_lowercase().is_in([*BLANKS, *blanks])
+        parsed = _undressed(spellings).str.replace(",", ".", literal=True).cast(float, strict=False)
+        values[worded] = np.where(is_blank, np.nan, parsed).take(which)
+        unreadable[worded] = (parsed.is_null() & ~is_blank).to_numpy().take(which)
+    return values, unreadable
 
 
 def floors(table: Table, name: str) -> pl.Series:
@@ -87,18 +114,14 @@ def floor_number(name: str) -> float | None:
 
 def _plain_numbers(table: Table, spellings: pl.Series, column: pl.Series) -> pl.Series:
     """Without units, spaces or thousands separators, and with a decimal point."""
-    cells = (
-        spellings.str.strip_chars().str.replace_all(_DRESSING, "").str.replace("^[\u2212–]", "-")
-    )
-    cells = cells.str.replace(r"^\((\d[\d.,]*)\)$", "-$1").str.replace_all(
-        r"(\d)['\u2019](\d{3})", "$1$2"
-    )
+    cells = _undressed(spellings)
     mark = table.source.options.get("decimal")
     if mark is None:
         numeric = cells.filter(cells.str.contains(r"^[-+]?[\d.,]+([eE][-+]?\d+)?$"))
         has_comma, has_point = (numeric.str.contains(sign, literal=True) for sign in ",.")
-        comma = (has_comma & ~numeric.str.contains(_COMMA_GROUPS)).any()
-        point = (has_point & ~numeric.str.contains(_POINT_GROUPS)).any()
+        comma_groups, point_groups = map(numeric.str.contains, (_COMMA_GROUPS, _POINT_GROUPS))
+        comma = ((has_comma & ~comma_groups) | numeric.str.contains(r"\..*\.") & point_groups).any()
+        point = ((has_point & ~point_groups) | numeric.str.contains(",.*,") & comma_groups).any()
         if comma and point:
             return cells.str.replace(",", ".", literal=True)
         undecided = has_comma.any() and not comma and not point
@@ -115,3 +138,10 @@ def _plain_numbers(table: Table, spellings: pl.Series, column: pl.Series) -> pl.
         cells.str.contains(groups), cells
     )
     return cells.str.replace(mark, ".", literal=True)
+
+
+def _undressed(cells: pl.Series) -> pl.Series:
+    """Without units and spaces, and with a plain minus sign in front."""
+    cells = cells.str.normalize("NFKC").str.strip_chars().str.replace_all(_DRESSING, "")
+    cells = cells.str.replace(r"^[\u2212–](.*)|^\((\d[\d.,]*)\)$|^(\d[\d.,]*)-$", "-$1$2$3")
+    return cells.str.replace_all(r"(\d)['\u2019](\d{3})", "$1$2")

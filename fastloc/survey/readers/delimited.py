@@ -3,23 +3,25 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, zip_longest
 
 import numpy as np
 import polars as pl
 
-from fastloc.survey.readers.dialect import Dialect, sniff, split
-from fastloc.survey.readers.file import Block, File
+from fastloc.survey.readers import repairs
+from fastloc.survey.readers.dialect import Dialect, sniff
+from fastloc.survey.readers.file import Block, File, count_bytes
+from fastloc.survey.readers.pipeline import ahead
 from fastloc.survey.readers.roles import names_an_ap, names_no_ap, role_of
 from fastloc.survey.readers.source import Source
 from fastloc.survey.readers.table import Table, stack
 
-Schema = dict[str, type[pl.DataType]]
+Schema = dict[str, pl.DataType]
 
-_SMALL_INTEGERS = re.compile(r"(-?\d{1,3})?(\n(-?\d{1,3})?)*")
-_DECIMALS = re.compile(r"[-\d.\n]*")
-_ANY_LEVEL = re.compile(r"(?m)^(-|100$)")
-_MEASURES = ("x", "y", "z", "longitude", "latitude", "heading", "rssi")
+_INTEGER, _LEVEL, _NUMBER, _TEXT = pl.Int16(), pl.Float32(), pl.Float64(), pl.String()
+_NARROW = 32  # columns; up to here, parsing as integers saves less than a failed attempt costs
+_MEASURES = ("x", "y", "z", "longitude", "latitude", "heading", "rssi", "time")
 
 
 def tables(
@@ -29,137 +31,91 @@ def tables(
     blocks = iter(blocks)
     first = next(blocks)
     dialect = dialect or sniff(first, source)
-    schema = _schema(dialect, source)
-    for block in chain([without_lines(first, dialect.skip)], blocks):
-        if block.data:
-            frame = _parse(block, dialect, schema, source)
-            lines = block.line + np.arange(frame.height)
-            yield Table(source, frame, lines, dialect.named, dialect.separator != ",")
+    parser = _Parser(dialect, source)
+    return ahead(chain([parser.table(first, dialect.skip)], map(parser.table, blocks)))
 
 
 def whole_table(file: File) -> Table:
     file.hold_to_limits()
-    parts = list(tables(file.blocks(), file))
-    if not parts:
-        raise file.error("has no rows; check that it is the right file")
-    return stack(parts)
+    return stack(list(tables(file.blocks(), file)))
 
 
-def without_lines(block: Block, count: int) -> Block:
-    start = 0
-    for _ in range(count):
-        start = block.data.find(b"\n", start) + 1 or len(block.data)
-    return Block(block.line + count, block.data[start:])
+class _Parser:
+    """Tries the fastest column types first, and for a file's later blocks the last that worked."""
+
+    def __init__(self, dialect: Dialect, source: Source) -> None:
+        self.dialect, self.source = dialect, source
+        fastest = _schema(dialect, source)
+        floats = {name: _NUMBER if kind is _INTEGER else kind for name, kind in fastest.items()}
+        self.as_text: Schema = dict.fromkeys(fastest, _TEXT)
+        usable = not source.options.get("decimal")
+        self.schemas = [fastest, floats] * usable + [self.as_text]
+
+    def table(self, block: Block, skip: int = 0) -> Table:
+        block = block._replace(data=repairs.without_padding(block.data, self.dialect.separator))
+        if block.lines * len(self.as_text) > 16 * len(block.data) + (1 << 24):
+            problem = "most lines are far shorter than the header; remove them"
+            raise self.source.error(problem, block.line)
+        frame = self._frame(block, skip)
+        lines = block.line + skip + np.arange(frame.height)
+        return Table(self.source, frame, lines, self.dialect.named, self.dialect.separator != ",")
+
+    def _frame(self, block: Block, skip: int) -> pl.DataFrame:
+        for at, schema in enumerate(self.schemas):
+            with suppress(pl.exceptions.PolarsError):
+                frame = self._read(block.data, schema, skip)
+                self.schemas = self.schemas[at:]
+                if frame.to_series(-1).has_nulls() and not self._all_full(
+                    block, frame.height + skip
+                ):
+                    repairs.check_short_rows(block.after(skip), self.dialect, self.source)
+                return frame
+        block = block.after(skip)
+        block = block._replace(data=repairs.well_formed(block, self.dialect, self.source))
+        repairs.check_short_rows(block, self.dialect, self.source)
+        try:
+            return self._read(block.data, self.as_text)
+        except pl.exceptions.PolarsError as error:
+            raise self.source.error("is not a table; check its quotes", block.line) from error
+
+    def _all_full(self, block: Block, lines: int) -> bool:
+        separators = count_bytes(block.data, self.dialect.separator)
+        return b'"' not in block.data and separators == lines * (len(self.as_text) - 1)
+
+    def _read(self, data: bytes, schema: Schema, skip: int = 0) -> pl.DataFrame:
+        return pl.read_csv(
+            data,
+            has_header=False,
+            separator=self.dialect.separator,
+            skip_lines=skip,
+            schema=schema,
+            missing_columns="insert",
+            raise_if_empty=False,
+        )
 
 
 def _schema(dialect: Dialect, source: Source) -> Schema:
-    """Parsing straight to numbers is faster, but is only for columns that cannot be labels."""
-    columns = zip_longest(*dialect.sample, fillvalue="")
-    chosen = repr(source.options.get("columns"))
-    schema: Schema = dict.fromkeys(dialect.names, pl.String)
-    for name, cells in zip(dialect.names, columns, strict=False):
-        sample = "\n".join(set(cells))
-        if names_an_ap(name) or (not names_no_ap(name) and _ANY_LEVEL.search(sample)):
-            if _SMALL_INTEGERS.fullmatch(sample):
-                schema[name] = pl.Int16
-            elif _DECIMALS.fullmatch(sample):
-                schema[name] = pl.Float32 if names_an_ap(name) else pl.Float64
-        elif role_of(name) in _MEASURES and _DECIMALS.fullmatch(sample) and chosen == "None":
-            schema[name] = pl.Float64
-    if source.options.get("decimal") == ",":
-        return {name: kind if kind is pl.Int16 else pl.String for name, kind in schema.items()}
+    """Parsing straight to numbers is faster, but is only for columns that cannot be names."""
+    schema: Schema = dict.fromkeys(dialect.names, _TEXT)
+    samples = zip_longest(*dialect.sample, fillvalue="")
+    trust_names = not source.options.get("columns")
+    for name, sample in zip(dialect.names, samples, strict=False):
+        cells = set(sample)
+        kinds = set(map(_kind, cells))
+        if "text" in kinds:
+            continue
+        is_whole = kinds == {"small"} and len(schema) > _NARROW
+        if names_an_ap(name):
+            schema[name] = _INTEGER if is_whole else _LEVEL
+        elif not names_no_ap(name) and any(cell == "100" or cell[:1] == "-" for cell in cells):
+            schema[name] = _INTEGER if is_whole else _NUMBER
+        elif trust_names and role_of(name) in _MEASURES and cells != {""}:
+            schema[name] = _NUMBER
     return schema
 
 
-def _parse(block: Block, dialect: Dialect, schema: Schema, source: Source) -> pl.DataFrame:
-    data, separator = block.data, dialect.separator
-    if separator == " ":
-        data = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data))
-    if b'"' in data and separator != " ":
-        data = _without_space_around_quotes(data, separator.encode())
-    if len(schema) > 32 and block.lines * len(schema) > 16 * len(data) + (1 << 22):
-        raise source.error("most lines are far shorter than the header; remove them", block.line)
-    as_floats: Schema = {n: pl.Float64 if kind is pl.Int16 else kind for n, kind in schema.items()}
-    for attempt in (schema, as_floats, dict.fromkeys(schema, pl.String)):
-        with suppress(pl.exceptions.PolarsError):
-            frame = _read(data, separator, attempt)
-            if frame[:, -1].has_nulls():
-                _check_short_rows(Block(block.line, data), dialect, source)
-            return frame
-    return _read(
-        _evened(Block(block.line, data), dialect, source),
-        separator,
-        dict.fromkeys(schema, pl.String),
-    )
-
-
-def _read(data: bytes, separator: str, schema: Schema) -> pl.DataFrame:
-    return pl.read_csv(
-        data,
-        has_header=False,
-        separator=separator,
-        schema=schema,
-        missing_columns="insert",
-        raise_if_empty=False,
-    )
-
-
-def _without_space_around_quotes(data: bytes, separator: bytes) -> bytes:
-    """`a, "b"` as `a,"b"`, leaving what is between quotes alone."""
-    if separator + b' "' not in data and b'" ' + separator not in data:
-        return data
-    parts = data.split(b'"')
-    parts[::2] = [part.strip(b" ") if part.strip(b" ") else part for part in parts[::2]]
-    return b'"'.join(parts)
-
-
-def _evened(block: Block, dialect: Dialect, source: Source) -> bytes:
-    """The slow way, for stray quotes and separators: each line as well-formed CSV."""
-    _check_short_rows(block, dialect, source)
-    width, lines = len(dialect.names), []
-    for number, line in enumerate(block.data.decode().split("\n"), block.line):
-        cells = (
-            [line]
-            if line.startswith("#") and line.count(dialect.separator) >= width
-            else split(line, dialect.separator)
-        )
-        if any(cells[width:]):
-            raise source.error(
-                f"has {len(cells)} cells where the table has {width} columns; "
-                f"put quotes around any cell that holds {dialect.separator!r}",
-                number,
-            )
-        if line.count('"') % 2 and dialect.separator in cells[-1]:
-            raise source.error("has a quote that is never closed; close or remove it", number)
-        escaped = ('"' + cell.replace('"', '""') + '"' if cell else "" for cell in cells[:width])
-        lines.append(dialect.separator.join(escaped))
-    return "\n".join(lines).encode()
-
-
-def _check_short_rows(block: Block, dialect: Dialect, source: Source) -> None:
-    """A lost cell shifts the rest under other APs, unless this file just omits trailing blanks."""
-    separator, width = dialect.separator, len(dialect.names)
-    text = pl.Series([block.data.decode()])
-    if b'"' in block.data:
-        text = text.str.replace_all(r'"[^"]*"', "0")
-    lines = text.str.split("\n").explode()
-    cells = lines.str.count_matches(separator, literal=True) + 1
-    is_short = (cells < width) & (cells > 1)
-    if not is_short.any():
-        return
-    is_row = lines.str.contains(
-        r"(^|[,;|\s])-?\d+([.,]\d+)?\s*($|[,;|\t ])"
-    ) & ~lines.str.starts_with("#")
-    short = (is_short & is_row).arg_true()
-    spells_blanks = (lines.str.ends_with(separator) & is_row).any()
-    omits_blanks = not spells_blanks and (
-        len(short) > 1 or 2 * separator in lines.filter(is_row).str.join("\n").item()
-    )
-    last = dialect.names[-1]
-    optional = names_no_ap(last) and not role_of(last)
-    short = short.filter(cells[short] < width - optional)
-    if len(short) and not omits_blanks:
-        raise source.error(
-            f"has {cells[short[0]]} cells where the table has {width} columns; complete or remove it",
-            block.line + short[0],
-        )
+@lru_cache(1 << 10)
+def _kind(cell: str) -> str:
+    if re.fullmatch(r"(-?\d{1,3})?", cell):
+        return "small"
+    return "number" if re.fullmatch(r"-?\d{1,13}(\.\d*)?", cell) else "text"

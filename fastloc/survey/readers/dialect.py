@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from fastloc.base import limits
@@ -12,26 +13,12 @@ from fastloc.survey.readers.roles import names_an_ap, role_of
 from fastloc.survey.readers.source import Source
 from fastloc.survey.readers.table import distinct_names
 
-BLANKS = (
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "null",
-    "none",
-    "nil",
-    "<na>",
-    "?",
-    "-",
-    "--",
-    "–",
-    "\u2014",
-)
+BLANKS = "|na|n/a|#n/a|nan|null|none|nil|<na>|?|-|--|–|\u2014".split("|")  # noqa: SIM905
 
-_SAMPLE_LINES = 40
-_SAMPLE_CELLS = 32  # of a row, which are enough to tell a header
+_SAMPLE_LINES = 30
+_SAMPLE_CELLS = 16  # of a row, which are enough to tell a header
 _NUMBER = re.compile(r"[-+\u2212]?\d+([.,]\d*)?([eE][-+]?\d+)?")
+_CONTENT = re.compile(rb"[^\s,;]")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -73,23 +60,20 @@ def sniff(block: Block, source: Source) -> Dialect:
 
 
 def split(line: str, separator: str) -> list[str]:
-    line = line.strip().replace("\t", " ") if separator == " " else line
-    if '"' not in line:
-        return (
-            line.split() if separator == " " else [cell.strip() for cell in line.split(separator)]
-        )
-    try:
-        row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return [line]
-    return [cell.strip() for cell in row]
+    if separator == " ":
+        line = " ".join(line.split())
+    cells = line.split(separator)
+    if '"' in line:
+        with suppress(csv.Error):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return list(map(str.strip, cells))
 
 
 def _first_lines(data: bytes) -> dict[int, str]:
     """Those that are not blank, by index."""
     lines: dict[int, str] = {}
     at = end = 0
-    while len(lines) < _SAMPLE_LINES and (found := re.compile(rb"[^\s,;]").search(data, end)):
+    while len(lines) < _SAMPLE_LINES and (found := _CONTENT.search(data, end)):
         start = data.rfind(b"\n", 0, found.start()) + 1
         at += data.count(b"\n", end, start)
         end = data.find(b"\n", start) % (len(data) + 1)

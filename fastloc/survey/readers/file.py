@@ -28,10 +28,15 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, Ru
 class Block(NamedTuple):
     line: int  # the number of its first line
     data: bytes
+    lines: int  # that end in it
 
-    @property
-    def lines(self) -> int:
-        return _count_lines(self.data)
+    @classmethod
+    def of(cls, data: bytes, line: int = 1) -> Self:
+        return cls(line, data, count_bytes(data, "\n"))
+
+    def after(self, lines: int) -> Self:
+        *skipped, rest = self.data.split(b"\n", lines)
+        return self.of(rest if len(skipped) == lines else b"", self.line + lines)
 
 
 class File(Source):
@@ -58,7 +63,7 @@ class File(Source):
         """The first bytes, decompressed but not decoded."""
         with self._reading():
             self._raw, self._stream = self._unpack(self._open)
-            return self._stream.read(BLOCK_BYTES)
+            return self._read_chunk()
 
     @cached_property
     def head(self) -> str:
@@ -78,10 +83,10 @@ class File(Source):
 
     def hold_to_limits(self) -> None:
         """Refuse a file too large to keep in memory, before its content takes any."""
-        if not self._limited and len(self.start) == BLOCK_BYTES and self.path.is_file():
+        if not self._limited and len(self.start) >= BLOCK_BYTES and self.path.is_file():
             blocks = self.path.stat().st_size / self._raw.tell()
             self.check_size(self.path.stat().st_size)
-            likely_lines = blocks * _count_lines(self.start)
+            likely_lines = blocks * 16 * count_bytes(self.start[: BLOCK_BYTES // 16], "\n")
             if (
                 2 * blocks * BLOCK_BYTES > limits.MAX_FILE_BYTES
                 or 2 * likely_lines > limits.MAX_SCANS
@@ -100,7 +105,7 @@ class File(Source):
         size = lines = 0
         with self._reading(), ExitStack() as stack:
             for chunk in iter(partial(self._unpack(stack)[1].read, 1 << 20), b""):
-                size, lines = size + len(chunk), lines + _count_lines(chunk)
+                size, lines = size + len(chunk), lines + count_bytes(chunk, "\n")
                 self.check_size(size, lines)
 
     @contextmanager
@@ -134,6 +139,16 @@ class File(Source):
             raw.seek(0)  # a workbook
         return raw, raw
 
+    def _read_chunk(self) -> bytes:
+        """In a plain file it ends with a line, which spares a copy."""
+        size = BLOCK_BYTES
+        if self._stream is self._raw and self.path.is_file():
+            start = self._raw.tell()
+            self._raw.seek(start + size)
+            size += len(self._raw.readline(1 << 16))
+            self._raw.seek(start)
+        return self._stream.read(size)
+
     def _chunks(self) -> Iterator[bytes]:
         size, chunk = 0, self.start
         while chunk:
@@ -142,7 +157,7 @@ class File(Source):
                 self.check_size(size)
             yield chunk
             with self._reading():
-                chunk = self._stream.read(BLOCK_BYTES)
+                chunk = self._read_chunk()
 
     def _utf8_chunks(self) -> Iterator[bytes]:
         decoder = None
@@ -160,23 +175,21 @@ class File(Source):
                 ) from error
 
     def _encoding_of(self, chunk: bytes) -> str:
-        from charset_normalizer import from_bytes
-
         if encoding := self.options.get("encoding"):
             return encoding
-        if len(chunk) == BLOCK_BYTES and b"\0" not in chunk:
-            chunk = chunk[: chunk.rfind(b"\n")]  # the block may end inside a character
-        known = [*_ENCODINGS, locale.getencoding()]
-        best = from_bytes(chunk, cp_isolation=known, preemptive_behaviour=False).best()
+        if b"\0" not in chunk and _is_utf8(chunk):
+            return "utf_8"
+        from charset_normalizer import from_bytes
+
+        best = from_bytes(chunk, cp_isolation=[*_ENCODINGS, locale.getencoding()]).best()
         if best is None:
             raise self.error("is not text in a usual encoding; name it with --encoding (encoding=)")
-        if best.encoding != "utf_8":
-            self.notes.say(f"Text encoding: {best.encoding}.")
+        self.notes.say(f"Text encoding: {best.encoding}.")
         return best.encoding
 
     @cached_property
     def _first_block(self) -> Block:
-        return next(self._blocks, Block(1, b""))
+        return next(self._blocks, Block.of(b""))
 
     @cached_property
     def _blocks(self) -> Iterator[Block]:
@@ -191,14 +204,14 @@ class File(Source):
             if len(self.start) < BLOCK_BYTES:
                 rest += chunk  # the whole file, whose last line need not end
             elif end := chunk.rfind(b"\n") + 1:
-                data, rest = rest + memoryview(chunk)[:end], chunk[end:]
-                yield Block(line, data)
-                line += _count_lines(data)
+                block, rest = Block.of(rest + chunk[:end], line), chunk[end:]
+                yield block
+                line += block.lines
                 self.check_size(0, line - 1 if self._limited else 0)
             else:
                 rest += chunk
         if rest:
-            yield Block(line, rest.removesuffix(b"\r"))
+            yield Block.of(rest.removesuffix(b"\r"), line)
 
 
 def _with_line_feeds(text: bytes) -> bytes:
@@ -208,5 +221,17 @@ def _with_line_feeds(text: bytes) -> bytes:
     return (text.replace(b"\r", b"") if b"\r\n" in text else text.replace(b"\r", b"\n")) + held
 
 
-def _count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+def _is_utf8(text: bytes) -> bool:
+    """Valid UTF-8 is never a matter for guessing, which takes accents and emoji for a code page."""
+    try:
+        codecs.utf_8_decode(text, "strict", len(text) < BLOCK_BYTES)
+    except UnicodeError:
+        return False
+    return True
+
+
+def count_bytes(data: bytes, character: str) -> int:
+    """Several times faster than `bytes.count`, in pieces that stay in the cache."""
+    codes, step = np.frombuffer(data, np.uint8), 1 << 18
+    pieces = (codes[start : start + step] for start in range(0, len(codes), step))
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)

@@ -18,7 +18,7 @@ class Format(NamedTuple):
     mark: str | None = None  # found in the first lines
 
 
-_SKIP = r"\A(?:[ \t]*+(?:(?:#|//).*+)?\n)*+[ \t]*+"  # blank lines and comments
+_SKIP = r"\A(?:[ \t]*+(?:(?:#|//|```).*+)?\n)*+[ \t]*+"  # blank lines and comments
 
 # The first whose mark is found wins.
 FORMATS = {
@@ -55,7 +55,8 @@ FORMATS = {
     "nmcli": Format(
         "nmcli listing",
         "listings.read_nmcli",
-        rf"(?m)\w\w(?:\\:\w\w){{5}}|^(?:[^\n,;\t]{{0,80}}:)?{MAC}:|^(?=[^\n,;\t]*$)(?=.*\bBSSID\b)(?=.*  )(?!.*(?i:rssi|dbm))",
+        rf"(?m)\w\w(?:\\:\w\w){{5}}|^(?:[^\n,;\t]{{0,80}}:)?{MAC}:|"
+        r"^(?=[^\n,;\t]*$)(?=.*\bBSSID\b)(?=.*  )(?!.*(?i:rssi|dbm))",
     ),
     "csv": Format("text table", "tabular.read_csv"),
 }
@@ -78,8 +79,9 @@ def recognise(file: File) -> str:
     if row_aligned_files(file.path):
         return "rss-crd"
     if "\0" in file.head:
-        raise file.error("is not a survey but binary data; check that it is the right file")
+        raise file.error("holds NUL bytes, so it is binary or damaged; check that it is a survey")
+    openings = "\n".join(line[:200] for line in file.head.split("\n", 100)[:100])
     marked = (
-        name for name, known in FORMATS.items() if known.mark and re.search(known.mark, file.head)
+        name for name, known in FORMATS.items() if known.mark and re.search(known.mark, openings)
     )
     return next(marked, "csv")

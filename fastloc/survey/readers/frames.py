@@ -43,7 +43,7 @@ def read_workbook(file: File) -> Iterator[Survey]:
     """A sheet is read as the text of its cells, so that titles and gaps fare as they do in CSV."""
     import fastexcel
 
-    file.row_word = "row"
+    file.row_word, file.guards_formulas = "row", True
     try:
         book = fastexcel.read_excel(file.binary())
         wanted = file.options.get("sheet")
@@ -71,7 +71,7 @@ def read_workbook(file: File) -> Iterator[Survey]:
         raise file.error(f"has the sheets {listed(names)}; choose one with --sheet (sheet=)")
     for name in names:
         file.notes.say(f"Sheet: {quoted(name)}.")
-        yield from surveys_of(delimited.tables([Block(1, texts[name].encode())], file))
+        yield from surveys_of(delimited.tables([Block.of(texts[name].encode())], file))
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:

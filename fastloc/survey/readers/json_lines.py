@@ -46,7 +46,7 @@ def read_whereami(file: File) -> Iterator[Survey]:
 
 
 def _declared_aps(header: dict[str, Any]) -> list[str]:
-    if header[VERSION_KEY] != VERSION:
+    if header[VERSION_KEY] not in (VERSION, str(VERSION)):
         raise SurveyError(f"is in survey format {quoted(header[VERSION_KEY])}; upgrade fastloc")
     aps = header.get("aps", [])
     if not isinstance(aps, list) or not all(isinstance(ap, str) for ap in aps):
@@ -61,7 +61,7 @@ def _records(file: File) -> Iterator[tuple[int, Any]]:
     for block in file.blocks():
         lines = block.data.decode().split("\n")
         for number, line in enumerate(lines, block.line):
-            if not line or line.isspace() or line.startswith(("#", "//")):
+            if not line or line.isspace() or line.startswith(("#", "//", "```")):
                 continue
             try:
                 yield number, decode(line)

@@ -1,22 +1,24 @@
-"""One scan as JSON: fastloc's own, FIND3's and FIND's, a bare {AP: level}, or a list of readings."""
+"""One scan as JSON: our own, FIND3's and FIND's, a bare {AP: level}, or a list of readings."""
 
 import json
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastloc.base.errors import SurveyError
-from fastloc.base.limits import MAX_LINE_BYTES, WEAKEST_DBM
+from fastloc.base.limits import WEAKEST_DBM
 from fastloc.survey.readers.epochs import ticks_per_second
 from fastloc.survey.readers.roles import ROLES, ap_in, names_an_ap, names_no_ap, plain, role_of
 from fastloc.survey.readers.scales import ASK_FOR_SCALE, SCALES
 from fastloc.survey.readers.scans import Scan, averaged
 from fastloc.survey.readers.source import quoted
 
+_AXES = {"longitude": "x", "latitude": "y"}
 _LEVELS_KEYS = ("rss", "rssi", "wifi", "wifi-fingerprint", "scan", "aps", "readings", "levels")
 
 
@@ -26,8 +28,6 @@ def parse_scan(line: str | bytes, scale: str | None = None) -> Scan:
 
 
 def decode(text: str | bytes) -> Any:
-    if len(text) > MAX_LINE_BYTES and "\n" not in str(text[:MAX_LINE_BYTES]):
-        raise SurveyError(f"is longer than {MAX_LINE_BYTES:,} bytes; write a scan to a line")
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -44,13 +44,14 @@ def scan_of(record: Any, scale: str | None = None) -> Scan:
         record = record["sensor_data"]
     if isinstance(record.get("s"), dict):
         record = _from_find3(record)
-    for key in _LEVELS_KEYS:
-        if isinstance(record.get(key), dict | list):
-            return _labelled(_levels(record[key], scale), record)
+    keys = _meanings(tuple(record))
+    for key in keys.levels:
+        if isinstance(record[key], (dict, list)):
+            return _labelled(_levels(record[key], scale), record, keys)
     rss = {ap_in(key): level for key, level in record.items() if _is_reading(key, level)}
     if record and not rss:
         raise SurveyError(f'{quoted(record)} holds no levels; write a scan as {{"AP": -60}}')
-    return _labelled(_levels(rss, scale), record)
+    return _labelled(_levels(rss, scale), record, keys)
 
 
 def _from_find3(record: dict[str, Any]) -> dict[str, Any]:
@@ -70,10 +71,12 @@ def _is_reading(key: str, value: Any) -> bool:
 
 def _levels(given: dict[str, Any] | list[Any], scale: str | None) -> dict[str, float]:
     if isinstance(given, dict):
-        with suppress(TypeError, ValueError, OverflowError):  # the usual scan needs no loop
-            levels = given.values()
+        levels = given.values()
+        try:  # the usual scan needs no loop; the sum catches a NaN
             if min(levels) >= WEAKEST_DBM and max(levels) < 0 and sum(levels) < 0:
                 return given
+        except (TypeError, ValueError, OverflowError):
+            pass
     pairs = given.items() if isinstance(given, dict) else map(_reading, given)
     heard = [(ap, _number(level, ap)) for ap, level in pairs if level not in (None, "")]
     heard = [(ap, level) for ap, level in heard if not math.isnan(level)]
@@ -102,30 +105,42 @@ def _reading(entry: Any) -> tuple[str, Any]:
     raise SurveyError(f'{quoted(entry)} is not a reading; write {{"bssid": "...", "rssi": -60}}')
 
 
-def _labelled(rss: dict[str, float], record: dict[str, Any]) -> Scan:
-    given = {
-        role: record[key] for key, role in _label_keys(tuple(record)) if record[key] is not None
+def _labelled(rss: dict[str, float], record: dict[str, Any], keys: "_Keys") -> Scan:
+    labels = {
+        field: parse(value, key)
+        for key, field, parse in keys.labels
+        if (value := record[key]) is not None
     }
-    if not given:
-        return Scan(rss)
-    labels: dict[str, Any] = {role: _READERS[role](value, role) for role, value in given.items()}
-    east, north = labels.pop("longitude", None), labels.pop("latitude", None)
-    if "x" not in labels and "y" not in labels and (east, north) != (None, None):
-        labels |= {"x": east, "y": north, "degrees": True}
-    scan = Scan(rss, **labels)
-    if (scan.x is None) != (scan.y is None):
+    if ("x" in labels) != ("y" in labels):
         raise SurveyError("the position has only one coordinate; give both or neither")
-    return scan
+    return Scan(rss, degrees=keys.degrees, **labels)
+
+
+class _Keys(NamedTuple):
+    """What a record's keys mean. The lines of a log mostly have the same ones."""
+
+    levels: list[str]
+    labels: list[tuple[str, str, Callable[[Any, str], Any]]]  # key, field of Scan, parser
+    degrees: bool
 
 
 @lru_cache(256)
-def _label_keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    """The keys that hold labels, and their roles. Of two for one role, the better comes last."""
+def _meanings(keys: tuple[str, ...]) -> _Keys:
     found = [(key, role) for key in keys if (role := role_of(key) or "") in _READERS]
-    return sorted(found, key=lambda pair: -ROLES[pair[1]].index(plain(pair[0])))
+    found.sort(key=lambda pair: -ROLES[pair[1]].index(plain(pair[0])))  # the best name comes last
+    roles = {role for _, role in found}
+    degrees = bool(roles & _AXES.keys()) and not roles & {"x", "y"}
+    labels = [
+        (key, _AXES.get(role, role), _READERS[role])
+        for key, role in found
+        if degrees or role not in _AXES
+    ]
+    return _Keys([key for key in _LEVELS_KEYS if key in keys], labels, degrees)
 
 
 def _number(value: Any, what: str) -> float:
+    if type(value) in (float, int) and -1e300 < value < 1e300:
+        return float(value)
     with suppress(TypeError, ValueError, OverflowError):
         if not isinstance(value, bool) and not math.isinf(number := float(value)):
             return number
@@ -133,20 +148,21 @@ def _number(value: Any, what: str) -> float:
 
 
 def _text(value: Any, what: str) -> str | None:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         raise SurveyError(f"{quoted(what)} is {quoted(value)}, not a name; correct or remove it")
     return str(value).encode(errors="replace").decode().strip() or None
 
 
 def _seconds(value: Any, what: str) -> float:
-    with suppress(TypeError, ValueError):
-        moment = datetime.fromisoformat(value)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    if isinstance(value, str) and "-" in value:
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(value)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     stamp = _number(value, what)
     return stamp / ticks_per_second(stamp)
 
 
-_READERS = {
+_READERS: dict[str, Callable[[Any, str], Any]] = {
     **dict.fromkeys(("x", "y", "z", "longitude", "latitude", "heading", "floor"), _number),
     **dict.fromkeys(("zone", "building", "device"), _text),
     "time": _seconds,

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from fastloc.base.arrays import Labels, SparseRows
+from fastloc.base.arrays import Doubles, Labels, SparseRows
 from fastloc.survey.readers import cells, times
 from fastloc.survey.readers.roles import METRES_PER_UNIT, unit_of
 from fastloc.survey.readers.source import listed, quoted
-from fastloc.survey.readers.table import Table
+from fastloc.survey.readers.table import TEXT, Table
 from fastloc.survey.survey import Survey
 
 _NAMES = ("zone", "building", "device")
@@ -64,7 +64,7 @@ def _coordinates(table: Table, name: str) -> pl.Series:
 
 
 def _headings(table: Table, name: str) -> pl.Series:
-    if table.frame[name].dtype in (pl.String, pl.Categorical, pl.Enum):
+    if table.frame[name].dtype in TEXT:
         spelled = cells.texts(table, name).str.to_lowercase().replace(_COMPASS)
         table = table.with_frame(spelled.to_frame())
     return cells.numbers(
@@ -72,7 +72,7 @@ def _headings(table: Table, name: str) -> pl.Series:
     )
 
 
-def _times(table: Table, roles: dict[str, str]) -> "np.ndarray | None":
+def _times(table: Table, roles: dict[str, str]) -> Doubles | None:
     found = [roles[role] for role in ("date", "time") if role in roles]
     if len(found) == 2:
         clock = cells.texts(table, found[1]).str.strip_prefix("1899-12-31 ")  # a workbook's day 0
@@ -84,15 +84,15 @@ def _times(table: Table, roles: dict[str, str]) -> "np.ndarray | None":
 
 def _position(
     table: Table, roles: dict[str, str], places: dict[str, pl.Series]
-) -> "tuple[np.ndarray | None, bool]":
+) -> tuple[Doubles | None, bool]:
     axes = [role for role in ("x", "longitude", "y", "latitude") if role in places]
     if not axes:
         return None, False
     names = [roles[axis] for axis in axes]
     if axes not in (["x", "y"], ["longitude", "latitude"]):
         raise table.source.error(
-            f"a position needs x and y, or longitude and latitude, and there is only {listed(names)}; "
-            "name both with --column ROLE=COLUMN (columns=)"
+            f"a position needs x and y, or longitude and latitude, and there is only "
+            f"{listed(names)}; name both with --column ROLE=COLUMN (columns=)"
         )
     position = np.column_stack([places[axis].to_numpy() for axis in (*axes, "z") if axis in places])
     gaps = np.isnan(position)
@@ -104,7 +104,7 @@ def _position(
     return position, _in_degrees(table, position[~gaps[:, 0], :2], axes[0], names)
 
 
-def _in_degrees(table: Table, points: "np.ndarray", axis: str, names: list[str]) -> bool:
+def _in_degrees(table: Table, points: Doubles, axis: str, names: list[str]) -> bool:
     if not len(points):
         return False
     asked = axis in (table.source.options.get("columns") or {})

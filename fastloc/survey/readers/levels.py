@@ -1,14 +1,14 @@
 """A table's numbers as dBm: which of them mean "not heard", and what scale the rest are on."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from fastloc.base.arrays import Array, Indices
+from fastloc.base.arrays import Array, Bools, Indices
 from fastloc.base.limits import WEAKEST_DBM
-from fastloc.survey.readers.cells import numbers
+from fastloc.survey.readers.cells import loose_numbers
 from fastloc.survey.readers.scales import ASK_FOR_SCALE, SCALES
 from fastloc.survey.readers.source import Source, quoted
 from fastloc.survey.readers.table import Table
@@ -37,30 +37,21 @@ class Levels:
         self._words: list[str] = []
         self._scale: str | None = None
         self._has_blanks = False
-        for marker in (
-            () if given is None else given if isinstance(given, list | tuple) else [given]
-        ):
+        for marker in () if given is None else np.ravel(given).tolist():
             try:
                 self._markers.add(float(str(marker).replace("\u2212", "-")))
             except ValueError:
                 self._words.append(str(marker).strip().lower())
 
     def heard(self, table: Table, names: Sequence[str], long: bool = False) -> Cells:
-        """The readings in these columns, row by row."""
+        """The readings in these columns, which are in the table's order, row by row."""
         matrix = self._matrix(table, names)
-        present = matrix == matrix
-        self._has_blanks |= long or not present.all()
-        self._scale = self._scale or self._find_scale(matrix, present)
-        if (
-            self._guess
-            and self._scale in ("dbm", "negated", None)
-            and (matrix == _USUAL_MARKER).any()
-        ):
-            self._markers.add(_USUAL_MARKER)
-        for marker in self._markers:
-            present &= matrix != marker
+        self._scale = self._scale or self._find_scale(matrix)
+        self._has_blanks |= long
+        present = self._present(matrix)
         rows, columns = np.divmod(np.flatnonzero(present), len(names))
-        values = matrix[rows, columns].astype(np.float32)
+        values = matrix.ravel("F").take(columns * len(matrix) + rows)
+        values = values if values.dtype.kind == "f" else values.astype(np.float32)
         if self._guess and len(values) and (found := self._find_markers(values, long)):
             self._markers |= found
             kept = ~np.isin(values, list(found))
@@ -75,31 +66,44 @@ class Levels:
             )
             raise table.error(f"{problem}; correct it or, {_SAY_SO}", rows[at])
         self._report(long)
-        return Cells(rows, columns, scale.to_dbm(values))
+        return Cells(rows, columns, scale.to_dbm(values).astype(np.float32, copy=False))
 
     def _matrix(self, table: Table, names: Sequence[str]) -> Array:
-        columns = {column.name: column for column in table.frame.get_columns()}
-        parsed = [
-            columns[name]
-            if columns[name].dtype.is_integer() or columns[name].dtype.is_float()
-            else numbers(table, name, self._words, f" or, {_SAY_SO}").cast(pl.Float32)
-            for name in names
-        ]
-        matrix = pl.DataFrame(parsed).to_numpy()
-        if matrix.dtype.kind == "f" and (silent := np.isneginf(matrix)).any():
-            return np.where(silent, np.nan, matrix)
-        return matrix
+        frame = table.frame.clone()
+        for other in set(frame.columns) - set(names):  # quicker than selecting a thousand columns
+            frame.drop_in_place(other)
+        if all(kind.is_integer() or kind.is_float() for kind in frame.dtypes):
+            return frame.to_numpy()
+        values, unreadable = loose_numbers(frame.get_columns(), self._words)
+        if unreadable.any():
+            row, column = np.argwhere(unreadable.T)[0].tolist()
+            cell = f"{quoted(frame[row, column])} in column {quoted(names[column])}"
+            raise table.error(f"{cell} is not a number; correct it or, {_SAY_SO}", row)
+        return values.T
 
-    def _find_scale(self, matrix: Array, present: Array) -> str | None:
+    def _present(self, matrix: Array) -> Bools:
+        """The cells that are neither blank nor a marker that is known by now."""
+        suspects = set(self._markers)
+        if self._guess and self._scale in ("dbm", "negated", None):
+            suspects.add(_USUAL_MARKER)
+        masks = {marker: matrix != marker for marker in suspects}
+        self._markers |= {marker for marker, mask in masks.items() if not mask.all()}
+        if matrix.dtype.kind == "f" or not masks:
+            masks[np.nan] = matrix == matrix
+            self._has_blanks |= not masks[np.nan].all()
+        present: Bools = reduce(np.logical_and, masks.values())
+        return present
+
+    def _find_scale(self, matrix: Array) -> str | None:
         """None while there is nothing but markers to go by."""
         asked = self._source.options.get("scale")
         if asked in ("dbm", None) and np.fmin.reduce(matrix, axis=None) < -1:
-            sample = matrix[:: max(len(matrix) // 200, 1)]
+            sample = matrix[:: max(len(matrix) // 50, 1)]
             if len(np.unique(sample[sample > 0])) <= len(np.unique(sample[sample < 0])) + 2:
                 return "dbm"
-        values = np.setdiff1d(matrix[present], list(self._markers))
+        values = np.setdiff1d(matrix[matrix == matrix], list(self._markers))
         if asked:
-            return "dbm" if (values < 0).sum() > (values > 0).sum() else asked
+            return "dbm" if (values < 0).sum() > ((values > 0) & (values != 100)).sum() else asked
         if set(values.tolist()) <= {0, _USUAL_MARKER}:
             return None
         raise self._source.error(ASK_FOR_SCALE)
@@ -120,7 +124,7 @@ class Levels:
         piled_up = count > 2 * counts[1:][levels[1:] <= weakest + 3].sum()
         alone = not (self._markers or found or self._has_blanks)
         if weakest < WEAKEST_DBM:
-            found |= {weakest} if count > 1 or weakest in (-200, -999, -9999) else set()
+            found |= {weakest} if count > 1 or weakest in (-200, -999, -9999, -np.inf) else set()
         elif piled_up and weakest % 1 == 0:
             sure = weakest <= _SURE_FLOOR_MARKER and (
                 weakest % 10 == 0 or count > 1 or weakest < -120
@@ -131,8 +135,8 @@ class Levels:
 
     def _report(self, long: bool) -> None:
         self._source.notes.say(f"Levels: {SCALES[self._scale or 'dbm'].meaning}.")
-        markers = [f"{marker:g}" for marker in sorted(self._markers)] + list(
-            map(quoted, self._words)
-        )
-        if markers := markers + ["blank"] * (self._has_blanks and not long):
+        markers = [*map("{:g}".format, sorted(self._markers)), *map(quoted, self._words)]
+        if self._has_blanks and not long:
+            markers.append("blank")
+        if markers:
             self._source.notes.say(f"Not heard: {', '.join(markers)}.")

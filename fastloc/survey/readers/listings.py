@@ -49,6 +49,7 @@ def parse_nmcli(text: str, source: Source) -> Readings:
         return []
     if any(line.lstrip().startswith("*") for line, _ in rows):
         source.notes.say("nmcli may rate the connected AP on another scale than the rest.")
+    signals: Sequence[str]
     by_bars = [_NMCLI_BEFORE_BARS.findall(line) for line, _ in rows]
     if all(by_bars):
         signals = [found[-1] for found in by_bars]

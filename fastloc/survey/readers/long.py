@@ -64,7 +64,7 @@ def _find_scans(
     clock = [table.frame[roles[role]] for role in ("date", "time") if role in roles]
     if clock:
         scan_of_row = _groups([*clock, *places.values()], table)
-        if 2 * scan_of_row.max() < len(scan_of_row) - 1 or ap_of_row.max() < 1:
+        if scan_of_row.max() + 1 < 0.8 * len(scan_of_row) or ap_of_row.max() < 1:
             notes.say("Scans: the readings that share a time and a place.")
             return scan_of_row
     notes.say("Scans: consecutive readings at one place, until an AP repeats.")
@@ -89,7 +89,7 @@ def _by_id(table: Table, name: str, places: dict[str, pl.Series]) -> Indices:
     for role, column in places.items():
         agreed = _per_scan(column, scan_of_row, firsts).gather(scan_of_row)
         if role == "zone":
-            column, agreed = column.str.to_lowercase(), agreed.str.to_lowercase()
+            column, agreed = _folded(column), _folded(agreed)
         clashes = (column != agreed).arg_true().to_numpy()
         if not len(clashes):
             continue
@@ -105,6 +105,11 @@ def _by_id(table: Table, name: str, places: dict[str, pl.Series]) -> Indices:
             row,
         )
     return scan_of_row
+
+
+def _folded(names: pl.Series) -> pl.Series:
+    distinct = names.drop_nulls().unique()
+    return names.replace({name: " ".join(name.lower().split()) for name in distinct})
 
 
 def _groups(columns: Iterable[pl.Series], table: Table) -> Indices:

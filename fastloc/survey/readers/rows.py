@@ -1,74 +1,73 @@
-"""The rows of a table that are no scans: blank lines, comments, repeated headers and totals."""
+"""The rows of a table that are no scans, or none of those that were asked for."""
+
+import re
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
+from fastloc.base.arrays import Bools
 from fastloc.survey.readers.cells import texts
+from fastloc.survey.readers.dialect import BLANKS
 from fastloc.survey.readers.source import listed, quoted
-from fastloc.survey.readers.table import Table
+from fastloc.survey.readers.table import TEXT, Table
 
-_SUMMARY = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?$"
-_HAS_A_NUMBER = r"^\s*[-+\u2212]?\d[\d.,]*\s*(?i:dbm|%)?$"
+_TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|summe|gesamt|average|mean):?\s*")
+_UNIT = r"(?i)^[(\[]?(dbm?|m|cm|s|ms|deg|°|%)[)\]]?$"
+_NUMERAL = r"^[\s'(]*[-+\u2212–]?[.,]?\d"
 
 
 def without_furniture(table: Table) -> Table:
-    """A row with a number in its first column, or a few after it, is kept without a closer look."""
-    frame = table.frame
-    first = frame.to_series(0)
-    typed = next((column for column in frame.iter_columns() if column.dtype.is_numeric()), None)
-    suspect = first.is_null() if typed is None else typed.is_null()
-    if first.dtype == pl.String:
-        label = first.str.strip_chars()
-        suspect |= label.str.contains(_SUMMARY).fill_null(True)
-        if typed is None:
-            suspect |= ~label.str.contains(_HAS_A_NUMBER).fill_null(False)
-    if not suspect.any():
-        return table
-    rows = suspect.arg_true().to_numpy()
-    kinds = np.full(frame.height, -1)
-    kinds[rows] = _kinds(frame.filter(suspect), table.named)
-    # A zone may be called Total, but a total is one of the last rows and the only one.
-    totals = np.flatnonzero(kinds == 3)
-    if (len(totals) and (kinds[totals[0] :] < 0).any()) or len(totals) > 2:
-        kinds[totals] = -1
-    for kind, what in enumerate(("blank rows", "comments", "repeated headers", "rows of totals")):
-        table.source.notes.count(f"Dropped {what}", (kinds == kind).sum())
-    return table.take(np.flatnonzero(kinds < 0)) if (kinds >= 0).any() else table
+    """Without blank rows, comments, units, repeated headers, footers and totals."""
+    wordy = _rows_without_numbers(table.frame)
+    if wordy.any():
+        blank, text = np.zeros((2, len(wordy)), bool)
+        blank[wordy], text[wordy] = _judge(table.frame, wordy)
+        table = table.drop(blank, "blank rows").drop(text[~blank], "rows of text with no number")
+    first = table.frame.to_series().cast(pl.String) if table.frame.dtypes[0] in TEXT else []
+    if len(first) > 2 and _TOTAL.fullmatch(last := first[-1] or "") and (first == last).sum() == 1:
+        table = table.drop(np.arange(len(first)) == len(first) - 1, "rows of totals")
+    return table
 
 
-def _kinds(frame: pl.DataFrame, named: bool) -> "np.ndarray":
-    """0 blank, 1 comment, 2 header, 3 total, or -1."""
-    words = [name for name, kind in frame.schema.items() if kind == pl.String]
-    cells = [pl.col(name).str.strip_chars() for name in words]
-    others = (
-        [pl.col(name).is_not_null() for name in frame.columns if name not in set(words)]
-        if len(words) < frame.width
-        else []
-    )
-    filled = pl.any_horizontal(
-        pl.lit(False), *others, *(cell.fill_null("") != "" for cell in cells)
-    )
-    kind = pl.when(~filled).then(0)
-    if words and words[0] == frame.columns[0]:
-        numeric = pl.any_horizontal(
-            pl.lit(False), *others, *(c.str.contains(_HAS_A_NUMBER) for c in cells[1:])
-        ).fill_null(False)
-        is_header = pl.all_horizontal(
-            pl.lit(named),
-            *(
-                cell.fill_null(name.strip()).str.to_lowercase() == name.strip().lower()
-                for cell, name in zip(cells[:3], words, strict=False)
-            ),
-        )
-        kind = (
-            kind.when(is_header & ~pl.any_horizontal(pl.lit(False), *others))
-            .then(2)
-            .when(cells[0].str.contains("^(#|//)") & ~numeric)
-            .then(1)
-            .when(cells[0].str.contains(_SUMMARY))
-            .then(3)
-        )
-    return frame.select(kind.otherwise(-1)).to_series().to_numpy()
+def _judge(frame: pl.DataFrame, wordy: Bools) -> tuple[Bools, Bools]:
+    """Which rows without numbers are blank, and which mere text. The rest are scans, or errors."""
+    rows, first = np.flatnonzero(wordy), frame.columns[0]
+    words = {}
+    for column in frame[rows]:
+        if column.dtype in TEXT and column.count():
+            cells = column.cast(pl.String).str.strip_chars().fill_null("")
+            words[column.name] = cells.set(cells.str.to_lowercase().is_in(BLANKS), "")
+    filled = np.zeros(len(rows), int)
+    for cells in words.values():
+        filled += (cells != "").to_numpy()
+    opening = words.get(first, pl.Series([""] * len(rows)))
+    labels = frame[first].filter(~wordy).cast(pl.String).str.strip_chars().unique()
+    # A scan that heard nothing may be just its zone, but other rows have that zone too.
+    is_remark = (filled == 1) & ((opening != "") & ~opening.is_in(labels.implode())).to_numpy()
+    is_comment = (opening.str.starts_with("#") & ~opening.is_in(labels.implode())).to_numpy()
+    is_header = np.zeros(len(rows), bool)
+    for name, cells in islice(words.items(), 2):
+        is_header |= (cells.str.to_lowercase() == name.strip().lower()).to_numpy() & (filled > 1)
+    is_units = np.zeros(len(rows), bool)
+    for cells in islice(words.values(), 20):
+        is_units |= cells.str.contains(_UNIT).to_numpy() & (rows == 0)
+    return filled == 0, (filled > 0) & (is_remark | is_comment | is_header | is_units)
+
+
+def _rows_without_numbers(frame: pl.DataFrame) -> Bools:
+    """Columns of numbers come first, and one or two of them usually settle every row."""
+    wordy = np.ones(frame.height, bool)
+    is_text = [isinstance(kind, TEXT) for kind in frame.dtypes]
+    for at in np.lexsort((frame.null_count().row(0), is_text)):
+        column = frame.to_series(at)
+        if is_text[at]:
+            wordy &= ~column.cast(pl.String).str.contains(_NUMERAL).fill_null(False).to_numpy()
+        else:
+            wordy &= column.is_null().to_numpy()
+        if not wordy.any():
+            break
+    return wordy
 
 
 def of_split(table: Table, column: str | None) -> Table:

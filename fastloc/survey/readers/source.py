@@ -16,9 +16,10 @@ def quoted(value: object) -> str:
     return _SHORT.repr(value)
 
 
-def listed(values: Sequence[object]) -> str:
-    shown = list(map(quoted, values if len(values) <= 8 else [*values[:3], values[-1]]))
-    return ", ".join(shown if len(values) <= 8 else [*shown[:3], "...", shown[3]])
+def listed(values: Sequence[object], most: int = 8) -> str:
+    if len(values) <= most:
+        return ", ".join(map(quoted, values))
+    return f"{listed(values[:3])}, ..., {quoted(values[-1])}"
 
 
 class LocatedError(SurveyError):
@@ -49,6 +50,7 @@ class Source:
         self.options = options
         self.notes = notes
         self.row_word = "line"
+        self.guards_formulas = False  # as CSV and workbooks do
 
     def error(self, problem: str, line: int | None = None) -> SurveyError:
         where = self.name if line is None else f"{self.name}, {self.row_word} {line}"

@@ -20,7 +20,7 @@ def with_tidy_labels(survey: Survey, notes: Notes) -> Survey:
         if (labels := getattr(survey, name)) is not None:
             listed = labels.tolist()
             distinct = set(listed) - {None}
-            numbers = {} if name == "zone" else _as_numbers(distinct)
+            numbers = _without_decimals(distinct) if name == "zone" else _as_numbers(distinct)
             if new := numbers or _commonest_spellings(distinct, listed, notes):
                 changes[name] = _mapped(listed, new)
     return survey.replace(**changes) if changes else survey
@@ -35,14 +35,21 @@ def _as_numbers(labels: set[Any]) -> dict[Any, Any]:
     )
 
 
+def _without_decimals(zones: set[Any]) -> dict[Any, Any]:
+    """Room numbers that passed through a column of floats."""
+    were_floats = all(re.fullmatch(r"[0-9]+\.0", zone) for zone in zones)
+    return {zone: zone[:-2] for zone in zones} if were_floats else {}
+
+
 def _commonest_spellings(distinct: set[Any], listed: list[Any], notes: Notes) -> dict[Any, Any]:
-    """Names that differ only in case or spacing are one name."""
-    key = {label: normalize("NFC", " ".join(str(label).casefold().split())) for label in distinct}
-    if len(set(key.values())) == len(key) and all(isinstance(label, str) for label in key):
+    """Names that differ only in case, spacing or the encoding of accents are one name."""
+    text = {label: normalize("NFC", str(label)) for label in distinct}
+    key = {label: " ".join(text[label].casefold().split()) for label in distinct}
+    if len(set(key.values())) == len(key) and all(label == text[label] for label in distinct):
         return {}
     best: dict[str, str] = {}
     for label, _ in Counter(listed).most_common():
-        if label is not None and best.setdefault(key[label], str(label)) != str(label):
+        if label is not None and best.setdefault(key[label], text[label]) != text[label]:
             notes.say(f"Took {quoted(label)} for {quoted(best[key[label]])}.")
     return {label: best[key[label]] for label in distinct}
 

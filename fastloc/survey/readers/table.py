@@ -10,6 +10,8 @@ from fastloc.base.arrays import Bools, Indices
 from fastloc.base.errors import SurveyError
 from fastloc.survey.readers.source import Source
 
+TEXT = (pl.String, pl.Categorical, pl.Enum)
+
 
 @dataclass(frozen=True)
 class Table:

@@ -1,4 +1,4 @@
-"""Tables as surveys. A wide one has a row per scan and a column per AP; see long.py for the other."""
+"""Tables as surveys. A wide one has a row per scan, and a long one a row per reading."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -20,6 +20,7 @@ from fastloc.survey.survey import Survey
 
 
 def read_csv(file: File) -> Iterator[Survey]:
+    file.guards_formulas = True
     return surveys_of(delimited.tables(file.blocks(), file))
 
 
@@ -34,7 +35,7 @@ def surveys_of(blocks: Iterable[Table]) -> Iterator[Survey]:
         first.source.notes.say("No column marks a split, so every row was kept.")
     chosen = (of_split(table, layout.roles.get("split")) for table in chain([first], tables))
     tables = (table for table in chosen if table.frame.height)
-    if not layout.is_long:
+    if layout.aps:
         levels, aps = Levels(first.source), _ap_names(first, layout)
         yield from (_wide_survey(table, layout, levels, aps) for table in tables)
         return

@@ -4,8 +4,10 @@ import re
 import warnings
 from datetime import UTC, datetime
 
+import numpy as np
 import polars as pl
 
+from fastloc.base.arrays import Doubles
 from fastloc.survey.readers.cells import texts, try_numbers
 from fastloc.survey.readers.dialect import BLANKS
 from fastloc.survey.readers.epochs import ticks_per_second
@@ -29,17 +31,24 @@ def seconds(table: Table, name: str) -> pl.Series:
         stamps, unreadable = try_numbers(table, column)
     if len(unreadable):
         return _from_text(table, texts(table, name))
-    heard = stamps.drop_nulls().to_numpy()
-    if not len(heard):
+    known = stamps.drop_nulls().to_numpy()
+    if not len(known):
         return stamps
-    if 1e13 < heard[0] < 1e17 and (digits := texts(table, name)).str.contains(_COMPACT).all():
-        return _from_text(table, digits.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6.${7}0"))
-    if (
-        "date" in name.lower()
-        and _SPREADSHEET_DAYS[0] < heard.min() <= heard.max() < _SPREADSHEET_DAYS[1]
-    ):
-        return (stamps - _SPREADSHEET_1970) * 86400
-    return pl.Series(name, stamps.to_numpy() / ticks_per_second(heard.max()), nan_to_null=True)
+    if 1e13 < known[0] < 1e17:
+        digits = texts(table, name).str.replace_all(r"[.,]0$|\D", "")
+        if digits.str.contains(_COMPACT).all():
+            return _from_text(table, digits.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6.${7}0"))
+    if _are_spreadsheet_days(known, name):
+        return ((stamps - _SPREADSHEET_1970) * 86400).round()
+    return pl.Series(name, stamps.to_numpy() / ticks_per_second(known.max()), nan_to_null=True)
+
+
+def _are_spreadsheet_days(stamps: Doubles, name: str) -> bool:
+    """Unlike a count of seconds, their fractions are long and yet make whole seconds."""
+    if not _SPREADSHEET_DAYS[0] < stamps.min() <= stamps.max() < _SPREADSHEET_DAYS[1]:
+        return False
+    whole_seconds = np.allclose(stamps * 86400, np.round(stamps * 86400), 0, 0.05)
+    return "date" in name.lower() or (whole_seconds and not np.allclose(stamps, stamps.round(3), 0))
 
 
 def _since_1970(moments: pl.Series) -> pl.Series:
@@ -71,10 +80,9 @@ def _from_text(table: Table, cells: pl.Series) -> pl.Series:
 def _parse(cell: str, day_first: bool) -> float:
     from dateutil.parser import parse
 
+    swap = day_first and bool(_YEAR_LAST.search(cell))
     with warnings.catch_warnings(action="ignore"):  # of zone names that it does not know
-        moment = parse(
-            cell[:80], datetime(1970, 1, 1), dayfirst=day_first and bool(_YEAR_LAST.search(cell))
-        )
+        moment = parse(cell[:80], default=datetime(1970, 1, 1), dayfirst=swap)
     return float(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
 
 

@@ -1,126 +1,121 @@
-"""Mannheim traces: `t=ms;id=device;pos=x,y,z;degree=d;BSSID=dBm,Hz,mode;...`, a scan to a line."""
+"""Mannheim traces: `t=ms;id=device;pos=x,y,z;degree=d;BSSID=dBm,Hz,mode;...`, a scan to a line.
 
-import re
+A trace has millions of fields but few distinct ones, so each distinct one is parsed just once.
+"""
+
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from fastloc.base.arrays import Array, Bools, SparseRows
+from fastloc.base.arrays import Array, Bools, Doubles, Indices, SparseRows
 from fastloc.base.limits import STRONGEST_DBM, WEAKEST_DBM
 from fastloc.survey.readers.file import Block, File
-from fastloc.survey.readers.labels import as_objects
+from fastloc.survey.readers.pipeline import ahead
 from fastloc.survey.readers.scans import number_aps
 from fastloc.survey.readers.source import quoted
 from fastloc.survey.survey import Survey
 
 _ACCESS_POINT = 3  # the other mode is an ad hoc peer
-_TIME, _DEVICE, _POSITION, _HEADING, _BLANK = range(-5, 0)
-_KINDS = {"t": _TIME, "id": _DEVICE, "pos": _POSITION, "degree": _HEADING}
-# So changed, a trace is a table with a row per field, which polars parses at full speed.
-_AS_TABLE = bytes.maketrans(b";,", b"\n=")
+_LABELS = ["id", "pos", "degree"]
+_FORM = "t=ms;id=device;pos=x,y,z;degree=d;BSSID=dBm,Hz,mode"
+
+
+class _Fields(NamedTuple):
+    """A block's scans, and their fields after the time."""
+
+    lines: Indices  # (scans,)
+    time: Doubles
+    scan: Array  # (fields,)
+    kind: Array  # (fields,) a row of `distinct`
+    distinct: pl.Series
 
 
 def read_trace(file: File) -> Iterator[Survey]:
     file.notes.say("Levels: dBm.")
-    for block in file.blocks():
-        fields = _Fields(block, file)
-        if fields.scans:
-            yield fields.survey()
+    for fields in ahead(_split(block, file) for block in file.blocks()):
+        if len(fields.lines):
+            yield _survey(fields, file)
 
 
-class _Fields:
-    """Every `key=first,second,third` of a block."""
+def _split(block: Block, file: File) -> _Fields:
+    text = pl.col("line").str.strip_chars()
+    rows = (
+        pl.scan_lines(block.data, row_index_name="row")
+        .filter(text != "", ~text.str.starts_with("#"))
+        .select("row", text.str.splitn(";", 2).struct.rename_fields(["time", "rest"]))
+        .unnest("line")
+        .with_columns(pl.col("rest").fill_null("").str.split(";"))
+        .collect()
+    )
+    lines = block.line + rows["row"].to_numpy().astype(np.int64)
+    time = rows["time"].str.strip_chars("tT= ").cast(pl.Float64, strict=False).to_numpy()
+    if not (timed := np.isfinite(time)).all():
+        row = int(timed.argmin())
+        raise _misfit(rows["time"][row], lines[row], file)
+    kinds = pl.Categories.random()
+    fields = rows.lazy().select(pl.col("rest").explode().cast(pl.Categorical(kinds))).collect()
+    kind = fields.to_series().to_physical().to_numpy()
+    scan = np.repeat(np.arange(len(lines), dtype=np.int32), rows["rest"].list.len().to_numpy())
+    return _Fields(lines, time / 1000, scan, kind, kinds.to_series().fill_null(""))
 
-    def __init__(self, block: Block, file: File) -> None:
-        text = re.sub(rb"#.*", b"", block.data) if b"#" in block.data else block.data
-        if b" " in text or b"\t" in text:
-            text = text.translate(None, b" \t")
-        self.file, self.block = file, Block(block.line, text)
-        keys = pl.Categorical(pl.Categories.random())
-        frame = pl.read_csv(
-            text.translate(_AS_TABLE),
-            has_header=False,
-            separator="=",
-            quote_char=None,
-            schema={"key": keys, "first": pl.String, "second": pl.Float64, "third": pl.Float64},
-            missing_columns="insert",
-            extra_columns="ignore",
-            truncate_ragged_lines=True,
-            ignore_errors=True,  # what does not parse is null, which `require` reports by line
-            raise_if_empty=False,
-        )
-        distinct = frame["key"].drop_nulls().unique()
-        self.keys = dict(zip(distinct.to_physical(), distinct, strict=True))
-        kinds = np.full(max(self.keys, default=0) + 2, _BLANK, np.int32)
-        for code, key in self.keys.items():
-            kinds[code] = _KINDS.get(key.lower(), code)
-        self.kind = kinds[frame["key"].to_physical().fill_null(len(kinds) - 1).to_numpy()]
-        self.scan = np.cumsum(self.kind == _TIME, dtype=np.int32) - 1
-        self.scans = int(self.scan[-1]) + 1 if len(self.scan) else 0
-        self.text = frame["first"]
-        self.first = self.text.cast(pl.Float64, strict=False).to_numpy()
-        self.second, self.third = frame["second"].to_numpy(), frame["third"].to_numpy()
-        self.require(np.flatnonzero((self.scan < 0) & (self.kind != _BLANK)), np.False_)
 
-    def survey(self) -> Survey:
-        readings, aps = self._readings()
-        devices = np.flatnonzero(self.kind == _DEVICE)
-        device = np.full(self.scans, None, object)
-        device[self.scan[devices]] = as_objects(self.text.gather(devices))
-        return Survey(
-            readings,
-            aps,
-            position=self._per_scan(_POSITION, self.first, self.second, self.third),
-            heading=self._per_scan(_HEADING, self.first)[:, 0],
-            time=self._per_scan(_TIME, self.first)[:, 0] / 1000,
-            device=device,
-        )
+def _survey(fields: _Fields, file: File) -> Survey:
+    key, text = fields.distinct.str.splitn("=", 2).struct.unnest()
+    key, text = key.str.strip_chars().str.to_lowercase(), text.str.strip_chars()
+    parts = text.str.splitn(",", 4).struct.unnest()[:, :3]
+    numbers = parts.select(pl.all().str.strip_chars().cast(pl.Float64, strict=False))
+    values = numbers.to_numpy()
+    is_id, is_position, is_heading = ((key == label).to_numpy() for label in _LABELS)
+    is_reading = ~key.is_in([*_LABELS, ""]).to_numpy()
+    level, mode = values[:, 0], values[:, 2]
+    unsound = (
+        (is_reading & ~((level >= WEAKEST_DBM) & (level <= STRONGEST_DBM) & (mode >= 0)))
+        | (is_position & ~(numbers[:, 0].is_not_null() & numbers[:, 1].is_not_null()).to_numpy())
+        | (is_heading & numbers[:, 0].is_null().to_numpy())
+    )
+    if unsound.any():
+        at = unsound[fields.kind].argmax()
+        raise _misfit(fields.distinct[int(fields.kind[at])], fields.lines[fields.scan[at]], file)
+    is_ap = is_reading & (mode == _ACCESS_POINT)
+    peers = np.count_nonzero((is_reading & ~is_ap).take(fields.kind))
+    file.notes.count("Dropped readings of ad hoc devices", peers)
+    device, position, heading = _labels(fields, [is_id, is_position, is_heading])
+    values = np.vstack([values, np.full(3, np.nan)])
+    return Survey(
+        *_readings(fields, is_ap, key, level, file),
+        position=values.take(position, axis=0),
+        heading=values[:, 0].take(heading),
+        time=fields.time,
+        device=np.array([*text, None], object).take(device),
+    )
 
-    def _readings(self) -> tuple[SparseRows, list[str]]:
-        rows = np.flatnonzero(self.kind >= 0)
-        levels, modes = self.first[rows], self.third[rows]
-        self.require(rows, (levels >= WEAKEST_DBM) & (levels <= STRONGEST_DBM) & (modes >= 0))
-        is_ap = modes == _ACCESS_POINT
-        rows, levels = rows[is_ap], levels[is_ap]
-        codes = self.kind[rows]
-        heard = np.flatnonzero(np.bincount(codes))
-        aps, column_of = number_aps(self.keys[code] for code in heard)
-        columns = np.zeros(max(self.keys) + 1, np.int32)
-        columns[heard] = [column_of[self.keys[code]] for code in heard]
-        readings = SparseRows.from_cells(
-            self.scan[rows], columns[codes], levels, (self.scans, len(aps))
-        )
-        self.file.notes.count("Dropped readings of ad hoc devices", len(is_ap) - len(rows))
-        self.file.notes.count(
-            "Averaged repeats of an AP in a scan", len(rows) - len(readings.values)
-        )
-        return readings, aps
 
-    def _per_scan(self, kind: int, *columns: Array) -> Array:
-        rows = np.flatnonzero(self.kind == kind)
-        given = np.column_stack([column[rows] for column in columns])
-        scans = self.scan[rows]
-        # An unknown position is written as NaN. A second one means that a line lacks its time.
-        unknown = self.text.gather(rows).eq_missing("NaN").to_numpy()
-        self.require(
-            rows,
-            (np.isfinite(given[:, :2]).all(axis=1) | unknown) & (np.diff(scans, prepend=-1) > 0),
-        )
-        values = np.full((self.scans, len(columns)), np.nan)
-        values[scans] = given
-        return values
+def _readings(
+    fields: _Fields, is_ap: Bools, key: pl.Series, level: Array, file: File
+) -> tuple[SparseRows, list[str]]:
+    names = key.filter(is_ap).to_list()
+    aps, column_of = number_aps(set(names))
+    column = np.zeros(len(key), np.int32)
+    column[is_ap] = [column_of[name] for name in names]
+    heard = np.flatnonzero(is_ap.take(fields.kind))
+    kind, shape = fields.kind.take(heard), (len(fields.lines), len(aps))
+    readings = SparseRows.from_cells(
+        fields.scan.take(heard), column.take(kind), level.take(kind), shape
+    )
+    file.notes.count("Averaged repeats of an AP in a scan", len(heard) - len(readings.values))
+    return readings, aps
 
-    def require(self, rows: Array, sound: Bools | np.bool_) -> None:
-        """Refuse the first of these fields that is not sound."""
-        if len(rows) and not sound.all():
-            text = self.block.data
-            ends = np.flatnonzero(np.isin(np.frombuffer(text, np.uint8), list(b";\n")))
-            bounds = [-1, *ends.tolist(), len(text)]
-            row = rows[np.argmin(sound)]
-            field = text[bounds[row] + 1 : bounds[row + 1]].decode()
-            raise self.file.error(
-                f"{quoted(field)} does not fit t=ms;id=device;pos=x,y,z;degree=d;BSSID=dBm,Hz,mode; "
-                "correct or remove the line",
-                self.block.line + text.count(b"\n", 0, bounds[row] + 1),
-            )
+
+def _labels(fields: _Fields, wanted: list[Bools]) -> Indices:
+    """For each of these sets of distinct fields, the one that each scan has, or -1."""
+    which = np.select(wanted, range(len(wanted)), -1).astype(np.int8).take(fields.kind)
+    given = np.flatnonzero(which >= 0)
+    kinds = np.full((len(wanted), len(fields.lines)), -1)
+    kinds[which.take(given), fields.scan.take(given)] = fields.kind.take(given)
+    return kinds
+
+
+def _misfit(field: str, line: int, file: File) -> Exception:
+    return file.error(f"{quoted(field)} does not fit {_FORM}; correct or remove the line", line)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from fastloc.base.arrays import Doubles
+from fastloc.base.arrays import Array, Doubles
 from fastloc.survey.readers.cells import floor_number, numbers
 from fastloc.survey.readers.file import File
 from fastloc.survey.readers.long import long_survey
@@ -82,8 +82,8 @@ def _columns(waypoints: Table) -> Doubles:
 
 
 def _between(
-    survey: Survey, time: Doubles, x: Doubles, y: Doubles, storey: "np.ndarray", file: File
-) -> "tuple[Doubles | None, np.ndarray]":
+    survey: Survey, time: Doubles, x: Doubles, y: Doubles, storey: Array, file: File
+) -> tuple[Doubles | None, Array]:
     """Each scan's position between two waypoints of one storey, and the earlier of them or -1."""
     if not len(time) or survey.time is None:
         return None, np.full(len(survey), -1)
