@@ -1,5 +1,6 @@
 """What `fastloc inspect` says of a survey or a model, as facts for JSON and as text."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -115,19 +116,20 @@ def _place_lines(facts: Facts) -> Lines:
 
 def _note_lines(note: Mapping[str, Any], indent: str = "") -> Iterator[tuple[str, str]]:
     for key, value in note.items():
-        title = indent + key.replace("_", " ") if indent else key.replace("_", " ").capitalize()
+        words = key.replace("_", " ")
+        title = re.sub(r"\b[Aa]p(?=s?\b)", "AP", indent + words if indent else words.capitalize())
         if isinstance(value, Mapping) and any(isinstance(v, dict | list) for v in value.values()):
             yield title, ""
             yield from _note_lines(value, indent + "  ")
-        elif isinstance(value, list) and any(isinstance(v, dict | list) for v in value):
+        elif isinstance(value, list) and any(isinstance(v, dict | list | str) for v in value):
             yield from _listed(title, [_brief(item) for item in value])
-        elif value not in (None, {}, []):
+        elif value is not None and _brief(value):
             yield title, _brief(value)
 
 
 def _brief(value: Any) -> str:
     if isinstance(value, Mapping):
-        return ", ".join(f"{key}={_brief(item)}" for key, item in value.items())
+        return ", ".join(f"{key}={_brief(v)}" for key, v in value.items() if v is not None)
     if isinstance(value, list):
         return first_few([_brief(item) for item in value])
     return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,5 +1,6 @@
 import os
 import runpy
+import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -117,3 +118,12 @@ def test_other_data_or_settings_are_not_taken_from_a_checkpoint(tmp_path):
         for scans, k in [(survey, 1), (survey, 3), (survey.replace(rss=survey.rss - 9), 3)]
     }
     assert len(means) == 3
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr(sweep, "_CONNECT_SECONDS", 0.1)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(fastloc.InputError, match=address):
+            fastloc.compare(SITES, **SWEEP, scheduler=address)
