@@ -7,6 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import fastloc
@@ -29,7 +30,8 @@ fastloc.read(sys.argv[1])
 resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
 before, start = peak(), time.perf_counter()
 try:
-    scans = sum(map(len, read_chunks(sys.argv[2]))) if sys.argv[3:] else len(fastloc.read(sys.argv[2]))
+    parts = read_chunks(sys.argv[2]) if sys.argv[3:] else [fastloc.read(sys.argv[2])]
+    scans = sum(map(len, parts))
 except fastloc.SurveyError:
     scans = 0
 print(scans, time.perf_counter() - start, peak() - before)
@@ -82,10 +84,13 @@ def growth(files, folder):
         longer = folder / "longer"
         with longer.open("wb") as file:
             file.writelines([header, b"\n", *[rest] * 10])
-        (scans, seconds, memory), tenfold = one_read(path), one_read(longer)
+        runs = np.median([[one_read(path), one_read(longer)] for _ in range(3)], axis=0)
+        (scans, seconds, memory), tenfold = runs
         ratios = (f"{tenfold[1] / seconds:.1f}×", f"{tenfold[2] / memory:.1f}×")
         streamed = byte_size(one_read(longer, "in chunks")[2])
-        rows.append([name, f"{scans:,}", duration(seconds), byte_size(memory), *ratios, streamed])
+        rows.append(
+            [name, f"{scans:,.0f}", duration(seconds), byte_size(memory), *ratios, streamed]
+        )
     tenfold = ["time, 10× the rows", "memory, 10× the rows", "memory, 10× in chunks"]
     print_table(["file", "scans", "time", "memory", *tenfold], rows)
 

@@ -2,11 +2,9 @@
 
 import bz2
 import codecs
-import gzip
 import locale
 import lzma
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
@@ -18,11 +16,10 @@ import numpy as np
 
 from fastloc.base import limits
 from fastloc.survey.readers.options import ReadOptions
-from fastloc.survey.readers.source import Notes, Source
+from fastloc.survey.readers.source import LocatedError, Notes, Source
 
 BLOCK_BYTES = 16 << 20
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
 class Block(NamedTuple):
@@ -45,7 +42,7 @@ class File(Source):
     def __init__(self, path: Path, options: ReadOptions, notes: Notes) -> None:
         super().__init__(str(path), options, notes)
         self.path = path
-        self._limited = False
+        self._limited = self._measured = False
         self._open = ExitStack()
 
     def __enter__(self) -> Self:
@@ -82,37 +79,38 @@ class File(Source):
         return b"".join(self._chunks())
 
     def hold_to_limits(self) -> None:
-        """Refuse a file too large to keep in memory, before its content takes any."""
-        if not self._limited and len(self.start) >= BLOCK_BYTES and self.path.is_file():
-            blocks = self.path.stat().st_size / self._raw.tell()
-            self.check_size(self.path.stat().st_size)
-            likely_lines = blocks * 16 * count_bytes(self.start[: BLOCK_BYTES // 16], "\n")
-            if (
-                2 * blocks * BLOCK_BYTES > limits.MAX_FILE_BYTES
-                or 2 * likely_lines > limits.MAX_SCANS
-            ):
-                self._measure()
+        """For content that is kept in memory. A file that only streams by may have any length."""
         self._limited = True
 
-    def check_size(self, size: int, lines: int = 0) -> None:
+    def _check_size(self, size: int, lines: int = 0) -> None:
         if size > limits.MAX_FILE_BYTES or lines > limits.MAX_SCANS:
             raise self.error(
                 f"is past the limit of {limits.MAX_FILE_BYTES:,} bytes, decompressed, and "
                 f"{limits.MAX_SCANS:,} lines; split it or take a sample"
             )
 
+    def _watch(self, size: int, lines: int = 0) -> None:
+        """A file that proves large is measured whole, so that one too large never fills memory."""
+        if self._limited:
+            self._check_size(size, lines)
+            is_large = 32 * size > limits.MAX_FILE_BYTES or 32 * lines > limits.MAX_SCANS
+            if is_large and not self._measured and self.path.is_file():
+                self._measure()
+
     def _measure(self) -> None:
-        size = lines = 0
+        self._measured, size, lines = True, 0, 0
         with self._reading(), ExitStack() as stack:
             for chunk in iter(partial(self._unpack(stack)[1].read, 1 << 20), b""):
                 size, lines = size + len(chunk), lines + count_bytes(chunk, "\n")
-                self.check_size(size, lines)
+                self._check_size(size, lines)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except _DAMAGE as error:
+        except (LocatedError, MemoryError):
+            raise
+        except Exception as error:  # each decompressor has errors of its own
             cause = getattr(error, "strerror", None)
             cure = "check the name" if cause else "the archive is damaged, so copy it again"
             raise self.error(f"cannot be read ({cause or error}); {cure}") from error
@@ -122,14 +120,14 @@ class File(Source):
         raw = stack.enter_context(self.path.open("rb"))
         magic = raw.peek(10)
         if magic.startswith(b"\x1f\x8b"):
-            return raw, cast(IO[bytes], stack.enter_context(gzip.open(raw)))
+            return raw, stack.enter_context(_gunzip(raw))
         if magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY":
             return raw, stack.enter_context(bz2.open(raw))
         if magic.startswith(b"\xfd7zXZ"):
             return raw, stack.enter_context(lzma.open(raw))
         if magic.startswith(b"PK\x03\x04"):
             archive = stack.enter_context(zipfile.ZipFile(raw))
-            self.check_size(sum(member.file_size for member in archive.infolist()))
+            self._check_size(sum(member.file_size for member in archive.infolist()))
             names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
             names = [name for name in names if not name.endswith("/")]
             if len(names) == 1:
@@ -153,8 +151,7 @@ class File(Source):
         size, chunk = 0, self.start
         while chunk:
             size += len(chunk)
-            if self._limited:
-                self.check_size(size)
+            self._watch(size)
             yield chunk
             with self._reading():
                 chunk = self._read_chunk()
@@ -205,13 +202,20 @@ class File(Source):
                 rest += chunk  # the whole file, whose last line need not end
             elif end := chunk.rfind(b"\n") + 1:
                 block, rest = Block.of(rest + chunk[:end], line), chunk[end:]
-                yield block
                 line += block.lines
-                self.check_size(0, line - 1 if self._limited else 0)
+                self._watch(0, line - 1)
+                yield block
             else:
                 rest += chunk
         if rest:
             yield Block.of(rest.removesuffix(b"\r"), line)
+
+
+def _gunzip(raw: IO[bytes]) -> IO[bytes]:
+    """zlib-ng is several times as fast as the standard library."""
+    from zlib_ng import gzip_ng
+
+    return cast(IO[bytes], gzip_ng.open(raw))  # type: ignore[no-untyped-call]
 
 
 def _with_line_feeds(text: bytes) -> bytes:

@@ -54,7 +54,7 @@ class Guesses:
 
     def shaped(self, aps: list[str]) -> dict[str, str]:
         """Without a header: the times, and the APs and levels of a long table."""
-        roles = {}
+        roles: dict[str, str] = {}
         rest = sorted(set(self.free) - set(aps), key=int)
         for role, shape in {"time": _TIME, **({"ap": _AP} if len(aps) == 1 else {})}.items():
             found = [name for name in rest[:20] if self._matches(name, shape)]

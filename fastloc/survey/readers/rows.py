@@ -24,8 +24,8 @@ def without_furniture(table: Table) -> Table:
         blank, text = np.zeros((2, len(wordy)), bool)
         blank[wordy], text[wordy] = _judge(table.frame, wordy)
         table = table.drop(blank, "blank rows").drop(text[~blank], "rows of text with no number")
-    first = table.frame.to_series().cast(pl.String) if table.frame.dtypes[0] in TEXT else []
-    if len(first) > 2 and _TOTAL.fullmatch(last := first[-1] or "") and (first == last).sum() == 1:
+    first = table.frame.to_series()
+    if len(first) > 2 and _TOTAL.fullmatch(last := str(first[-1])) and (first == last).sum() == 1:
         table = table.drop(np.arange(len(first)) == len(first) - 1, "rows of totals")
     return table
 

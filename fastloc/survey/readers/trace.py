@@ -79,7 +79,7 @@ def _survey(fields: _Fields, file: File) -> Survey:
         at = unsound[fields.kind].argmax()
         raise _misfit(fields.distinct[int(fields.kind[at])], fields.lines[fields.scan[at]], file)
     is_ap = is_reading & (mode == _ACCESS_POINT)
-    peers = np.count_nonzero((is_reading & ~is_ap).take(fields.kind))
+    peers = int(np.count_nonzero((is_reading & ~is_ap).take(fields.kind)))
     file.notes.count("Dropped readings of ad hoc devices", peers)
     device, position, heading = _labels(fields, [is_id, is_position, is_heading])
     values = np.vstack([values, np.full(3, np.nan)])

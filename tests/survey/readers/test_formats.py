@@ -194,7 +194,7 @@ def test_scans_are_read_without_the_table_library(tmp_path):
     for name in ("FIND3", "IW", "NMCLI", "NETSH"):
         (tmp_path / f"{name}.txt").write_text(getattr(samples, name), "utf-8")
     script = "import sys, fastloc; fastloc.read(sys.argv[1]);"
-        "print({'polars', 'numba'} & {*sys.modules})"
+    script += "print({'polars', 'numba'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path]).strip() == b"set()"
 
 

@@ -77,7 +77,7 @@ def test_too_many_columns(read):
 
 
 def test_a_bomb_is_refused_before_any_of_it_is_parsed(read, monkeypatch):
-    monkeypatch.setattr("fastloc.survey.readers.read_file", lambda file: pytest.fail("parsed"))
+    monkeypatch.setattr("polars.read_csv", lambda *_, **__: pytest.fail("parsed"))
     with pytest.raises(fastloc.SurveyError, match="past the limit"):
         read(gzip.compress(b"-5\n" * 3_000_000) * 1000)
 
