@@ -44,6 +44,8 @@ def find_layout(table: Table) -> Layout:
             roles |= guesses.labels(left, needs_scan="ap" in roles and "time" not in roles)
     elif not {"zone", "x", "longitude"} & {*roles, *chosen}:
         roles |= guesses.zone()
+    if "ap" in roles and not {"scan", "time"} & {*roles, *chosen}:
+        roles |= guesses.scan_id(roles["ap"])
     layout = Layout(roles, [] if "ap" in roles else aps)
     if not layout.aps and not roles.keys() >= _LONG:
         if len(guesses.numbers) > 1 and not table.source.options.get("scale"):

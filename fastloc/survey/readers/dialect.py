@@ -40,7 +40,8 @@ def sniff(block: Block, source: Source) -> Dialect:
     rows = {at: split(line, separator) for at, line in lines.items()}
     width = _usual(list(map(len, rows.values())))
     header = max(rows, key=lambda at: _header_score(rows[at][:_SAMPLE_CELLS]))
-    if _is_header(rows[header], width):
+    has_levels = any(_has_level(row[:_SAMPLE_CELLS]) for row in rows.values())
+    if _is_header(rows[header], width, has_levels):
         names = [unguard(name) for name in rows[header]]
         names[0] = names[0].lstrip("#% ")
         sample = [row for at, row in rows.items() if at > header]
@@ -108,15 +109,17 @@ def _header_score(cells: list[str]) -> tuple[bool, int, int]:
     return not _has_level(cells), known, filled
 
 
-def _is_header(row: list[str], width: int) -> bool:
+def _is_header(row: list[str], width: int, table_has_levels: bool) -> bool:
     cells = [cell for cell in row[:_SAMPLE_CELLS] if cell.lower() not in BLANKS]
+    if _has_level(cells):
+        return False
+    if sum(bool(role_of(cell)) for cell in cells) > 1:
+        return True
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell) and len(cell) != 12]
-    numbered = any(
-        numbers == list(map(str, range(first, first + len(numbers)))) for first in (0, 1)
-    )
-    if numbers and (len(numbers) < 2 or not numbered):
-        return not _has_level(cells) and sum(bool(role_of(cell)) for cell in cells) > 1
-    return 2 * len(cells) > min(width, _SAMPLE_CELLS) or sum(bool(role_of(c)) for c in cells) > 1
+    # APs may be named by numbers, unless this row can be a scan that heard nothing.
+    are_names = table_has_levels and len({*numbers} - {"100"}) == len(numbers) > 1
+    are_names &= all(row[1:_SAMPLE_CELLS]) and all(map(str.isdigit, numbers))
+    return are_names if numbers else 2 * len(cells) > min(width, _SAMPLE_CELLS)
 
 
 def _has_level(cells: list[str]) -> bool:

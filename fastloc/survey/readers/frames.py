@@ -105,7 +105,9 @@ def _slices(frame: pl.LazyFrame, source: Source) -> Iterator[Table]:
                 f"has {height:,} rows of {len(flat):,} columns, past the limit; take a sample"
             )
         names = distinct_names(flat)
-        named = names != [str(at) for at in range(len(names))]
+        named = [name.removeprefix("column_") for name in names] != list(
+            map(str, range(len(names)))
+        )
         step = _CELLS_PER_BLOCK // max(len(flat), 1)
         for start in range(0, height if flat else 0, step):
             part = frame.slice(start, step).collect()

@@ -5,7 +5,7 @@ import polars as pl
 
 from fastloc.base.arrays import Array
 from fastloc.survey.readers.cells import loose_numbers
-from fastloc.survey.readers.roles import MAC, names_an_ap, names_no_ap
+from fastloc.survey.readers.roles import MAC, names_an_ap, names_no_ap, plain
 from fastloc.survey.readers.source import listed
 from fastloc.survey.readers.table import TEXT, Table
 
@@ -51,6 +51,15 @@ class Guesses:
         texts = (column.drop_nulls() for column in words if column.dtype in TEXT)
         found = [column.name for column in texts if 1 < column.n_unique() < len(column)]
         return {"zone": found[0]} if len(found) == 1 else {}
+
+    def scan_id(self, ap: str) -> dict[str, str]:
+        """A column called id numbers a long table's scans, unless it counts rows or devices."""
+        frame = self.table.frame
+        for name in self.free:
+            if plain(name) == "id" and frame[name].n_unique() < 0.8 * frame.height:
+                pairs = pl.DataFrame([frame[name], frame[ap]]).n_unique()
+                return {"scan": name} if pairs > 0.9 * frame.height else {}
+        return {}
 
     def shaped(self, aps: list[str]) -> dict[str, str]:
         """Without a header: the times, and the APs and levels of a long table."""

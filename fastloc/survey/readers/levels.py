@@ -97,7 +97,7 @@ class Levels:
     def _find_scale(self, matrix: Array) -> str | None:
         """None while there is nothing but markers to go by."""
         asked = self._source.options.get("scale")
-        if asked in ("dbm", None) and np.fmin.reduce(matrix, axis=None) < -1:
+        if asked in ("dbm", None) and np.fmin.reduce(matrix, axis=None) < _LOUDEST_LIKELY:
             sample = matrix[:: max(len(matrix) // 50, 1)]
             if len(np.unique(sample[sample > 0])) <= len(np.unique(sample[sample < 0])) + 2:
                 return "dbm"

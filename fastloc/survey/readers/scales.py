@@ -23,6 +23,6 @@ SCALES = {
 }
 
 ASK_FOR_SCALE = (
-    "the levels are not negative, so they are not dBm; name their scale with --scale (scale=): "
+    "the levels are not dBm (about -100 to -20); name their scale with --scale (scale=): "
     "nmcli, netsh (also for macOS and Termux), iwlist or negated"
 )

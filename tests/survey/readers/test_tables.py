@@ -59,6 +59,11 @@ def test_the_ap_is_taken_out_of_a_longer_name(read):
     assert survey.aps == (A, B, "lobby", "time")
 
 
+def test_aps_may_be_named_by_numbers(read):
+    assert read("zone,1001,1002\na,-50,-60\n").aps == ("1001", "1002")
+    assert len(read("3,4,100,100\n5,6,-50,-60\n")) == len(read("3,4,,\n5,6,-50,-60\n")) == 2
+
+
 def test_weak_real_levels_stay(read):
     assert scans(read("ap1,ap2\n-100,100\n-104,-100\n")) == [
         {"ap1": -100},
@@ -124,10 +129,11 @@ def test_without_a_header(read, text, zone, position):
         "scan,zone,ap,rssi\n1,a,p,-50\n2,b,p,-70\n1,a,q,-60\n",
         "scan,zone,ap,rssi\n1,a,p,-49\n1,,q,-60\n1,,P,-51\n2,b,p,-70\n2,b,q,100\n",
         "time,zone,ap,rssi\n5,a,p,-50\n6,b,p,-70\n5,a,q,-60\n",
+        "id,zone,ap,rssi\n1,a,p,-50\n2,b,p,-70\n1,a,q,-60\n",
         "zone,ssid,mac,level\na,n,p,-50\na,n,q,-60\nb,n,p,-70\n",
         "time,zone,ap,rssi\n5.01,a,p,-50\n5.02,a,q,-60\n6.01,b,p,-70\n",
     ],
-    ids=["interleaved", "repeats and gaps", "by time", "by order", "a time per reading"],
+    ids=["interleaved", "repeats and gaps", "by time", "by id", "by order", "a time per reading"],
 )
 def test_readings_are_gathered_into_scans(read, text):
     survey = read(text)
@@ -188,6 +194,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, text, message, cure
     [
         ("", "holds no scans"),
         ("zone,ap1\n", "holds no scans"),
+        ("ap1,ap2\n-0.5,1.2\n-1.4,0.9\n", "not dBm"),
         ("name,age\nAnn,30\n", "none of the columns"),
         ("zone,ap1,ap2\na,-50,-60\nb,-5", "line 3: has 2 cells"),
         ("zone,ap1,ap2\na,-50,-60\nb,c,-50,-60\n", "line 3: has 4 cells"),
@@ -224,8 +231,8 @@ def test_a_wrong_option_is_refused(read, options):
 
 
 def test_columns_can_be_chosen_by_pattern(read):
-    survey = read("wo,s1,s2,t1\n4,-5,-6,-70\n", columns={"zone": "WO", "aps": "s*"})
-    assert (scans(survey), survey.zone[0]) == ([{"s1": -5, "s2": -6}], "4")
+    survey = read("wo,s1,s2,t1\n4,-50,-60,-70\n", columns={"zone": "WO", "aps": "s*"})
+    assert (scans(survey), survey.zone[0]) == ([{"s1": -50, "s2": -60}], "4")
 
 
 def test_frames_parquet_and_workbooks_match_csv(read):
