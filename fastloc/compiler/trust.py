@@ -1,8 +1,9 @@
 """The trust step (runtime/floc_trust.h): `known`, confidence and radius."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from fastloc.compiler.layout import Field, Kind
 from fastloc.compiler.writer import Writer
@@ -24,6 +25,10 @@ class Formula(NamedTuple):
 
     bias: float = 0.0
     weights: tuple[float, ...] = (0.0,) * len(Term)
+
+    @classmethod
+    def of(cls, bias: float, weights: Mapping[Term, float]) -> Self:
+        return cls(float(bias), tuple(float(weights.get(term, 0)) for term in Term))
 
 
 _ONE = Formula()

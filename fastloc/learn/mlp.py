@@ -6,21 +6,15 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from fastloc.base.arrays import Array, Bools, Doubles, Floats, Indices, SparseRows
 from fastloc.base.progress import track
+from fastloc.learn.layers import Layer, as_matrix, layers_of, softmax
 
 _BLOCK_CELLS = 1 << 17  # rows go through in blocks whose widest layer fits in the cache
-_DENSE_SHARE = 0.15  # of cells present, above which a dense product is the faster
 _FIRST_STEP, _SMALLEST_STEP, _LARGEST_STEP = 0.02, 1e-6, 1.0
 _STEP_CHANGE = np.array([0.5, 1, 1.2], np.float32)  # if the gradient turned, just did, or held
 _PATIENCE = 30  # epochs
-
-
-class Layer(NamedTuple):
-    weights: Floats  # (inputs, outputs)
-    bias: Floats
 
 
 @dataclass(frozen=True)
@@ -31,7 +25,7 @@ class Perceptron:
     epochs: int
 
     def outputs(self, table: SparseRows) -> Floats:
-        return _forward(self.layers, _matrix(table))[-1]
+        return _forward(self.layers, as_matrix(table))[-1]
 
     def predict(self, table: SparseRows) -> Indices:
         best: Indices = self.outputs(table).argmax(axis=1)
@@ -89,7 +83,7 @@ def _first_guess(table: SparseRows, widths: Sequence[int], seed: int) -> Floats:
     """Random weights, but none from a feature that is never present: no data would correct it."""
     rng = np.random.default_rng(seed)
     parameters = np.zeros(sum((ins + 1) * outs for ins, outs in pairwise(widths)), np.float32)
-    layers = _layers(parameters, widths)
+    layers = layers_of(parameters, widths)
     for weights, _ in layers:
         weights[:] = rng.normal(scale=len(weights) ** -0.5, size=weights.shape)
     layers[0].weights[np.bincount(table.columns, minlength=table.width) == 0] = 0
@@ -101,7 +95,7 @@ def _descend(
 ) -> Iterator[list[Layer]]:
     """The layers after each epoch of Rprop: a weight's step grows until its gradient turns."""
     parameters, steps, last_signs = start.copy(), np.full_like(start, _FIRST_STEP), 0 * start
-    layers = _layers(parameters, widths)
+    layers = layers_of(parameters, widths)
     while True:
         signs = np.sign(_gradient(layers, mean, blocks, decay))
         agreement = signs * last_signs
@@ -136,25 +130,11 @@ def _standardise(table: SparseRows) -> tuple[SparseRows, float, Floats]:
     return table._replace(values=table.values * scale), scale, (mean * scale).astype(np.float32)
 
 
-def _matrix(table: SparseRows) -> Any:
-    shape = (table.height, table.width)
-    matrix = csr_array((table.values, table.columns, table.starts), shape)
-    return matrix.toarray() if len(table.values) > _DENSE_SHARE * np.prod(shape) else matrix
-
-
 def _blocks(table: SparseRows, targets: Array, chosen: Bools, widest: int) -> list[_Block]:
     rows, size = np.flatnonzero(chosen), max(_BLOCK_CELLS // widest, 256)
     parts = [rows[start : start + size] for start in range(0, len(rows), size)]
-    matrices = [_matrix(table.take(part)) for part in parts]
+    matrices = [as_matrix(table.take(part)) for part in parts]
     return [_Block(m, m.T, targets[part]) for m, part in zip(matrices, parts, strict=True)]
-
-
-def _layers(parameters: Floats, widths: Sequence[int]) -> list[Layer]:
-    """Views of one flat vector, so that Rprop updates every layer at once."""
-    shapes = [(ins + 1, outs) for ins, outs in pairwise(widths)]
-    pieces = np.split(parameters, np.cumsum([rows * outs for rows, outs in shapes])[:-1])
-    tables = [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
-    return [Layer(table[:-1], table[-1]) for table in tables]
 
 
 def _uncentred(layers: list[Layer], mean: Floats) -> list[Layer]:
@@ -178,21 +158,13 @@ def _forward(layers: list[Layer], inputs: Any) -> list[Floats]:
     return outputs
 
 
-def _softmax(scores: Floats) -> Floats:
-    """In place. The floor keeps subnormal numbers, which are slow, out of the products."""
-    scores -= scores.max(axis=1, keepdims=True)
-    np.exp(np.maximum(scores, -30, out=scores), out=scores)
-    scores *= 1 / scores.sum(axis=1, keepdims=True)
-    return scores
-
-
 def _loss(layers: list[Layer], blocks: list[_Block]) -> float:
     """The total distance from the values, or the total cross-entropy of the classes."""
     total = 0.0
     for inputs, _, targets in blocks:
         outputs = _forward(layers, inputs)[-1]
         if targets.ndim == 1:
-            total -= np.log(_softmax(outputs)[np.arange(len(targets)), targets]).sum()
+            total -= np.log(softmax(outputs)[np.arange(len(targets)), targets]).sum()
         else:
             total += np.linalg.norm(outputs - targets, axis=1).sum()
     return total
@@ -205,7 +177,7 @@ def _gradient(layers: list[Layer], mean: Floats, blocks: list[_Block], decay: fl
     for inputs, transposed, targets in blocks:
         *hidden, error = _forward(uncentred, inputs)
         if targets.ndim == 1:
-            _softmax(error)[np.arange(len(targets)), targets] -= 1
+            softmax(error)[np.arange(len(targets)), targets] -= 1
         else:
             error -= targets
         ones = np.ones(len(targets), np.float32)

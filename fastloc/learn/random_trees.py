@@ -37,7 +37,7 @@ class _Work(NamedTuple):
 
 
 def grow_tree(
-    table: SparseRows, classes: Indices, points: Floats, *, shared: int, leaf: int, seed: int
+    table: SparseRows, classes: Indices, points: Array, *, shared: int, leaf: int, seed: int
 ) -> Tree:
     """A tree whose leaves answer the class nearest the middle of their rows.
 
@@ -133,7 +133,7 @@ def _draw_tries(table: _Table, size: int, work: _Work) -> None:
             first += table.shared
             cell, other = first + _below(end - first, work), first + _below(end - first, work)
             cell = cell if table.codes[cell] >= table.codes[other] else other
-            threshold = max(table.codes[cell] - 1 - _below(_JITTER, work), 0)
+            threshold = max(np.int64(table.codes[cell]) - 1 - _below(_JITTER, work), np.int64(0))
         work.tries[at, 0], work.tries[at, 1] = table.columns[cell], threshold
         work.slots[table.columns[cell]] = at
 
@@ -147,10 +147,10 @@ def _best_try(table: _Table, size: int, work: _Work) -> int:
             work.block[slot, i] = 0
         for cell in range(table.starts[work.sample[i]], table.starts[work.sample[i] + 1]):
             work.block[work.slots[table.columns[cell]], i] = table.codes[cell]
-    best, most = -1, 0.0
+    best, most = -1, np.float32(0)
     for at in range(_TRIES):
         slot, threshold = work.slots[work.tries[at, 0]], work.tries[at, 1]
-        above, gain = 0, 0.0
+        above, gain = 0, np.float32(0)
         for i in range(size):
             above += work.block[slot, i] > threshold
         if above == 0 or above == size:
@@ -160,7 +160,7 @@ def _best_try(table: _Table, size: int, work: _Work) -> int:
             for i in range(size):
                 total += work.offsets[axis, i] * np.float32(work.block[slot, i] > threshold)
             gain += total * total
-        gain /= (above * (size - above)) ** _BALANCE
+        gain /= np.float32(above * (size - above)) ** np.float32(_BALANCE)
         if gain > most:
             best, most = at, gain
     for at in range(_TRIES):

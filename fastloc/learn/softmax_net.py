@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from fastloc.base.arrays import Floats, Indices, SparseRows
 from fastloc.base.progress import track
-from fastloc.learn.mlp import Layer, _layers, _matrix, _softmax
+from fastloc.learn.layers import Layer, as_matrix, layers_of, softmax
 
 INPUT_LENGTH = 4.0
 
@@ -41,7 +41,7 @@ def fit_softmax_net(
     widths = [table.width, *hidden, shares.shape[1]]
     weights = np.zeros(sum((ins + 1) * outs for ins, outs in pairwise(widths)), np.float32)
     slopes = np.empty_like(weights)
-    layers, layer_slopes = _layers(weights, widths), _layers(slopes, widths)
+    layers, layer_slopes = layers_of(weights, widths), layers_of(slopes, widths)
     for depth, (matrix, _) in enumerate(layers):
         matrix[:] = random.normal(0, len(matrix) ** -0.5 if depth else 0.1, matrix.shape)
     layers[0].weights[np.bincount(table.columns, minlength=table.width) == 0] = 0
@@ -58,7 +58,7 @@ def fit_softmax_net(
 
 def _batch(table: SparseRows, shares: csr_array, start: int) -> _Batch:
     end = min(start + _BATCH, table.height)
-    inputs, targets = _matrix(table.take(np.arange(start, end))), shares[start:end].tocoo()
+    inputs, targets = as_matrix(table.take(np.arange(start, end))), shares[start:end].tocoo()
     cells = targets.row.astype(np.int64) * shares.shape[1] + targets.col
     return _Batch(inputs, inputs.T, cells, targets.data)
 
@@ -70,7 +70,7 @@ def _backpropagate(layers: list[Layer], batch: _Batch, slopes: list[Layer]) -> N
         output = outputs[-1] @ layer.weights
         output += layer.bias
         outputs.append(output if layer is layers[-1] else np.maximum(output, 0, out=output))
-    error = _softmax(outputs.pop())
+    error = softmax(outputs.pop())
     error.ravel()[batch.target_cells] -= batch.target_shares
     ones = np.ones(len(error), np.float32)
     for depth in reversed(range(len(layers))):

@@ -84,9 +84,8 @@ def _losses(results: Results, default: Results) -> Doubles:
 
 
 def _scores(results: Results) -> dict[str, str]:
-    plain = results.is_single & ~results.disturbed
-    errors = results.error[plain & ~np.isnan(results.error)]
-    wrong_zones = results.mislabelled[plain & results.has_zone]
+    errors = results.error[results.is_plain & ~np.isnan(results.error)]
+    wrong_zones = results.mislabelled[results.is_plain & results.has_zone]
     scores = {"held-out error": f"{errors.mean():.2f} m"} if len(errors) else {}
     if len(wrong_zones):
         scores["held-out zones right"] = f"{1 - wrong_zones.mean():.1%}"

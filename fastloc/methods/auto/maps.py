@@ -18,6 +18,7 @@ from fastloc.methods.auto.member import Member
 from fastloc.methods.auto.traits import (
     candidates,
     cubed_levels,
+    overhead_microseconds,
     richness,
     steady_levels,
     typical_aps,
@@ -67,7 +68,8 @@ def gaussian_map(survey: Survey, *, by_heading: bool) -> Member:
     return Member(
         f"Gaussian map of {len(layout):,} places" + " by heading" * bool(facing),
         steps,
-        _microseconds(survey, overall.means, per_tile=0.002),
+        _microseconds(survey, overall.means, per_tile=0.0022),
+        {Term.BEST_COST: 1},
         weight=1.0 if survey.position is not None else 0.5,  # a whole zone is no Gaussian
     )
 
@@ -107,16 +109,20 @@ def nearest_scans(survey: Survey, *, references: int) -> Member:
     return Member(
         f"nearest of {table.height:,} fingerprints",
         steps,
-        _microseconds(survey, table, per_tile=0.001),
-        Term.MEAN_COST,
-        # With few APs, far-off points sound alike by chance, unless a map smooths them.
-        weight=0.7 * richness(survey) ** 2 if survey.position is not None else 1.0,
+        _microseconds(survey, table, per_tile=0.0012),
+        {Term.MEAN_COST: 1},
+        weight=nearest_weight(survey),
         guards=True,
     )
+
+
+def nearest_weight(survey: Survey) -> float:
+    """With few APs, far-off points sound alike by chance, unless a map smooths them."""
+    return 0.7 * richness(survey) ** 2 if survey.position is not None else 1.0
 
 
 def _microseconds(survey: Survey, references: SparseRows, per_tile: float) -> float:
     entries = np.unique(references.rows // TILE * references.width + references.columns)
     scans_hearing = np.bincount(survey.readings.columns, minlength=references.width)
     tiles = scans_hearing[entries % references.width].sum() / len(survey)
-    return float(0.02 * candidates(survey) + 0.2 + per_tile * tiles + 0.0002 * references.height)
+    return float(overhead_microseconds(survey) + per_tile * tiles + 0.0002 * references.height)

@@ -1,6 +1,6 @@
 """A member of a blend, and what it costs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from fastloc.compiler.trust import Term
@@ -20,10 +20,10 @@ class Cost(NamedTuple):
         return self.size <= budget.size and self.microseconds <= budget.microseconds
 
     def less(self, *spent: Self) -> Self:
-        return self._make(own - sum(others) for own, *others in zip(self, *spent, strict=True))
+        return type(self)(*(own - sum(rest) for own, *rest in zip(self, *spent, strict=True)))
 
     def share(self, share: float) -> Self:
-        return self._make(own * share for own in self)
+        return type(self)(self.size * share, self.microseconds * share)
 
 
 class Member(NamedTuple):
@@ -32,7 +32,7 @@ class Member(NamedTuple):
     description: str
     steps: Callable[[float], Sequence[Step]]  # given the weight of its candidates
     microseconds: float
-    oddness: Term = Term.BEST_COST  # what rises for a scan unlike the survey, if it runs last
+    oddness: Mapping[Term, float]  # a sum that rises for a scan unlike the survey, if it runs last
     weight: float = 1.0
     guards: bool = False  # it tells best whether a scan is known, so every blend runs it
 

@@ -10,6 +10,7 @@ from fastloc.compiler.choice import Choice
 from fastloc.compiler.features import SECTORS, Features, Heading, Rule
 from fastloc.compiler.layout import ARRAYS, TILE
 from fastloc.compiler.net import ClassifierNet, Layer
+from fastloc.compiler.trust import Term
 from fastloc.compiler.writer import Step
 from fastloc.learn.softmax_net import INPUT_LENGTH, fit_softmax_net
 from fastloc.methods.auto.layout import Layout
@@ -18,6 +19,7 @@ from fastloc.methods.auto.traits import (
     candidates,
     cubed_levels,
     has_headings,
+    overhead_microseconds,
     richness,
     typical_aps,
 )
@@ -29,6 +31,7 @@ _DISTURBANCE = Disturbance(lost=0.5, offset=3.5, gain=0.05, noise=2.0, deafness=
 _REACH = 0.6  # of each target, in spacings between places
 _SHARPNESS = 1.3
 _EPOCHS = 3
+_ODDNESS = {Term.BEST_COST: 0.5, Term.SPREAD: 1.0, Term.HEARD: -1.0}
 _RECORD_BYTES = 1024
 
 
@@ -43,13 +46,13 @@ class Shape(NamedTuple):
         size = (len(survey.aps) + SECTORS) * self.hidden[0] + inner + _RECORD_BYTES
         size += 8 * (sum(self.hidden) + outputs) + ARRAYS["places"].itemsize * self.places
         products = typical_aps(survey) * self.hidden[0] + inner / 2  # half the units are silent
-        return Cost(size, 0.02 * candidates(survey) + 0.3 + products / 32_000)
+        return Cost(size, overhead_microseconds(survey) + products / 32_000)
 
 
 def net(survey: Survey, *, shape: Shape, seed: int) -> Member:
     layout, random = Layout.of(survey, shape.places), np.random.default_rng(seed)
     boldness = 0.3 + 0.7 * richness(survey)
-    disturbance = _DISTURBANCE._make(boldness * amount for amount in _DISTURBANCE)
+    disturbance = Disturbance(*(boldness * amount for amount in _DISTURBANCE))
     variants = vary(survey, layout, shape.lessons // _EPOCHS, disturbance, random)
     features = _features(survey, variants.scans[:1000])
     inputs = features_of(variants.scans, features)
@@ -62,7 +65,8 @@ def net(survey: Survey, *, shape: Shape, seed: int) -> Member:
         return [features, ClassifierNet(layers, choice)]
 
     description = f"net of {' and '.join(map(str, shape.hidden))} units over {len(layout):,} places"
-    return Member(description, steps, shape.cost(survey).microseconds, weight=boldness)
+    microseconds = shape.cost(survey).microseconds
+    return Member(description, steps, microseconds, _ODDNESS, weight=boldness)
 
 
 def _features(survey: Survey, sample: Survey) -> Features:

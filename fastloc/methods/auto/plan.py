@@ -20,10 +20,11 @@ Trainer = Callable[[Survey], Member]
 _NOTE_BYTES = 900  # with the steps that decide and trust
 _MAPS_SHARE = 0.75  # of a budget; the rest is kept for the net
 _MOST_HEADING_CELLS = 200_000
-_REFERENCES = 4096, 1024
+_REFERENCES = 4096, 512
 _NET_SHAPES = ((64,), 768), ((48,), 512), ((32,), 256), ((16,), 128), ((16,), 32)
 _LONE_NET_SHAPES = ((128,), 768), ((96,), 768)
 _FEW_APS = 32
+_MOST_CLASSES = 2048  # with more zones than this, a net learns too slowly to help a map
 
 
 class Recipe(NamedTuple):
@@ -47,16 +48,20 @@ def plan_members(survey: Survey, max_kb: float | None, max_us: float | None, see
     is_small = survey.places.size * typical_aps(survey) <= _MOST_HEADING_CELLS
     smoothed = partial(maps.gaussian_map, by_heading=is_small and has_headings(survey))
     gaussian = _first_that_fits(survey, [smoothed], room)
-    trainers = (partial(maps.nearest_scans, references=count) for count in _REFERENCES)
+    # Where the nearest scans only tell whether a scan is known, a few hundred do.
+    counts = _REFERENCES[-1:] if maps.nearest_weight(survey) < 0.1 else _REFERENCES
+    trainers = (partial(maps.nearest_scans, references=count) for count in counts)
     nearest = _first_that_fits(survey, trainers, room.less(*(each.cost for each in gaussian)))
     room = budget.less(*(each.cost for each in gaussian + nearest))
 
-    for shape in _net_shapes(survey, is_alone=not gaussian):
-        if shape.cost(survey).fits(room):
-            break
-    train = partial(net.net, shape=shape, seed=seed)
-    recipes = [*gaussian, Recipe(train(survey), train, shape.cost(survey)), *nearest]
-    if max_us is not None and len(recipes) == 1:
+    shapes = _net_shapes(survey, is_alone=not gaussian)
+    shape = next((each for each in shapes if each.cost(survey).fits(room)), shapes[-1])
+    nets = []
+    if not gaussian or (shape.places <= _MOST_CLASSES and shape.cost(survey).fits(room)):
+        train = partial(net.net, shape=shape, seed=seed)
+        nets = [Recipe(train(survey), train, shape.cost(survey))]
+    recipes = gaussian + nets + nearest
+    if max_us is not None and not gaussian + nearest:
         recipes += _first_that_fits(survey, _forests(survey, budget, seed), budget)
     return Plan(recipes, budget)
 
@@ -82,20 +87,17 @@ def _first_that_fits(survey: Survey, trainers: Iterable[Trainer], room: Cost) ->
     return []
 
 
-def _net_shapes(survey: Survey, is_alone: bool) -> Iterator[net.Shape]:
+def _net_shapes(survey: Survey, is_alone: bool) -> list[net.Shape]:
     """From the best to the smallest. A net that stands alone is larger, and learns for longer."""
+    for_places = np.clip(4000 * survey.places.size**0.5, 20_000, 120_000)
+    lessons = int(max(for_places, min(15 * len(survey), 300_000)))
     shapes: list[tuple[tuple[int, ...], int]] = [*_NET_SHAPES]
-    lessons = int(
-        max(
-            np.clip(4000 * survey.places.size**0.5, 20_000, 120_000), min(15 * len(survey), 300_000)
-        )
-    )
     if is_alone:
         # Few APs tell places apart only in combination, which takes a second layer.
         shapes = [((64, 64), 768)] * (len(survey.aps) <= _FEW_APS) + [*_LONE_NET_SHAPES, *shapes]
         lessons = min(4 * lessons, 600_000)
-    for hidden, most in shapes:
-        yield net.Shape(hidden, len(Layout.of(survey, most)), lessons)
+    places = {most: len(Layout.of(survey, most)) for most in {most for _, most in shapes}}
+    return [net.Shape(hidden, places[most], lessons) for hidden, most in shapes]
 
 
 def _forests(survey: Survey, budget: Cost, seed: int) -> Iterator[Trainer]:

@@ -25,6 +25,11 @@ def candidates(survey: Survey) -> int:
     return int(np.clip(140 / typical_aps(survey), 10, 16))
 
 
+def overhead_microseconds(survey: Survey) -> float:
+    """What a map or a net spends on its features, and on picking and weighing its candidates."""
+    return 0.01 * typical_aps(survey) + 0.06 * candidates(survey)
+
+
 def has_headings(survey: Survey) -> bool:
     """Whether places were surveyed facing several ways, which is when a heading says most."""
     if survey.heading is None:

@@ -24,6 +24,7 @@ _DISTURBANCE = Disturbance(lost=0.3, offset=4.0, gain=0.08, noise=2.5, deafness=
 _FOLLOW = 0.65
 _FLOOR_METRES, _LABEL_METRES = 20.0, 3.0
 _LEAF = 8
+_ODDNESS = {Term.SPREAD: 1.0, Term.AGREEMENT: -0.25, Term.HEARD: -1.0}
 _MOST_VARIANTS = 400_000
 _AXIS_STEPS = 250  # so that an axis' thresholds fit one column of byte codes
 
@@ -34,7 +35,7 @@ def rows_for(survey: Survey) -> int:
 
 
 def microseconds(survey: Survey, trees: int, rows: int) -> float:
-    return float(0.2 + 0.005 * typical_aps(survey) + trees * 0.0025 * np.log2(rows))
+    return float(0.25 + 0.008 * typical_aps(survey) + trees * 0.0025 * np.log2(rows))
 
 
 def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Member:
@@ -58,7 +59,7 @@ def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Member:
         return [features, Forest(ensemble, layout.places, fill=0.0, weight=weight)]
 
     description = f"forest of {trees} trees over {len(layout):,} places"
-    return Member(description, steps, microseconds(survey, trees, rows), Term.SPREAD)
+    return Member(description, steps, microseconds(survey, trees, rows), _ODDNESS)
 
 
 def _points(layout: Layout, random: np.random.Generator) -> Doubles:

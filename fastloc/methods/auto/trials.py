@@ -40,6 +40,10 @@ class Results(NamedTuple):
         single: Bools = self.terms[:, Term.SCANS] <= 1
         return single
 
+    @property
+    def is_plain(self) -> Bools:
+        return self.is_single & ~self.disturbed
+
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,96 @@
+"""The pieces that `auto` is built from."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+import fastloc
+from fastloc.compiler.trust import Term
+from fastloc.methods.auto.calibration import calibrate
+from fastloc.methods.auto.layout import Layout
+from fastloc.methods.auto.trials import Results, plan_trials
+from fastloc.methods.auto.variation import Disturbance, disturb, pool, vary
+
+SURVEY = fastloc.simulate(points=120, aps=30, rooms=6, floors=2, per_point=4)[0]
+
+
+@given(st.integers(1, 150))
+def test_merging_places_never_crosses_a_label(most):
+    layout = Layout.of(SURVEY, most)
+    assert len(layout) <= max(most, len(set(SURVEY.zone)))
+    np.testing.assert_array_equal(layout.places.zone[layout.of_scan], SURVEY.zone)
+    np.testing.assert_array_equal(layout.places.floor[layout.of_scan], SURVEY.floor)
+    for place, position in enumerate(layout.places.position):
+        np.testing.assert_allclose(position, SURVEY.position[layout.of_scan == place].mean(axis=0))
+
+
+def test_smoothing_stays_on_a_floor_and_away_from_places_without_coordinates():
+    bare = SURVEY.zone == "room 1"
+    layout = Layout.of(
+        SURVEY.replace(position=np.where(bare[:, None], np.nan, SURVEY.position)), 999
+    )
+    shares, places = layout.smoother(1.0).toarray(), layout.places
+    np.testing.assert_allclose(shares.sum(axis=1), 1, rtol=1e-5)
+    assert not shares[places.floor[:, None] != places.floor].any()
+    np.testing.assert_array_equal(np.diag(shares) == 1, places.zone == "room 1")
+
+
+@given(st.integers(0, 999))
+def test_pooling_averages_only_the_scans_that_heard(seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.random((5, len(SURVEY))) * (rng.random((5, len(SURVEY))) < 0.01)
+    means, heard = pool(csr_array(weights), SURVEY.readings)
+    totals = weights @ ~np.isnan(SURVEY.rss)
+    expected = weights @ np.nan_to_num(SURVEY.rss) / np.where(totals, totals, np.nan)
+    np.testing.assert_allclose(means.to_dense(), expected, rtol=1e-5)
+    np.testing.assert_allclose(heard, totals[totals > 0], rtol=1e-5)
+
+
+def test_a_disturbance_has_the_stated_size():
+    by = Disturbance(lost=0.4, offset=5, gain=0, noise=0, deafness=0)
+    changes = disturb(SURVEY.readings, by, np.random.default_rng(0)).to_dense() - SURVEY.rss
+    assert np.isfinite(changes).sum() / len(SURVEY.readings.values) == pytest.approx(0.8, abs=0.03)
+    assert np.nanstd(changes, axis=1).max() < 1e-4
+    assert np.nanmean(changes, axis=1).std() == pytest.approx(5, rel=0.1)
+
+
+def test_a_variant_lies_between_the_scans_of_its_places():
+    layout = Layout.of(SURVEY, 999)
+    variants = vary(SURVEY, layout, 300, Disturbance(0, 0, 0, 0, 0), np.random.default_rng(0))
+    np.testing.assert_allclose(variants.places.sum(axis=1), 1, rtol=1e-5)
+    for levels, shares in zip(variants.scans.rss, variants.places.toarray(), strict=True):
+        sources = SURVEY.rss[shares[layout.of_scan] > 0][:, ~np.isnan(levels)]
+        assert (levels[~np.isnan(levels)] >= np.nanmin(sources, axis=0) - 1e-3).all()
+        assert (levels[~np.isnan(levels)] <= np.nanmax(sources, axis=0) + 1e-3).all()
+
+
+def test_trials_never_test_a_point_that_they_train_on():
+    for trial in plan_trials(SURVEY, seed=0)[0]:
+        trained, tested = (
+            {*map(tuple, np.column_stack([part.position, part.floor]))} for part in trial[:2]
+        )
+        assert tested
+        assert trained.isdisjoint(tested)
+
+
+def test_calibration_recovers_known_odds_and_coverage():
+    rng, count = np.random.default_rng(0), 20_000
+    terms = rng.normal(size=(count, len(Term)))
+    terms[:, Term.SCANS] = 1
+    chance = expit(1 + 2 * terms[:, Term.AGREEMENT])
+    error = rng.rayleigh(2 ** (0.6 * terms[:, Term.SPREAD]))
+    wrong, every = rng.random(count) > chance, np.ones(count, bool)
+    trust = calibrate(
+        Results(terms, error, wrong, every, ~every, np.arange(count)), {Term.BEST_COST: 1}, 1
+    )
+
+    radius, right, familiar = (
+        2 ** (each.bias + terms @ each.weights)
+        for each in (trust.radius, trust.right, trust.familiar)
+    )
+    np.testing.assert_allclose(right / (1 + right), chance, atol=0.05)
+    assert np.mean(error <= radius) == pytest.approx(0.91, abs=0.005)
+    assert np.mean(familiar >= 1) == pytest.approx(0.97, abs=0.002)
