@@ -4,6 +4,7 @@ from scipy.special import expit, log_softmax
 
 from fastloc.base.arrays import SparseRows
 from fastloc.learn import mlp
+from fastloc.learn.layers import layers_of
 from fastloc.learn.mlp import fit_perceptron
 
 RNG = np.random.default_rng(0)
@@ -26,7 +27,7 @@ def test_the_gradient_matches_finite_differences(targets, share_present):
     widths, mean, parameters = [5, 4, 2, 3], rng.normal(size=5), rng.normal(size=43)
 
     def objective(parameters):
-        layers = mlp._layers(parameters, widths)
+        layers = layers_of(parameters, widths)
         outputs = plain_outputs(layers, np.nan_to_num(dense) - mean)
         penalty = sum((weights**2).sum() for weights, _ in layers) * 0.1 / 2
         if targets.ndim == 1:
@@ -36,7 +37,7 @@ def test_the_gradient_matches_finite_differences(targets, share_present):
     nudges = np.eye(43) * 1e-5
     expected = [(objective(parameters + n) - objective(parameters - n)) / 2e-5 for n in nudges]
     blocks = mlp._blocks(SparseRows.from_dense(dense), targets, np.ones(40, bool), 4)
-    found = mlp._gradient(mlp._layers(parameters, widths), mean, blocks, 0.1)
+    found = mlp._gradient(layers_of(parameters, widths), mean, blocks, 0.1)
     assert np.allclose(found, expected, atol=1e-4)
 
 
