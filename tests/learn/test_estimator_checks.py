@@ -9,6 +9,7 @@ from fastloc.learn.c45 import C45Classifier
 EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "C4.5 and the bootstrap count rows"}
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero:RuntimeWarning:sklearn.naive_bayes")
 @pytest.mark.parametrize(
     "estimator",
     [
