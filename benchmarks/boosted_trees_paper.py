@@ -173,8 +173,7 @@ def training_size(panels):
     runs = {name: {size: trained(size, estimator=name) for size in SIZES} for name in ESTIMATORS}
     reports = {name: {size: score(run[size][0]) for size in SIZES} for name, run in runs.items()}
     for name in ESTIMATORS:
-        plot_errors(panels["2a"], "2a. Estimators", xlabel, reports[name], name)
-    panels["2a"].legend()
+        plot_errors(panels["2a"], "2a. Estimators, coloured as in 2b", xlabel, reports[name], name)
     plot_cdfs(panels["2b"], "2b. Estimators", {name: reports[name][80] for name in ESTIMATORS})
 
     default = runs["centre-of-mass"]

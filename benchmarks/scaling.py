@@ -21,7 +21,16 @@ PER_POINT = 4
 LARGEST_DENSE_TABLE = 100_000_000  # boosted C4.5 trains on one of scans × APs
 
 
-def measure(points, aps):
+def methods_for(points, aps, full):
+    """`forest` takes a minute on a large site, so there it runs only where boosting cannot."""
+    fits = {
+        "forest": full or points <= 1000 or aps == APS[-1],
+        "boosted-c45": points * PER_POINT * aps <= LARGEST_DENSE_TABLE,
+    }
+    return [method for method in TREES + MAPS if fits.get(method, True)]
+
+
+def measure(points, aps, full):
     """Each method's seconds a fix and mean error, and how many trees boosting kept."""
     survey, test = fastloc.simulate(
         points, aps, per_point=PER_POINT, test_points=2000, per_test_point=1
@@ -29,9 +38,7 @@ def measure(points, aps):
     # The test spots come room by room, which would keep one corner of the model in cache.
     test = test[np.random.default_rng(0).permutation(len(test))]
     print(f"{points:,} points, {aps:,} APs", file=sys.stderr)
-    too_large = len(survey) * aps > LARGEST_DENSE_TABLE
-    methods = [method for method in TREES + MAPS if method != "boosted-c45" or not too_large]
-    models = {method: fastloc.train(survey, method) for method in methods}
+    models = {method: fastloc.train(survey, method) for method in methods_for(points, aps, full)}
     batches = {
         name: (on_cpu(partial(model.locate_many, test)), len(test))
         for name, model in models.items()
@@ -69,6 +76,7 @@ def print_results(results):
             [tree, f"{aps:,}", *(overtaking(results, aps, tree, baseline) for baseline in MAPS)]
             for tree in TREES
             for aps in APS
+            if tree in results[aps, POINTS[-2]]["seconds"]
         ],
     )
 
@@ -81,6 +89,8 @@ def draw(results):
             line = "o-" if method in TREES else ".--"
             axes.loglog(POINTS, np.array(times) * 1e6, line, label=method, markersize=4)
         axes.set(title=f"{aps:,} APs (simulated)", xlabel="surveyed points")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.yaxis.set_major_formatter("{x:g}")
     figure.axes[0].set_ylabel("µs a fix, in a batch")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
     return figure
@@ -89,12 +99,15 @@ def draw(results):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--figure", help="also save a figure, as SVG or PNG")
-    path = parser.parse_args().figure
-    results = {(aps, points): measure(points, aps) for aps in APS for points in POINTS}
+    parser.add_argument("--full", action="store_true", help="train forest on every site")
+    options = parser.parse_args()
+    results = {
+        (aps, points): measure(points, aps, options.full) for aps in APS for points in POINTS
+    }
     print_results(results)
-    if path:
+    if options.figure:
         with matplotlib.rc_context(STYLE):
-            save_figure(draw(results), path)
+            save_figure(draw(results), options.figure)
 
 
 if __name__ == "__main__":
