@@ -13,6 +13,7 @@ from fastloc.survey.places import Places, group_rows
 from fastloc.trees.nodes import Ensemble
 
 _COMBINE = ("vote", "share", "mean", "median")
+_MANY_TREES = 32
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Forest:
             packed.coder.record(writer, ensemble.n_features, self.fill),
             writer.array(packed.nodes, packed.nodes.dtype),
             writer.array(packed.roots, "<u4"),
-            writer.array(ensemble.weights, "<f8"),
+            Span() if self._votes_by_heads(outputs) else writer.array(ensemble.weights, "<f8"),
             answer_arrays,
             writer.places(self.places),
             packed.child_bits,
@@ -54,6 +55,12 @@ class Forest:
             self.turns,
             float(self.weight),
         )
+
+    def _votes_by_heads(self, classes: int) -> bool:
+        """Equal weights need no sums, which pays when trees are many and classes few."""
+        weights = self.ensemble.weights
+        is_equal_vote = self.ensemble.combine == "vote" and bool((weights == 1).all())
+        return is_equal_vote and len(weights) > max(_MANY_TREES, classes)
 
     def _answers(self, writer: Writer) -> tuple[Indices, int, Member]:
         """Each answer's number, the count of outputs, and the arrays of shares and values."""

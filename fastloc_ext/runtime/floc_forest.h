@@ -5,7 +5,6 @@
 
 #include "floc_codes.h"
 #include "floc_vote.h"
-#include "floc_walk.h"
 
 enum {
     FLOC_VOTE,  /* an answer is a class, and gets its tree's weight */
@@ -17,7 +16,7 @@ enum {
 typedef struct {
     floc_coder coder;
     floc_span nodes, roots;
-    floc_span weights;       /* double, for each tree */
+    floc_span weights;       /* double, for each tree; none in a vote by heads */
     floc_span share_starts;  /* uint32, for each answer and one more */
     floc_span share_classes; /* uint32 */
     floc_span values;        /* double: the shares, or `outputs` for each answer */
@@ -55,8 +54,14 @@ static inline const uint32_t *floc_answer_rows(const floc_model *model, const fl
                               rows,
                               forest->coder.absent.count,
                               (uint32_t *)(void *)(codes + (size_t)rows * forest->coder.absent.count)};
-    floc_walk(&walks);
-    if (forest->combine == FLOC_VOTE) {
+    const int by_heads = !forest->weights.count;
+    if (!by_heads || rows != 1)
+        floc_walk(&walks);
+    else if (floc_walk_to_majority(&walks))
+        return walks.answers;
+    if (by_heads) {
+        floc_count_heads(&walks, forest->outputs, (uint32_t *)work);
+    } else if (forest->combine == FLOC_VOTE) {
         floc_hold_votes(&walks, FLOC_AT(double, model, forest->weights), (double *)work);
     } else if (forest->combine == FLOC_SHARE) {
         const floc_shares shares = {FLOC_AT(uint32_t, model, forest->share_starts),
@@ -173,11 +178,13 @@ static inline int floc_check_forest(floc_checker *checker, const floc_forest *fo
     const uint64_t trees = forest->roots.count, turns = floc_turns(forest, FLOC_SECTORS);
     FLOC_REQUIRE(forest->combine <= FLOC_MEDIAN && forest->outputs <= FLOC_MAX_NEED / 8);
     FLOC_REQUIRE(forest->turns >= 1 && forest->turns <= FLOC_SECTORS);
-    FLOC_REQUIRE(trees > 0 && trees <= 1 << 20 && forest->weights.count == trees);
+    FLOC_REQUIRE(trees > 0 && trees <= 1 << 20);
+    FLOC_REQUIRE(forest->weights.count ? forest->weights.count == trees
+                                       : forest->combine == FLOC_VOTE && trees > FLOC_MANY_TREES);
     FLOC_REQUIRE(floc_check_span(checker, forest->weights, 8));
     FLOC_REQUIRE(floc_check_coder(checker, &forest->coder) && floc_check_nodes(checker, forest));
     FLOC_REQUIRE(floc_check_answers(checker, forest));
-    for (size_t tree = 0; tree < trees; tree++) /* no sign bit, so that sums sort as integers */
+    for (size_t tree = 0; tree < forest->weights.count; tree++) /* no sign bit, so that sums sort as integers */
         FLOC_REQUIRE(FLOC_AT(uint64_t, checker->model, forest->weights)[tree] >> 52 < 0x7FF);
     return floc_need_candidates(checker, turns * floc_proposals(forest))
         && floc_need(&checker->needs.work, floc_tally_bytes(forest))

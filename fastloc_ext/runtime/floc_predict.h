@@ -45,8 +45,8 @@ static inline double floc_cell(floc_rows rows, size_t at, int is_single)
 }
 
 /* Column by column, so that the inner loop has no decision to make. */
-static inline void floc_code_rows(const floc_model *model, const floc_forest *forest,
-                                  floc_rows rows, uint8_t *codes)
+FLOC_SPECIALISED void floc_code_rows(const floc_model *model, const floc_forest *forest,
+                                     floc_rows rows, uint8_t *codes)
 {
     const floc_coder coder = forest->coder;
     const double *cuts = FLOC_AT(double, model, coder.cuts);
@@ -105,7 +105,11 @@ static inline void floc_median_values(const floc_model *model, const floc_forest
 static inline void floc_predict(const floc_model *model, floc_rows rows, void *out, void *scratch)
 {
     const floc_forest *forest = floc_lone_forest(model);
-    floc_code_rows(model, forest, rows, floc_codes_in(forest, scratch));
+    const floc_rows lone_row = {rows.cells, 1, rows.is_double};
+    if (FLOC_WIDTH > 1 && rows.count == 1)
+        floc_code_rows(model, forest, lone_row, floc_codes_in(forest, scratch));
+    else
+        floc_code_rows(model, forest, rows, floc_codes_in(forest, scratch));
     const uint32_t *answers = floc_answer_rows(model, forest, rows.count, scratch);
     for (size_t row = 0; row < rows.count; row++) {
         if (forest->combine <= FLOC_SHARE)

@@ -3,7 +3,9 @@
 #ifndef FLOC_VOTE_H
 #define FLOC_VOTE_H
 
-#include "floc_nodes.h"
+#include "floc_walk.h"
+
+#define FLOC_MANY_TREES 32 /* a vote by heads has more */
 
 /* What an answer gives to each class, when it is not simply a vote for one. */
 typedef struct {
@@ -83,6 +85,25 @@ static inline void floc_hold_votes(const floc_walks *walks, const double *weight
         walks->answers[row] = floc_count_votes(walks, row, weights, tally);
 }
 
+/* Likewise, for many trees of equal weight and few classes. */
+static inline void floc_count_heads(const floc_walks *walks, uint32_t classes, uint32_t *tally)
+{
+    uint32_t *answers = walks->answers;
+    const size_t trees = walks->trees, rows = walks->rows;
+    for (size_t row = 0; row < rows; row++) {
+        uint32_t winner = 0, most = 0;
+        for (uint32_t label = 0; label < classes; label++)
+            tally[label] = 0;
+        for (size_t tree = 0; tree < trees; tree++)
+            tally[answers[tree * rows + row]]++;
+        for (uint32_t label = 0; label < classes; label++) {
+            winner = tally[label] > most ? label : winner;
+            most = tally[label] > most ? tally[label] : most;
+        }
+        answers[row] = winner;
+    }
+}
+
 /* Likewise, for answers that are shares. */
 static inline void floc_add_shares(const floc_walks *walks, floc_shares table, double *tally)
 {
@@ -100,6 +121,27 @@ static inline void floc_add_shares(const floc_walks *walks, floc_shares table, d
                 winner = label;
         walks->answers[row] = winner;
     }
+}
+
+/* Walks one row's trees of equal weight in stages, since a little over half of them usually make a
+ * majority. Returns whether they did, and then the winner is the first answer. */
+static inline int floc_walk_to_majority(const floc_walks *walks)
+{
+    uint32_t *answers = walks->answers;
+    floc_walks stage = *walks;
+    stage.trees = walks->trees * 17 / 32;
+    for (uint32_t walked = 0; stage.trees;) {
+        floc_walk(&stage);
+        walked += stage.trees, stage.roots += stage.trees, stage.answers += stage.trees;
+        const uint32_t likely = answers[0] == answers[1] ? answers[0] : answers[2];
+        uint32_t agreed = 0;
+        for (uint32_t tree = 0; tree < walked; tree++)
+            agreed += answers[tree] == likely;
+        if (2 * agreed > walks->trees)
+            return answers[0] = likely, 1;
+        stage.trees = 3 * walked < 2 * walks->trees ? walks->trees / 5 : walks->trees - walked;
+    }
+    return 0;
 }
 
 #endif

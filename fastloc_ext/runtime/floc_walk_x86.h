@@ -97,7 +97,7 @@ static inline void floc_deal_codes(const floc_walks *walks, size_t first, size_t
     for (size_t lane = 0; lane < floc_round_up(rows, FLOC_WIDTH); lane++) {
         const uint8_t *codes = walks->codes + (first + (lane < rows ? lane : rows - 1)) * walks->stride;
         uint8_t *to = (uint8_t *)groups[lane / FLOC_WIDTH].codes + 4 * (lane % FLOC_WIDTH);
-        for (size_t tile = 0; tile < walks->stride; tile += FLOC_TILE)
+        for (size_t tile = 0; tile < walks->stride && tile < FLOC_LANE_COLUMNS; tile += FLOC_TILE)
             for (size_t at = 0; at < FLOC_TILE; at += 4)
                 floc_copy(to + (tile + at) * FLOC_WIDTH, codes + tile + at, 4);
     }

@@ -44,6 +44,14 @@ def test_values_beside_each_threshold_reach_the_same_leaf(kind):
             assert_engines_agree(ensemble, column[:, None], expected)
 
 
+@given(st.lists(st.sampled_from([0, 1, 1, 2]), min_size=33, max_size=48), st.booleans())
+def test_many_equal_votes_are_counted_to_the_end_unless_settled(answers, in_order):
+    ensemble = voters(
+        list(map(leaf, sorted(answers)[::-1] if in_order else answers)), [1] * len(answers), 1, 3
+    )
+    assert_engines_agree(ensemble, np.zeros((2, 1)), [np.bincount(answers).argmax()] * 2)
+
+
 @given(
     st.integers(0, 2**32),
     st.sampled_from(list(THRESHOLDS)),

@@ -10,7 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.ensemble import AdaBoostRegressor, RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import (
+    AdaBoostRegressor,
+    ExtraTreesClassifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 
 import fastloc
 from benchmarks.targets import run
@@ -45,6 +50,7 @@ def corpus(tmp_path_factory):
     table = np.nan_to_num(survey.rss, nan=-100)
     for trees, target in [
         (RandomForestClassifier(17, max_depth=2), survey.place_index),
+        (ExtraTreesClassifier(33), survey.position[:, 0] > 2),
         (RandomForestRegressor(2, max_depth=3), survey.position),
         (AdaBoostRegressor(n_estimators=3), survey.position[:, 0]),
     ]:
