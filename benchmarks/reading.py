@@ -44,6 +44,14 @@ def unpack(name, folder):
     return path
 
 
+def half_heard(path):
+    rng = np.random.default_rng(0)
+    rss = np.where(rng.random((100_000, 100)) < 0.5, rng.integers(-95, -30, (100_000, 100)), np.nan)
+    survey = fastloc.Survey(rss, position=rng.integers(0, 99, (100_000, 2)) / 2)
+    fastloc.write(survey, path, unheard=100)
+    return path
+
+
 def against_polars(tables, trace):
     rows = []
     for name, path in tables.items():
@@ -123,6 +131,7 @@ def main(folder):
         "UJIIndoorLoc, gzipped": DATA / "ujiindoorloc" / "trainingData.csv.gz",
         "UJIIndoorLoc, blank for unheard": blank,
         "TUT3 test, 992 APs": unpack("tut3/test.csv.gz", folder),
+        "simulated, 100 APs, half heard": half_heard(folder / "dense.csv"),
         "Mannheim as a table, 12 APs": narrow,
         "Miskolc": DATA / "miskolc" / "train.csv",
     }

@@ -56,8 +56,8 @@ def texts(table: Table, name: str) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     column = column.cast(pl.String)
-    changes = {}
-    for cell in column.drop_nulls().unique():
+    changes, distinct = {}, column.unique()
+    for cell in distinct.filter(distinct.str.contains(r"^[\s'?#]|\s$|^$")):
         text = unguard(cell.strip()) if table.source.guards_formulas else cell.strip()
         if text != cell or text in _NO_NAME:
             changes[cell] = None if text in _NO_NAME else text

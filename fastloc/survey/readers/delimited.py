@@ -15,7 +15,7 @@ from fastloc.survey.readers.file import Block, File, count_bytes
 from fastloc.survey.readers.pipeline import ahead
 from fastloc.survey.readers.roles import names_an_ap, names_no_ap, role_of
 from fastloc.survey.readers.source import Source
-from fastloc.survey.readers.table import Table, stack
+from fastloc.survey.readers.table import POLARS_ERRORS, Table, stack
 
 Schema = dict[str, pl.DataType]
 
@@ -61,8 +61,9 @@ class _Parser:
         return Table(self.source, frame, lines, self.dialect.named, self.dialect.separator != ",")
 
     def _frame(self, block: Block, skip: int) -> pl.DataFrame:
-        for at, schema in enumerate(self.schemas):
-            with suppress(pl.exceptions.PolarsError):
+        stray_quote = b'"' in block.data and count_bytes(block.data, '"') % 2  # polars may panic
+        for at, schema in enumerate([] if stray_quote else self.schemas):
+            with suppress(*POLARS_ERRORS):
                 frame = self._read(block.data, schema, skip)
                 self.schemas = self.schemas[at:]
                 if frame.to_series(-1).has_nulls() and not self._all_full(
@@ -75,7 +76,7 @@ class _Parser:
         repairs.check_short_rows(block, self.dialect, self.source)
         try:
             return self._read(block.data, self.as_text)
-        except pl.exceptions.PolarsError as error:
+        except POLARS_ERRORS as error:
             raise self.source.error("is not a table; check its quotes", block.line) from error
 
     def _all_full(self, block: Block, lines: int) -> bool:

@@ -11,12 +11,12 @@ from fastloc.base import limits
 from fastloc.survey.readers import delimited
 from fastloc.survey.readers.file import Block, File
 from fastloc.survey.readers.source import Source, listed, quoted
-from fastloc.survey.readers.table import Table, distinct_names
+from fastloc.survey.readers.table import POLARS_ERRORS, Table, distinct_names
 from fastloc.survey.readers.tabular import surveys_of
 from fastloc.survey.survey import Survey
 
 _CELLS_PER_BLOCK = 1 << 24
-_DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+_DAMAGE = (*POLARS_ERRORS, OSError)
 
 
 def read_frame(frame: Any, source: Source) -> Iterator[Survey]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 
-from fastloc.base.arrays import Array, Bools, Indices
+from fastloc.base.arrays import Array, Bools, SparseRows
 from fastloc.base.limits import WEAKEST_DBM
 from fastloc.survey.readers.cells import loose_numbers
 from fastloc.survey.readers.scales import ASK_FOR_SCALE, SCALES
@@ -17,13 +16,8 @@ _USUAL_MARKER = 100
 _FLOOR_MARKER = -99  # a pile of levels at or below this is a fill value, if nothing else is
 _SURE_FLOOR_MARKER = -110  # and this one even beside other markers
 _LOUDEST_LIKELY = -20
+_LOUDEST_CREDIBLE = 10
 _SAY_SO = "if it means not heard, say so with --unheard (unheard=)"
-
-
-class Cells(NamedTuple):
-    rows: Indices
-    columns: Indices
-    dbm: Array
 
 
 class Levels:
@@ -43,30 +37,25 @@ class Levels:
             except ValueError:
                 self._words.append(str(marker).strip().lower())
 
-    def heard(self, table: Table, names: Sequence[str], long: bool = False) -> Cells:
-        """The readings in these columns, which are in the table's order, row by row."""
+    def heard(self, table: Table, names: Sequence[str], long: bool = False) -> SparseRows:
+        """The readings in these columns, which are in the table's order."""
         matrix = self._matrix(table, names)
         self._scale = self._scale or self._find_scale(matrix)
         self._has_blanks |= long
-        present = self._present(matrix)
-        rows, columns = np.divmod(np.flatnonzero(present), len(names))
-        values = matrix.ravel("F").take(columns * len(matrix) + rows)
-        values = values if values.dtype.kind == "f" else values.astype(np.float32)
-        if self._guess and len(values) and (found := self._find_markers(values, long)):
+        cells = _sparse(matrix, self._present(matrix))
+        if self._guess and len(cells.values) and (found := self._find_markers(cells.values, long)):
             self._markers |= found
-            kept = ~np.isin(values, list(found))
-            rows, columns, values = rows[kept], columns[kept], values[kept]
-        scale = SCALES[self._scale or "dbm"]
+            cells = _sparse(matrix, self._present(matrix))
+        values, scale = cells.values, SCALES[self._scale or "dbm"]
         lowest = WEAKEST_DBM if self._scale == "dbm" else 0
-        highest = scale.highest if self._source.options.get("scale") else 10
+        highest = scale.highest if self._source.options.get("scale") else _LOUDEST_CREDIBLE
         if len(values) and (values.min() < lowest or values.max() > highest):
             at = np.argmax((values < lowest) | (values > highest))
-            problem = (
-                f"{values[at]:g} in column {quoted(names[columns[at]])} is not {scale.meaning}"
-            )
-            raise table.error(f"{problem}; correct it or, {_SAY_SO}", rows[at])
+            cell = f"{values[at]:g} in column {quoted(names[cells.columns[at]])}"
+            problem = f"{cell} is not {scale.meaning}; correct it or, {_SAY_SO}"
+            raise table.error(problem, cells.rows[at])
         self._report(long)
-        return Cells(rows, columns, scale.to_dbm(values).astype(np.float32, copy=False))
+        return cells._replace(values=scale.to_dbm(values.astype(np.float32, copy=False)))
 
     def _matrix(self, table: Table, names: Sequence[str]) -> Array:
         frame = table.frame.clone()
@@ -140,3 +129,14 @@ class Levels:
             markers.append("blank")
         if markers:
             self._source.notes.say(f"Not heard: {', '.join(markers)}.")
+
+
+def _sparse(matrix: Array, present: Bools) -> SparseRows:
+    """The values keep their type. polars lays a matrix out by column; a survey is by row."""
+    height, width = matrix.shape
+    cells = np.flatnonzero(present).astype(np.uint32)
+    starts = cells.searchsorted(np.arange(0, matrix.size + 1, width, dtype=np.uint32))
+    rows = cells // width
+    columns = cells - rows * width
+    values = matrix.ravel("F").take(columns * height + rows)
+    return SparseRows(starts, columns.view(np.int32), values, width)

@@ -18,7 +18,8 @@ from fastloc.survey.survey import Survey
 def long_survey(table: Table, roles: dict[str, str]) -> Survey:
     """A row with neither AP nor level stands for a scan that heard nothing."""
     aps, ap_of_row = _aps(table, roles["ap"])
-    heard, _, dbm = Levels(table.source).heard(table, [roles["rssi"]], long=True)
+    levels = Levels(table.source).heard(table, [roles["rssi"]], long=True)
+    heard, dbm = levels.rows, levels.values
     if (nameless := ap_of_row[heard] < 0).any():
         raise table.error("has a level but no AP; name it or remove the row", heard[nameless][0])
     table.source.notes.count(

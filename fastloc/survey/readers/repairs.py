@@ -34,7 +34,7 @@ def well_formed(block: Block, dialect: Dialect, source: Source) -> bytes:
         if any(cells[width:]):
             cure = f"put quotes around any cell that holds {separator!r}"
             raise _wrong_width(len(cells), width, cure, source, number)
-        if line.count('"') % 2 and separator in cells[-1]:
+        if line.count('"') % 2 and line.rpartition('"')[0].rstrip()[-1:] in ("", separator):
             raise source.error("has a quote that is never closed; close or remove it", number)
         escaped = ('"' + cell.replace('"', '""') + '"' if cell else "" for cell in cells[:width])
         lines.append(separator.join(escaped))

@@ -10,6 +10,7 @@ from fastloc.base.arrays import Bools, Indices
 from fastloc.base.errors import SurveyError
 from fastloc.survey.readers.source import Source
 
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 

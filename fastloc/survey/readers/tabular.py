@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-import numpy as np
-
-from fastloc.base.arrays import SparseRows, starts_of
 from fastloc.survey.names import ap_key
 from fastloc.survey.readers import delimited, labels
 from fastloc.survey.readers.columns import Layout, find_layout
@@ -58,8 +55,6 @@ def _ap_names(table: Table, layout: Layout) -> list[str]:
 
 
 def _wide_survey(table: Table, layout: Layout, levels: Levels, aps: list[str]) -> Survey:
-    rows, columns, dbm = levels.heard(table, layout.aps)
-    starts = starts_of(np.bincount(rows, minlength=table.frame.height))
-    readings = SparseRows(starts, columns.astype(np.int32), dbm, len(aps))
+    readings = levels.heard(table, layout.aps)
     places = labels.place_columns(table, layout.roles)
     return labels.survey_of(table, layout.roles, places, readings, aps)

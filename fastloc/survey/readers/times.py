@@ -26,9 +26,9 @@ def seconds(table: Table, name: str) -> pl.Series:
         return _since_1970(column)
     if column.dtype == pl.Duration:
         return column.dt.total_microseconds() / 1e6
-    stamps, unreadable = try_numbers(table, column.head(100))
-    if not len(unreadable):
-        stamps, unreadable = try_numbers(table, column)
+    if column.dtype == pl.String and column.head(100).str.contains(r":|/|\d-\d").any():
+        return _from_text(table, column.str.strip_chars())
+    stamps, unreadable = try_numbers(table, column)
     if len(unreadable):
         return _from_text(table, texts(table, name))
     known = stamps.drop_nulls().to_numpy()

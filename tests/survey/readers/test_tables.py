@@ -64,6 +64,10 @@ def test_aps_may_be_named_by_numbers(read):
     assert len(read("3,4,100,100\n5,6,-50,-60\n")) == len(read("3,4,,\n5,6,-50,-60\n")) == 2
 
 
+def test_a_quote_inside_a_name_is_just_a_quote(read):
+    assert read('zone,ap1\n19" rack,-50\nhall,-60\n').zone.tolist() == ['19" rack', "hall"]
+
+
 def test_weak_real_levels_stay(read):
     assert scans(read("ap1,ap2\n-100,100\n-104,-100\n")) == [
         {"ap1": -100},
@@ -199,6 +203,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, text, message, cure
         ("zone,ap1,ap2\na,-50,-60\nb,-5", "line 3: has 2 cells"),
         ("zone,ap1,ap2\na,-50,-60\nb,c,-50,-60\n", "line 3: has 4 cells"),
         ('zone,ap1,ap2\na,-50,-60\n"b,-50,-60\nc,-50,-60\n', "line 3: has a quote"),
+        ('ap1,ap2\n-50,-60\n-50,"', "line 3: has a quote"),
         ("x,y,ap1\n1,2,-50\n1,,-50\n", "line 3: a coordinate is missing"),
         ("ap1,ap2\n-50,-60\n-500,-61\n", "line 3: -500"),
         (f"{A},{A.upper()}\n-50,-60\n", "the same AP"),
