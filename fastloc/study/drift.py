@@ -15,6 +15,7 @@ from fastloc.survey.survey import Survey
 _AREA_METRES = (10, 30)  # the side of an area: a tenth of the site, within these bounds
 _WHOLE_SITE = 0.75  # the share of the site that test scans must visit to stand for all of it
 _FEWEST_SCANS = 10
+_ENOUGH_SCANS = 100_000
 _LEAST_SHIFT_DB = 5.0
 _SPREAD_OVER_PLACES_DB = 10.0
 _NAMES_SHOWN = 4
@@ -33,6 +34,9 @@ def find_drift(model: Model, test: Survey) -> Drift:
     Scans from one wing say little of the APs in another. Unless they cover the site, levels are
     not compared, and only an AP that was heard too widely to be out of range can have vanished.
     """
+    new_aps = _new_aps(model, test)
+    if len(test) > _ENOUGH_SCANS:
+        test = test[np.random.default_rng(0).choice(len(test), _ENOUGH_SCANS, replace=False)]
     profile, readings = model.ap_profile, test.with_aps(model.aps).readings
     aps = np.array(model.aps, object)
     coverage, revisited = _coverage(model.places, test)
@@ -44,13 +48,9 @@ def find_drift(model: Model, test: Survey) -> Drift:
     well_sampled = (share * places >= min(3, places / 2)) | (revisited >= _WHOLE_SITE)
     vanished = (expected >= _FEWEST_SCANS) & well_sampled & (heard <= expected / 50)
 
-    known = {*map(ap_key, model.aps)}
-    heard_in_test = [test.aps[ap] for ap in np.unique(test.readings.columns)]
-    if model.note.get("best_aps"):  # a new AP cannot be told from one that selection dropped
-        heard_in_test = []
     drift = Drift(
         vanished_aps=aps[vanished].tolist(),
-        new_aps=[name for name in heard_in_test if ap_key(name) not in known],
+        new_aps=new_aps,
         shifted_aps={},
         offset_db=None,
     )
@@ -77,6 +77,13 @@ def describe_drift(drift: Drift) -> list[tuple[str, str]]:
     if abs(drift["offset_db"] or 0) >= _LEAST_SHIFT_DB / 2:
         rows.append(("All levels", f"{drift['offset_db']:+.1f} dB since training"))
     return rows
+
+
+def _new_aps(model: Model, test: Survey) -> list[str]:
+    if model.note.get("best_aps"):  # a new AP cannot be told from one that selection dropped
+        return []
+    known, heard = {*map(ap_key, model.aps)}, np.flatnonzero(np.bincount(test.readings.columns))
+    return [test.aps[ap] for ap in heard if ap_key(test.aps[ap]) not in known]
 
 
 def _coverage(surveyed: Places, test: Survey) -> tuple[float, float]:
