@@ -98,10 +98,11 @@ def speed(name="UJIIndoorLoc"):
         "`auto`, `max_kb=256`": trained(name, "auto", max_kb=256),
         "`auto`, `max_us=2`": trained(name, "auto", max_us=2),
         "`forest`": trained(name, "forest"),
+        "`forest`, `trees=32`": trained(name, "forest", trees=32),
     }
     work = {label: partial(model.locate_many, test) for label, model in models.items()}
     work["FAISS"] = partial(index.search, queries, 5)
-    # A fix is so quick that a lap takes many batches, as FAISS's one batch does for its caches.
+    # One batch of ours is over too soon to time well.
     laps = {
         label: (on_cpu(partial(repeat, call, times)), times * len(test))
         for label, call in work.items()
@@ -113,13 +114,14 @@ def speed(name="UJIIndoorLoc"):
             label,
             f"{mean_error(model, test):.2f}",
             f"{model.size / 1024:,.0f} KB",
+            model.note["estimated time"],
             duration(times[label]),
             f"{times['FAISS'] / times[label]:.0f}×",
         ]
         for label, model in models.items()
     ]
-    rows.append(["FAISS, exact", "", "", duration(times["FAISS"]), ""])
-    print_table([name, "error", "size", "a scan in a batch", "against FAISS"], rows)
+    rows.append(["FAISS, exact", "", "", "", duration(times["FAISS"]), ""])
+    print_table([name, "error", "size", "estimated", "a scan in a batch", "against FAISS"], rows)
 
     trainers = {f"`{each}`": partial(fastloc.train, survey, each) for each in METHODS}
     rival = RandomForestRegressor(random_state=0)

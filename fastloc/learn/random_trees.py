@@ -13,7 +13,7 @@ from fastloc.base.jit import kernel, subkernel
 from fastloc.trees.nodes import LEAF, Tree
 
 _TRIES, _SAMPLE = 32, 64
-_JITTER = 8
+_JITTER = 8  # how far under a value its threshold may lie
 _BALANCE = 0.7  # at 1 the gain is the variance removed; less favours even splits and short walks
 _FEATURE, _THRESHOLD, _CHILD, _FIRST, _END = range(5)  # a node's columns
 
@@ -77,11 +77,8 @@ def _grow(table: _Table, rows: Indices, leaf: int, nodes: Ints, work: _Work) -> 
         else:
             feature, threshold = work.tries[best, 0], work.tries[best, 1]
             middle = first + _partition(table, rows[first:end], feature, threshold)
-            nodes[at, _FEATURE], nodes[at, _THRESHOLD], nodes[at, _CHILD] = (
-                feature,
-                threshold,
-                count,
-            )
+            nodes[at, _FEATURE], nodes[at, _THRESHOLD] = feature, threshold
+            nodes[at, _CHILD] = count
             nodes[count, _FIRST], nodes[count, _END] = first, middle
             nodes[count + 1, _FIRST], nodes[count + 1, _END] = middle, end
             count += 2

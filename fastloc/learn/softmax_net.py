@@ -90,10 +90,9 @@ class _AdamW:
 
     def step(self, slopes: Floats) -> None:
         """Overwrites `slopes`."""
-        rate = _RATE * min(
-            (self._done + 1) / _WARM_UP_STEPS, 1, 1.5 * (1 - self._done / self._steps)
-        )
+        left = 1 - self._done / self._steps
         self._done += 1
+        rate = _RATE * min(self._done / _WARM_UP_STEPS, 1, 1.5 * left)
         slopes += 1e-12  # keeps idle weights' sums from decaying into slow subnormal numbers
         self._sums *= _MOMENTUM
         self._sums += slopes

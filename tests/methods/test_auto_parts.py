@@ -93,4 +93,4 @@ def test_calibration_recovers_known_odds_and_coverage():
     )
     np.testing.assert_allclose(right / (1 + right), chance, atol=0.05)
     assert np.mean(error <= radius) == pytest.approx(0.91, abs=0.005)
-    assert np.mean(familiar >= 1) == pytest.approx(0.97, abs=0.002)
+    assert np.mean(familiar >= 1) == pytest.approx(0.99, abs=0.002)

@@ -11,11 +11,4 @@ def fit(
     survey: Survey, *, seed: int = 0, max_kb: float | None = None, max_us: float | None = None
 ) -> Fitted:
     """`max_us` bounds the estimated time of a fix, so that it gives one model on any machine."""
-    plan = plan_members(survey, max_kb, max_us, seed)
-    fastest = min(recipe.cost.microseconds for recipe in plan.recipes)
-    if fastest > plan.budget.microseconds:
-        raise UnsuitableError(
-            f"the fastest model for this survey takes an estimated {fastest:.2f} µs a fix, over "
-            f"its budget of {max_us:g} µs; raise max_us"
-        )
-    return choose_blend(survey, plan, seed)
+    return choose_blend(survey, plan_members(survey, max_kb, max_us, seed), seed)

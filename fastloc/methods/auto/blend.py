@@ -1,7 +1,8 @@
 """Choosing, on held-out scans, which members to blend."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import chain, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,32 +18,47 @@ from fastloc.methods.auto.trials import Results, plan_trials
 from fastloc.methods.fitting import Fitted
 from fastloc.survey.survey import Survey
 
-Blend = dict[int, float]  # the weight of each member that runs, by its number
-
-_LEAST_GAIN = 0.02
+_LEAST_GAIN = 0.015
 _STANDARD_ERRORS = 2.0
+_SHARP_FOCUS = 2.5  # suits a survey so dense that some scan of it is nearly always a close match
+
+
+class Blend(NamedTuple):
+    weights: dict[int, float]  # of each member that runs, by its number
+    focus: float = 1.0
+
+    def steps(self, members: Sequence[Member]) -> list[Step]:
+        each = (members[at].steps(weight, self.focus) for at, weight in self.weights.items())
+        return [*chain.from_iterable(each), Decide("median")]
+
+    def describe(self, members: Sequence[Member]) -> list[str]:
+        total, manner = sum(self.weights.values()), ", sharpened" * (self.focus > 1)
+        return [
+            f"{members[at].description}{manner}, {weight / total:.0%}"
+            for at, weight in self.weights.items()
+            if weight
+        ]
 
 
 def choose_blend(survey: Survey, plan: Plan, seed: int) -> Fitted:
-    """All the members together, unless held-out scans clearly favour some of them alone."""
+    """All the members together, unless held-out scans clearly favour another blend."""
     trials, held_out = plan_trials(survey, seed)
     blends, runs = _blends(plan), []
     for trial in track(trials, "Trying on held-out scans"):
         pilots = [recipe.train(trial.train) for recipe in plan.recipes]
-        runs.append([trial.run(_steps(pilots, blend)) for blend in blends])
+        runs.append([trial.run(blend.steps(pilots)) for blend in blends])
     results = [Results.join(parts) for parts in zip(*runs, strict=True)]
     best = int(np.argmax([0, *(_proven_gain(results[0], rival) for rival in results[1:])]))
 
     members, blend = [recipe.member for recipe in plan.recipes], blends[best]
-    trust = calibrate(results[best], members[max(blend)].oddness, richness(survey))
-    shares = {at: weight / sum(blend.values()) for at, weight in blend.items() if weight}
+    trust = calibrate(results[best], members[max(blend.weights)].oddness, richness(survey))
     facts = {
-        "chose": [f"{members[at].description}, {share:.0%}" for at, share in shares.items()],
+        "chose": blend.describe(members),
         "held out": held_out,
         **_scores(results[best]),
-        "estimated time": f"{sum(members[at].microseconds for at in blend):.2f} µs",
+        "estimated time": f"{sum(members[at].microseconds for at in blend.weights):.2f} µs",
     }
-    return Fitted([*_steps(members, blend), trust], facts)
+    return Fitted([*blend.steps(members), trust], facts)
 
 
 def _blends(plan: Plan) -> list[Blend]:
@@ -51,19 +67,15 @@ def _blends(plan: Plan) -> list[Blend]:
     A member that guards runs even without weight, to tell whether a scan is known.
     """
     members = [recipe.member for recipe in plan.recipes]
-    blends = [
+    choices = [
         {at: weight for at, weight in enumerate(weights) if weight or members[at].guards}
         for weights in product(*((member.weight, 0.0) for member in members))
         if any(weights)
     ]
-    spare = [plan.budget.less(*(plan.recipes[at].cost for at in blend)) for blend in blends]
-    fitting = [blend for blend, left in zip(blends, spare, strict=True) if min(left) >= 0]
-    return fitting or blends[:1]  # which `train` then refuses, naming its size
-
-
-def _steps(members: Sequence[Member], blend: Blend) -> list[Step]:
-    steps = [step for at, weight in blend.items() for step in members[at].steps(weight)]
-    return [*steps, Decide("median")]
+    spare = [plan.budget.less(*(plan.recipes[at].cost for at in choice)) for choice in choices]
+    fitting = [choice for choice, left in zip(choices, spare, strict=True) if min(left) >= 0]
+    fullest, *others = fitting or choices[:1]  # if none fits, `train` refuses it by its size
+    return [Blend(fullest), Blend(fullest, _SHARP_FOCUS), *map(Blend, others)]
 
 
 def _proven_gain(default: Results, rival: Results) -> float:

@@ -19,7 +19,6 @@ from fastloc.methods.auto.traits import (
     candidates,
     cubed_levels,
     overhead_microseconds,
-    richness,
     steady_levels,
     typical_aps,
 )
@@ -59,8 +58,8 @@ def gaussian_map(survey: Survey, *, by_heading: bool) -> Member:
         turns = [_WEIGHT_BY_TURN[(own - sector) % SECTORS] for sector in range(SECTORS)]
         facing = [search(np.where(own < 0, _WEIGHT_BY_TURN.mean(), turn)) for turn in turns]
 
-    def steps(weight: float) -> list[Step]:
-        weighed = replace(choice, weight=weight)
+    def steps(weight: float, focus: float) -> list[Step]:
+        weighed = replace(choice, weight=weight, sharpness=choice.sharpness * focus)
         branches = {sector: [replace(each, choice=weighed)] for sector, each in enumerate(facing)}
         otherwise = replace(overall, choice=weighed)
         return [features, Route("sector", branches, [otherwise]) if facing else otherwise]
@@ -102,8 +101,8 @@ def nearest_scans(survey: Survey, *, references: int) -> Member:
     table = keep_cells(means._replace(values=means.values * chance), chance >= _NEAREST_RAREST)
     places, best = layout.places.take(keys // each), candidates(survey)
 
-    def steps(weight: float) -> list[Step]:
-        choice = Choice(places, best, "relative", _NEAREST_SHARPNESS, weight)
+    def steps(weight: float, focus: float) -> list[Step]:
+        choice = Choice(places, best, "relative", _NEAREST_SHARPNESS * focus, weight)
         return [features, DistanceMap(table, "sorensen", choice)]
 
     return Member(
@@ -118,7 +117,9 @@ def nearest_scans(survey: Survey, *, references: int) -> Member:
 
 def nearest_weight(survey: Survey) -> float:
     """With few APs, far-off points sound alike by chance, unless a map smooths them."""
-    return 0.7 * richness(survey) ** 2 if survey.position is not None else 1.0
+    if survey.position is None:
+        return 1.0
+    return float(np.interp(typical_aps(survey), [6.5, 13], [0.03, 0.7]))
 
 
 def _microseconds(survey: Survey, references: SparseRows, per_tile: float) -> float:

@@ -30,7 +30,8 @@ class Member(NamedTuple):
     """One trained engine."""
 
     description: str
-    steps: Callable[[float], Sequence[Step]]  # given the weight of its candidates
+    # Given the weight of its candidates, and how many times more sharply to favour the best.
+    steps: Callable[[float, float], Sequence[Step]]
     microseconds: float
     oddness: Mapping[Term, float]  # a sum that rises for a scan unlike the survey, if it runs last
     weight: float = 1.0
@@ -39,6 +40,6 @@ class Member(NamedTuple):
     def size(self, survey: Survey) -> int:
         writer = Writer(survey.frame)
         empty = len(writer.image)
-        for step in self.steps(self.weight):
+        for step in self.steps(self.weight, 1.0):
             step.write(writer)
         return len(writer.image) - empty + 8 * len(writer.steps) + _ALIGNMENT_BYTES

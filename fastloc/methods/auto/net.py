@@ -60,8 +60,8 @@ def net(survey: Survey, *, shape: Shape, seed: int) -> Member:
     *hidden, last = fit_softmax_net(inputs, targets, shape.hidden, _EPOCHS, random)
     layers = [*(Layer(*each, "relu", int8=True) for each in hidden), Layer(*last, int8=True)]
 
-    def steps(weight: float) -> list[Step]:
-        choice = Choice(layout.places, candidates(survey), "softmax", _SHARPNESS, weight)
+    def steps(weight: float, focus: float) -> list[Step]:
+        choice = Choice(layout.places, candidates(survey), "softmax", _SHARPNESS * focus, weight)
         return [features, ClassifierNet(layers, choice)]
 
     description = f"net of {' and '.join(map(str, shape.hidden))} units over {len(layout):,} places"

@@ -1,5 +1,6 @@
 """Which members to train for a survey, and how large each may be within a budget."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from numbers import Real
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastloc.base.errors import InputError
+from fastloc.base.errors import InputError, UnsuitableError
 from fastloc.compiler.image import assemble
 from fastloc.methods.auto import maps, net, trees
 from fastloc.methods.auto.layout import Layout
@@ -21,10 +22,11 @@ _NOTE_BYTES = 900  # with the steps that decide and trust
 _MAPS_SHARE = 0.75  # of a budget; the rest is kept for the net
 _MOST_HEADING_CELLS = 200_000
 _REFERENCES = 4096, 512
+# Hidden units, and the most places.
 _NET_SHAPES = ((64,), 768), ((48,), 512), ((32,), 256), ((16,), 128), ((16,), 32)
 _LONE_NET_SHAPES = ((128,), 768), ((96,), 768)
 _FEW_APS = 32
-_MOST_CLASSES = 2048  # with more zones than this, a net learns too slowly to help a map
+_MOST_CLASSES, _MOST_APS = 2048, 20_000  # past either, a net learns too slowly to help a map
 
 
 class Recipe(NamedTuple):
@@ -44,26 +46,37 @@ def plan_members(survey: Survey, max_kb: float | None, max_us: float | None, see
     """Two maps and a net, as far as they fit together. Where time is too short for any map, a
     forest competes with the net."""
     budget = _budget(survey, max_kb, max_us)
-    room = budget.share(_MAPS_SHARE)
+    gaussian, nearest = _maps(survey, budget.share(_MAPS_SHARE))
+    room = budget.less(*(each.cost for each in gaussian + nearest))
+    shapes = _net_shapes(survey, is_alone=not gaussian)
+    shape = next((each for each in shapes if each.cost(survey).fits(room)), shapes[-1])
+    cost = shape.cost(survey)
+
+    last = nearest
+    if max_us is not None and not gaussian + nearest:
+        last = _first_that_fits(survey, _largest_forest(survey, budget, seed), budget)
+        if not last and cost.microseconds > max_us:
+            raise UnsuitableError(
+                f"no model of this survey is estimated to fit the budget of {max_us:g} µs a fix; "
+                f"raise max_us to {math.ceil(cost.microseconds * 10) / 10:g}"
+            )
+    is_quick = shape.places <= _MOST_CLASSES and len(survey.aps) <= _MOST_APS
+    if gaussian + last and not (cost.fits(room) and (is_quick or not gaussian)):
+        return Plan(gaussian + last, budget)
+    train = partial(net.net, shape=shape, seed=seed)
+    return Plan([*gaussian, Recipe(train(survey), train, cost), *last], budget)
+
+
+def _maps(survey: Survey, room: Cost) -> tuple[list[Recipe], list[Recipe]]:
+    """The Gaussian map and the nearest scans, each if it fits."""
     is_small = survey.places.size * typical_aps(survey) <= _MOST_HEADING_CELLS
     smoothed = partial(maps.gaussian_map, by_heading=is_small and has_headings(survey))
     gaussian = _first_that_fits(survey, [smoothed], room)
     # Where the nearest scans only tell whether a scan is known, a few hundred do.
     counts = _REFERENCES[-1:] if maps.nearest_weight(survey) < 0.1 else _REFERENCES
     trainers = (partial(maps.nearest_scans, references=count) for count in counts)
-    nearest = _first_that_fits(survey, trainers, room.less(*(each.cost for each in gaussian)))
-    room = budget.less(*(each.cost for each in gaussian + nearest))
-
-    shapes = _net_shapes(survey, is_alone=not gaussian)
-    shape = next((each for each in shapes if each.cost(survey).fits(room)), shapes[-1])
-    nets = []
-    if not gaussian or (shape.places <= _MOST_CLASSES and shape.cost(survey).fits(room)):
-        train = partial(net.net, shape=shape, seed=seed)
-        nets = [Recipe(train(survey), train, shape.cost(survey))]
-    recipes = gaussian + nets + nearest
-    if max_us is not None and not gaussian + nearest:
-        recipes += _first_that_fits(survey, _forests(survey, budget, seed), budget)
-    return Plan(recipes, budget)
+    room = room.less(*(each.cost for each in gaussian))
+    return gaussian, _first_that_fits(survey, trainers, room)
 
 
 def _budget(survey: Survey, max_kb: float | None, max_us: float | None) -> Cost:
@@ -100,7 +113,7 @@ def _net_shapes(survey: Survey, is_alone: bool) -> list[net.Shape]:
     return [net.Shape(hidden, places[most], lessons) for hidden, most in shapes]
 
 
-def _forests(survey: Survey, budget: Cost, seed: int) -> Iterator[Trainer]:
+def _largest_forest(survey: Survey, budget: Cost, seed: int) -> Iterator[Trainer]:
     rows = trees.rows_for(survey)
     for count in (32, 16, 12, 8, 4):
         if trees.microseconds(survey, count, rows) <= budget.microseconds:

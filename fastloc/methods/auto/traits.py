@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastloc.base.arrays import SparseRows
 from fastloc.compiler.features import Levels
 from fastloc.survey.places import group_rows, heading_sector
 from fastloc.survey.survey import Survey
@@ -13,6 +14,13 @@ _FLOOR_DBM, _USUAL_STRENGTH_DBM = -110.0, -65.0
 
 def typical_aps(survey: Survey) -> float:
     return len(survey.readings.values) / len(survey)
+
+
+def level_range(readings: SparseRows) -> tuple[float, float, float]:
+    """The weakest, middle and strongest level, freaks aside."""
+    sample = readings.values[:: len(readings.values) // 10_000 + 1]
+    weakest, middle, strongest = np.quantile(sample, [0.01, 0.5, 0.99]).tolist()
+    return weakest, middle, strongest
 
 
 def richness(survey: Survey) -> float:
@@ -41,7 +49,8 @@ def has_headings(survey: Survey) -> bool:
 def steady_levels(survey: Survey, follow: float = 0.45) -> Levels:
     """dB above the noise floor, less up to `follow` of the device's offset."""
     follow *= richness(survey)
-    return Levels(origin=_FLOOR_DBM - _USUAL_STRENGTH_DBM * follow, least=1.0, follow=follow)
+    floor = min(_FLOOR_DBM, level_range(survey.readings)[0] - 10)
+    return Levels(origin=floor - _USUAL_STRENGTH_DBM * follow, least=1.0, follow=follow)
 
 
 def cubed_levels(survey: Survey) -> Levels:

@@ -23,7 +23,7 @@ from fastloc.trees.nodes import Ensemble
 _DISTURBANCE = Disturbance(lost=0.3, offset=4.0, gain=0.08, noise=2.5, deafness=0.15)
 _FOLLOW = 0.65
 _FLOOR_METRES, _LABEL_METRES = 20.0, 3.0
-_LEAF = 8
+_LEAF = 12
 _ODDNESS = {Term.SPREAD: 1.0, Term.AGREEMENT: -0.25, Term.HEARD: -1.0}
 _MOST_VARIANTS = 400_000
 _AXIS_STEPS = 250  # so that an axis' thresholds fit one column of byte codes
@@ -55,7 +55,7 @@ def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Member:
         grown.append(grow_tree(*examples, shared=CENTROID_AXES, leaf=_LEAF, seed=own_seed))
     ensemble = Ensemble(tuple(grown), np.ones(trees), features.width, "mean")
 
-    def steps(weight: float) -> list[Step]:
+    def steps(weight: float, focus: float) -> list[Step]:
         return [features, Forest(ensemble, layout.places, fill=0.0, weight=weight)]
 
     description = f"forest of {trees} trees over {len(layout):,} places"

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from fastloc.base.arrays import Array, Floats, Indices, SparseRows, spans, starts_of
 from fastloc.base.limits import STRONGEST_DBM, WEAKEST_DBM
 from fastloc.methods.auto.layout import Layout
+from fastloc.methods.auto.traits import level_range
 from fastloc.survey.places import group_rows, heading_sector
 from fastloc.survey.survey import Survey
 
@@ -69,8 +70,7 @@ def disturb(readings: SparseRows, by: Disturbance, random: np.random.Generator) 
         return np.repeat(amounts.astype(np.float32), readings.lengths)
 
     scans, cells = readings.height, len(readings.values)
-    sample = readings.values[:: cells // 10_000 + 1]
-    weakest, middle, strongest = np.quantile(sample, [0.01, 0.5, 0.99]).tolist()
+    weakest, middle, strongest = level_range(readings)
     levels = random.standard_normal(cells, np.float32)
     levels *= per_scan(random.uniform(0, 2 * by.noise, scans))
     levels += readings.values
