@@ -4,6 +4,7 @@ import gzip
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import fastloc
-from benchmarks.timing import DATA, print_table, race
+from benchmarks.timing import DATA, Lap, print_table, race
 from fastloc.base.text import byte_size, duration
 
 ROUNDS = 5
@@ -52,14 +53,23 @@ def half_heard(path):
     return path
 
 
+def cpu_time(work):
+    start = time.process_time()
+    work()
+    return Lap(time.process_time() - start)
+
+
 def against_polars(tables, trace):
     rows = []
     for name, path in tables.items():
         alone = partial(pl.read_csv, path, schema_overrides=column_types(path))
-        times = race({"ours": (partial(fastloc.read, path), 1), "polars": (alone, 1)}, ROUNDS)
-        ratio = f"{times['ours'] / times['polars']:.2f}×"
-        rows.append([name, byte_size(path.stat().st_size), *map(duration, times.values()), ratio])
-    print_table(["wide CSV", "size", "`fastloc.read`", "`polars.read_csv`", "ratio"], rows)
+        works = (partial(fastloc.read, path), alone)
+        wall = race({work: (work, 1) for work in works}, ROUNDS).values()
+        cpu = race({work: (partial(cpu_time, work), 1) for work in works}, ROUNDS).values()
+        ratios = (f"{ours / peer:.2f}×" for ours, peer in (wall, cpu))
+        rows.append([name, byte_size(path.stat().st_size), *map(duration, wall), *ratios])
+    readers = ["`fastloc.read`", "`polars.read_csv`"]
+    print_table(["wide CSV", "size", *readers, "ratio", "ratio of CPU time"], rows)
 
     table = tables["UJIIndoorLoc"]
     contenders = {

@@ -101,8 +101,11 @@ class Levels:
         if self._scale != "dbm":
             fills = {-1.0} if long and self._scale != "negated" else {-1.0, 0.0}
             return {fill for fill in fills if (values == fill).any()}
-        found = set()
-        levels, counts = np.unique(values, return_counts=True)
+        found: set[float] = set()
+        extremes = values[(values > _LOUDEST_LIKELY) | (values <= _FLOOR_MARKER + 3)]
+        if not len(extremes):
+            return found
+        levels, counts = np.unique(extremes, return_counts=True)
         loud = levels > _LOUDEST_LIKELY
         # 0, 1, 127 and the like: alone above the real levels, and not a slip of the pen.
         if loud.sum() == 1 or (loud.any() and counts[-1] > 10 * counts[loud][:-1].sum()):
