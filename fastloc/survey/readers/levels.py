@@ -75,7 +75,8 @@ class Levels:
         suspects = set(self._markers)
         if self._guess and self._scale in ("dbm", "negated", None):
             suspects.add(_USUAL_MARKER)
-        masks = {marker: matrix != marker for marker in suspects}
+        with np.errstate(over="ignore"):  # a marker may be past the range of float32
+            masks = {marker: matrix != marker for marker in suspects}
         self._markers |= {marker for marker, mask in masks.items() if not mask.all()}
         if matrix.dtype.kind == "f" or not masks:
             masks[np.nan] = matrix == matrix
