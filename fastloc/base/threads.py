@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from fastloc.base.errors import InputError
+from fastloc.base.checks import check_count
 
 _LEAST_ROWS = 1024  # fewer are done before a thread has started
 _MOST_ROWS = 1 << 16  # so that an interrupt is soon noticed, and threads finish together
@@ -10,8 +10,7 @@ _MOST_ROWS = 1 << 16  # so that an interrupt is soon noticed, and threads finish
 
 def run_in_ranges(work: Callable[[int, int], None], rows: int, threads: int) -> None:
     """Call `work(start, stop)` on ranges that cover the rows."""
-    if threads < 1:
-        raise InputError(f"threads is {threads}; it must be at least 1")
+    threads = check_count("threads", threads)
     size = _MOST_ROWS if threads == 1 else min(max(rows // (4 * threads), _LEAST_ROWS), _MOST_ROWS)
     starts = range(0, rows, size)
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from fastloc.base.arrays import Doubles
+from fastloc.base.checks import check_count
 from fastloc.base.progress import track
-from fastloc.learn.classifier import check_count
 from fastloc.learn.committee import Committee, OfC45Trees, fit_member
 
 Seed = int | np.random.RandomState | None

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils.extmath import softmax
 
 from fastloc.base.arrays import Doubles, Ints
+from fastloc.base.checks import check_count
 from fastloc.base.progress import track
 from fastloc.learn.c45 import C45Classifier
-from fastloc.learn.c45.primitives import TOLERANCE
-from fastloc.learn.classifier import Examples, Refit, check_count
+from fastloc.learn.c45.arithmetic import TOLERANCE
+from fastloc.learn.classifier import Examples, Refit
 from fastloc.learn.committee import Committee, OfC45Trees, ballot, fit_member
 
 StopReason = Literal["all rounds done", "no training error", "error of one half or more"]

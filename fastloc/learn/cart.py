@@ -46,7 +46,7 @@ def fit_random_forest(
             drawn = np.flatnonzero(copies)
             leaves = nodes.apply(rows)[drawn]
             answers = classes[drawn[_examples(nodes, leaves, coordinates[classes[drawn]])]]
-        return _tree(nodes, nodes.children_left >= 0, answers)
+        return tree_of(nodes, nodes.children_left >= 0, answers)
 
     streams = np.random.default_rng(seed).spawn(trees)
     in_threads = Parallel(n_jobs=-1, prefer="threads")
@@ -71,9 +71,25 @@ def fit_regression_tree(
     leaves = _stops(nodes, splits)[nodes.apply(rows)]
     kept = np.unique(leaves)
     answers = np.searchsorted(kept, np.arange(nodes.node_count))
-    tree, means = _tree(nodes, splits, answers), nodes.value[kept, :, 0]
+    tree, means = tree_of(nodes, splits, answers), nodes.value[kept, :, 0]
     ensemble = Ensemble((tree,), np.ones(1), table.width, "mean", values=means)
     return RegressionTree(ensemble, _examples(nodes, leaves, values)[kept])
+
+
+def tree_of(
+    nodes: Any, splits: Bools, answers: Array, nan_goes_right: Bools | bool = False
+) -> Tree:
+    """The tree that keeps these splits of a scikit-learn `tree_`, and ends in `answers[node]`.
+
+    Siblings go side by side: the nth split's children become 2n+1 and 2n+2.
+    """
+    order = np.append(0, np.c_[nodes.children_left[splits], nodes.children_right[splits]])
+    return Tree(
+        np.where(splits, nodes.feature, LEAF)[order].astype(np.int32),
+        nodes.threshold[order],
+        np.where(splits, 2 * np.cumsum(splits) - 1, answers)[order].astype(np.int32),
+        (splits & nan_goes_right)[order],
+    )
 
 
 def _filled(table: SparseRows) -> Floats:
@@ -84,14 +100,6 @@ def _filled(table: SparseRows) -> Floats:
 def _regress(rows: Floats, values: Doubles, weights: Array, **settings: Any) -> Any:
     grown = DecisionTreeRegressor(**settings)
     return grown.fit(rows, values, weights.astype(float), check_input=False).tree_
-
-
-def _tree(nodes: Any, splits: Bools, answers: Array) -> Tree:
-    """The tree that keeps these of scikit-learn's splits, and ends in `answers[node]`."""
-    order = np.append(0, np.c_[nodes.children_left[splits], nodes.children_right[splits]])
-    child = np.where(splits, 2 * np.cumsum(splits) - 1, answers)[order].astype(np.int32)
-    feature = np.where(splits, nodes.feature, LEAF)[order].astype(np.int32)
-    return Tree(feature, nodes.threshold[order], child, np.zeros(len(order), bool))
 
 
 def _examples(nodes: Any, leaves: Indices, values: Doubles) -> Indices:

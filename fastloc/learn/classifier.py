@@ -55,12 +55,6 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return rows
 
 
-def check_count(name: str, count: object, most: int = 2**31 - 1) -> int:
-    if not (isinstance(count, int | np.integer) and 1 <= count <= most):
-        raise InputError(f"{name} is {count!r}; give a whole number from 1 to {most:,}")
-    return int(count)
-
-
 def _check_weights(given: ArrayLike, count: int) -> Doubles:
     weights: Doubles = check_array(
         np.asarray(given), ensure_2d=False, dtype=np.float64, input_name="sample_weight"

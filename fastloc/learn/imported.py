@@ -8,7 +8,8 @@ from sklearn import ensemble, tree
 
 from fastloc.base.arrays import Array, Doubles
 from fastloc.base.errors import InputError
-from fastloc.trees.nodes import LEAF, Ensemble, Tree
+from fastloc.learn.cart import tree_of
+from fastloc.trees.nodes import Ensemble, Tree
 
 _TREES = (
     tree.DecisionTreeClassifier,
@@ -104,16 +105,8 @@ def _shares(members: Sequence[Any], classes: int) -> tuple[list[Array], Doubles 
 
 
 def _nodes(member: Any, answers: Array) -> Tree:
-    """The same tree with siblings side by side: the nth split's children become 2n+1 and 2n+2."""
-    source = member.tree_
-    is_split = source.children_left >= 0
-    siblings = np.stack([source.children_left, source.children_right], axis=1)[is_split]
-    order = np.append(0, siblings.ravel())
-    child = 2 * np.cumsum(is_split) - 1
-    child[~is_split] = answers
-    return Tree(
-        np.where(is_split, source.feature, LEAF)[order].astype(np.int32),
-        source.threshold[order],
-        child[order].astype(np.int32),
-        (is_split & (source.missing_go_to_left == 0))[order],
-    )
+    """The whole tree, given an answer for each of its leaves."""
+    nodes = member.tree_
+    splits, by_node = nodes.children_left >= 0, np.zeros(nodes.node_count, np.int64)
+    by_node[~splits] = answers
+    return tree_of(nodes, splits, by_node, nodes.missing_go_to_left == 0)

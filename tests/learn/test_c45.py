@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris
 
 from fastloc import InputError
 from fastloc.learn.c45 import C45Classifier
-from fastloc.learn.c45.primitives import xlogx
+from fastloc.learn.c45.arithmetic import xlogx
 from fastloc.learn.c45.pruning import pessimistic_errors
 from fastloc.learn.c45.state import Settings
 from fastloc.trees.kernel import leaves

@@ -15,13 +15,14 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from fastloc.base.arrays import Array, Doubles, Ints
+from fastloc.base.checks import check_count
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_CATEGORIES
 from fastloc.learn.c45.crew import Crew
 from fastloc.learn.c45.flattening import Trained
 from fastloc.learn.c45.state import Settings
 from fastloc.learn.c45.trainer import Trainer
-from fastloc.learn.classifier import Examples, Refit, TableClassifier, check_count
+from fastloc.learn.classifier import Examples, Refit, TableClassifier
 from fastloc.trees import kernel
 from fastloc.trees.nodes import Ensemble
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, Indices, Ints, spans
-from fastloc.base.jit import kernel
-from fastloc.learn.c45.primitives import TOLERANCE, borrowing
+from fastloc.base.jit import borrowing, kernel
+from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.state import Sapling
 from fastloc.learn.c45.table import TAG_SHIFT, Table
 from fastloc.trees.nodes import LEAF, Tree

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fastloc.base.arrays import Array, Indices
-from fastloc.base.jit import kernel, subkernel
-from fastloc.learn.c45.primitives import TOLERANCE, borrowing, fetch_and_add, inlined
+from fastloc.base.jit import borrowing, fetch_and_add, inlined, kernel, subkernel
+from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.rows import class_of, deal, deal_rows, make_leaf, tying_weight
 from fastloc.learn.c45.splitting import choose_split
 from fastloc.learn.c45.state import GROWN, NONE, Node, Sapling, Scratch

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from fastloc.base.arrays import Array
-from fastloc.base.jit import kernel, subkernel
-from fastloc.learn.c45.primitives import TOLERANCE, borrowing, inlined
+from fastloc.base.jit import borrowing, inlined, kernel, subkernel
+from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.rows import branch_for, deal_rows, make_leaf, weigh
 from fastloc.learn.c45.state import NONE, PRUNED, STALE, WAITING, Node, Sapling, Scratch, Settings
 from fastloc.learn.c45.table import Ranks, Table

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fastloc.base.arrays import Array, Indices
-from fastloc.base.jit import subkernel
-from fastloc.learn.c45.primitives import TOLERANCE, inlined
+from fastloc.base.jit import inlined, subkernel
+from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.state import ANY_RANK, Node, Sapling, Scratch
 from fastloc.learn.c45.table import TAG_SHIFT, Ranks, Table
 

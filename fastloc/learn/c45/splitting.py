@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from fastloc.base.arrays import Array, Indices
-from fastloc.base.jit import subkernel
-from fastloc.learn.c45.primitives import TOLERANCE, apply_xlogx, inlined, xlogx
+from fastloc.base.jit import inlined, subkernel
+from fastloc.learn.c45.arithmetic import TOLERANCE, apply_xlogx, xlogx
 from fastloc.learn.c45.state import BLOCK, NONE, Node, Sapling, Scratch
 from fastloc.learn.c45.table import LEAST_GAP, TAG_SHIFT, Table
 

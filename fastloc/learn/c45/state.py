@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, Indices
-from fastloc.learn.c45.primitives import PADDING
+from fastloc.learn.c45.arithmetic import PADDING
 from fastloc.learn.c45.table import Table
 
 Node = Any  # one record of NODE; assigning to its fields changes the tree

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, Indices, starts_of
-from fastloc.learn.c45.primitives import TOLERANCE
+from fastloc.learn.c45.arithmetic import TOLERANCE
 
 TAG_SHIFT = 32  # a tagged row is `tag << TAG_SHIFT | row`, so np.uint32 takes the tag off
 LEAST_GAP = 1e-5  # no cut parts values that are closer
