@@ -17,9 +17,15 @@ Indices = NDArray[np.int64]
 Labels = NDArray[np.object_]
 
 
+def unmasked(values: Any) -> Any:
+    """A masked array with NaN for its masked cells, or anything else as it is."""
+    is_masked = isinstance(values, np.ndarray) and hasattr(values, "mask")  # numpy.ma loads slowly
+    return np.ma.filled(values.astype(float), np.nan) if is_masked else values
+
+
 def real_numbers(values: Any) -> Array:
     """As native code reads them: aligned, contiguous float32 if they are that, or else float64."""
-    array = np.asarray(values)
+    array = np.asarray(unmasked(values))
     if array.dtype.kind not in "biufO":
         raise TypeError(f"they are {array.dtype}")
     return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
@@ -27,8 +33,9 @@ def real_numbers(values: Any) -> Array:
 
 def spans(starts: Indices, lengths: Indices) -> Indices:
     """The ranges `start .. start + length`, laid end to end."""
-    ends = np.cumsum(lengths)
-    return np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
+    cells: Indices = np.repeat(starts - starts_of(lengths)[:-1], lengths)
+    cells += np.arange(len(cells))
+    return cells
 
 
 def starts_of(lengths: Array) -> Indices:

@@ -1,12 +1,14 @@
 """Checks each of a survey's fields and gives it its one array type."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastloc.base.arrays import Array, Bools, Doubles, Labels, SparseRows
+from fastloc.base.arrays import Array, Bools, Doubles, Labels, SparseRows, unmasked
 from fastloc.base.errors import SurveyError
 from fastloc.base.limits import MAX_APS, MAX_SCANS, STRONGEST_DBM, WEAKEST_DBM
 from fastloc.survey.names import ap_key, ap_name
@@ -29,7 +31,7 @@ def readings(rss: ArrayLike | SparseRows) -> SparseRows:
 def ap_names(given: Iterable[str] | None, count: int) -> tuple[str, ...]:
     if given is None:
         return tuple(f"ap{number}" for number in range(1, count + 1))
-    names = tuple(ap_name(str(name)) for name in given)
+    names = tuple(ap_name(_text(name)) for name in given)
     if len(names) != count:
         raise SurveyError(f"there are {len(names)} AP names for {count} columns of levels")
     seen = set()
@@ -45,7 +47,7 @@ def numbers(given: ArrayLike | None, scans: int, name: str) -> Doubles | None:
     if given is None:
         return None
     values = _one_per_scan(_as_numbers(given, name), scans, name)
-    return None if np.isnan(values).all() else values
+    return None if np.isnan(values).all() else values.copy()
 
 
 def floors(given: ArrayLike | None, scans: int) -> Doubles | None:
@@ -56,8 +58,14 @@ def floors(given: ArrayLike | None, scans: int) -> Doubles | None:
 
 
 def times(given: ArrayLike | None, scans: int) -> Doubles | None:
-    if given is not None and (stamps := np.asarray(given)).dtype.kind == "M":
-        given = (stamps - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    with _refusing("time must hold dates or seconds"):
+        stamps = np.asarray(given)
+        if stamps.dtype == object and any(isinstance(stamp, datetime) for stamp in stamps.flat):
+            stamps = np.asarray(given, "M8[us]")
+        if stamps.dtype.kind == "M":
+            stamps = stamps - np.datetime64(0, "s")
+        if stamps.dtype.kind == "m":
+            given = stamps / np.timedelta64(1, "s")
     return numbers(given, scans, "time")
 
 
@@ -74,7 +82,7 @@ def positions(given: ArrayLike | None, scans: int, degrees: bool) -> Doubles | N
         position = position[:, :2]
     if np.isnan(position[located]).any():
         raise SurveyError("some positions have a z and some do not; give it for all or for none")
-    if (np.abs(position[:, :2]) > ((180, 90) if degrees else 1e9)).any():
+    if (np.abs(position) > 1e9).any() or (degrees and (np.abs(position[:, :2]) > (180, 90)).any()):
         raise SurveyError("a position is out of range; x is east or longitude, y north or latitude")
     return np.where(located[:, None], position, np.nan)
 
@@ -83,7 +91,8 @@ def labels(given: ArrayLike | None, scans: int, name: str) -> Labels | None:
     if given is None:
         return None
     listed = _one_per_scan(np.asarray(given, dtype=object), scans, name).tolist()
-    clean = {label: _label(label) for label in set(listed)}
+    with _refusing(f"{name} must hold text or whole numbers"):
+        clean = {label: _label(label) for label in set(listed)}
     if all(label is None for label in clean.values()):
         return None
     return np.fromiter(map(clean.__getitem__, listed), object, scans)
@@ -109,16 +118,21 @@ def join(parts: Sequence[Array | None], sizes: Sequence[int]) -> Array | None:
 
 
 def _label(value: Any) -> str | int | None:
+    equals_itself = value == value  # not so for NaN, NaT and pandas' NA
+    if value is None or not (isinstance(equals_itself, bool | np.bool_) and equals_itself):
+        return None
     if isinstance(value, int | float | np.number):
-        return None if np.isnan(float(value)) else str(value) if value % 1 else int(value)
-    return None if value is None else str(value) or None
+        return str(value) if value % 1 else int(value)
+    return _text(value) or None
+
+
+def _text(value: object) -> str:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def _as_numbers(given: ArrayLike, name: str, dtype: type = np.float64) -> Array:
-    try:
-        values: Array = np.asarray(given, dtype=dtype)
-    except (TypeError, ValueError) as error:
-        raise SurveyError(f"{name} must hold numbers, with NaN for gaps ({error})") from error
+    with _refusing(f"{name} must hold numbers, with NaN for gaps"):
+        values: Array = np.asarray(unmasked(given), dtype=dtype)
     if np.isinf(values).any():
         raise SurveyError(f"{name} holds an infinite value; write NaN for a gap")
     return values
@@ -128,3 +142,11 @@ def _one_per_scan(values: Array, scans: int, name: str) -> Array:
     if values.shape != (scans,):
         raise SurveyError(f"{name} has shape {values.shape}; give one for each of {scans} scans")
     return values
+
+
+@contextmanager
+def _refusing(rule: str) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError, OverflowError) as error:
+        raise SurveyError(f"{rule} ({error})") from error

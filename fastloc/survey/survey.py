@@ -1,6 +1,5 @@
 """A survey: scans, and what is known of where, when and how each was taken."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -8,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastloc.base.arrays import Array, Bools, Doubles, Floats, Indices, SparseRows, spans, starts_of
-from fastloc.base.errors import InputError, SurveyError
+from fastloc.base.arrays import Array, Bools, Floats, Indices, SparseRows, spans, starts_of
+from fastloc.base.checks import check_count, check_seed
+from fastloc.base.errors import SurveyError
 from fastloc.survey import fields
 from fastloc.survey.names import ap_key
 from fastloc.survey.places import Frame, Places, group_rows, heading_sector
@@ -89,7 +89,8 @@ class Survey:
     def replace(self, **changes: Any) -> Self:
         """A copy with some of the constructor's arguments changed."""
         kept = {"rss": self.readings, "aps": self.aps, "degrees": self.degrees, "notes": self.notes}
-        return type(self)(**kept | self._fields() | changes)
+        arguments: dict[str, Any] = kept | self._fields() | changes
+        return type(self)(**arguments)
 
     def with_aps(self, aps: Sequence[str]) -> Self:
         """The same scans over these APs in this order. Those the survey lacks are never heard."""
@@ -102,6 +103,8 @@ class Survey:
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """One survey from several, with APs matched by name."""
+        if not parts:
+            raise SurveyError("there are no surveys to join; give at least one")
         if len(parts) == 1:
             return parts[0]
         if len({part.degrees for part in parts if part.position is not None}) > 1:
@@ -118,7 +121,7 @@ class Survey:
         joined = {
             name: fields.join([getattr(part, name) for part in parts], sizes) for name in FIELDS
         }
-        notes = Counter(note for part in parts for note in part.notes)
+        notes = dict.fromkeys(note for part in parts for note in part.notes)
         return cls(readings, aps, degrees=any(p.degrees for p in parts), notes=notes, **joined)
 
     @cached_property
@@ -150,10 +153,9 @@ class Survey:
 
     def sample(self, per_point: int, seed: int = 0) -> Self:
         """At most `per_point` random scans for each point and heading, in their original order."""
-        if per_point < 1:
-            raise InputError(f"per_point is {per_point}; it must be at least 1")
+        per_point = check_count("per_point", per_point)
         groups = group_rows(self.place_index, self._sectors(), size=len(self))
-        shuffled = np.random.default_rng(seed).permutation(len(self))
+        shuffled = np.random.default_rng(check_seed(seed)).permutation(len(self))
         by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
         sizes = np.bincount(groups)
         return self[np.sort(by_group[spans(starts_of(sizes)[:-1], np.minimum(sizes, per_point))])]
@@ -164,8 +166,7 @@ class Survey:
         A window stays within a run of scans that share place, heading and device. A run shorter
         than `size` makes one short window, so that no scan is left out.
         """
-        if size < 1:
-            raise InputError(f"the window is {size} scans; it must be at least 1")
+        size = check_count("the window", size)
         if size == 1:
             return np.arange(len(self)), np.arange(1, len(self) + 1)
         groups = group_rows(self.place_index, self._sectors(), self.device, size=len(self))
@@ -176,8 +177,7 @@ class Survey:
         return firsts, firsts + np.repeat(np.minimum(run_lengths, size), counts)
 
     def _sectors(self) -> Indices | None:
-        heading: Doubles | None = self.heading
-        return None if heading is None else heading_sector(heading)
+        return None if self.heading is None else heading_sector(self.heading)
 
     def _fields(self) -> dict[str, Array]:
         return {name: field for name in FIELDS if (field := getattr(self, name)) is not None}

@@ -111,6 +111,25 @@ def test_any_memory_layout_matches_a_plain_copy(forest, view):
     assert [forest.predict_one(row) for row in rows[:20]] == expected[:20].tolist()
 
 
+def test_read_only_tables_are_fitted_and_predicted():
+    table, weights = GAPPY.copy(), np.ones(len(X))
+    table.flags.writeable = weights.flags.writeable = False
+    boosted = fastloc.BoostedC45Classifier(3).fit(table, LABELS, weights)
+    assert_engines_agree(boosted, table, boosted.predict(GAPPY))
+    np.testing.assert_array_equal(table, GAPPY)
+
+
+def test_masked_cells_count_as_nan(forest):
+    masked = np.ma.array(X, mask=np.isnan(GAPPY))
+    np.testing.assert_array_equal(forest.predict(masked), forest.predict(GAPPY))
+
+
+@pytest.mark.parametrize("threads", [0, 1.5, None])
+def test_a_wrong_count_of_threads_is_refused(forest, threads):
+    with pytest.raises(fastloc.InputError, match="threads"):
+        forest.predict(X, threads=threads)
+
+
 @pytest.mark.parametrize("rows", [X[:, :5], X[0], X[None], [["a"] * 6], None, X * 1j])
 def test_a_table_of_the_wrong_shape_or_kind_is_refused(forest, rows):
     with pytest.raises(fastloc.InputError):

@@ -1,9 +1,12 @@
+from datetime import datetime
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastloc import Survey, SurveyError
+from fastloc import InputError, Survey, SurveyError
 from fastloc.base.arrays import SparseRows
 
 NAN = np.nan
@@ -50,6 +53,50 @@ def test_windows_stay_within_a_place_and_leave_no_scan_out():
     assert list(zip(firsts, ends, strict=True)) == [(0, 3), (1, 4), (4, 6), (6, 7)]
 
 
+def test_a_survey_shares_no_memory_with_its_caller():
+    rss, position, numbers = np.float32([[-50]]), np.ones((1, 2)), np.ones(1)
+    survey = Survey(rss, position=position, heading=numbers, floor=numbers, time=numbers)
+    rss[:], position[:], numbers[:] = -70, 2, 2
+    assert survey.rss.item() == -50
+    assert {*survey.position[0], *survey.heading, *survey.floor, *survey.time} == {1}
+
+
+def test_masked_cells_are_gaps():
+    survey = Survey(np.ma.masked_equal([[0, -60]], 0), floor=np.ma.masked_equal([9], 9))
+    np.testing.assert_array_equal(survey.rss, [[NAN, -60]])
+    assert survey.floor is None
+
+
+@pytest.mark.parametrize("gap", [None, NAN, np.float32(NAN), pd.NA, pd.NaT, ""])
+def test_no_kind_of_gap_becomes_a_zone(gap):
+    assert Survey([[-50], [-60]], zone=["hall", gap]).zone.tolist() == ["hall", None]
+
+
+def test_names_held_as_bytes_are_text():
+    survey = Survey([[-50]], np.array([b"AABBCC001122"]), zone=np.array(["café".encode()]))
+    assert (survey.aps, survey.zone.tolist()) == (("aa:bb:cc:00:11:22",), ["café"])
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        np.array([90_000, "NaT"], "M8[ms]"),
+        np.array([90_000, "NaT"], "m8[ms]"),
+        pd.Series(pd.to_datetime([90, None], unit="s", utc=True).tz_convert("Asia/Tokyo")),
+        [datetime(1970, 1, 1, 0, 1, 30), None],
+    ],
+)
+def test_every_kind_of_time_becomes_seconds(time):
+    np.testing.assert_array_equal(Survey([[-50], [-60]], time=time).time, [90, NAN])
+
+
+@pytest.mark.parametrize("count", [0, 1.5, None, True, 10**30])
+def test_a_count_must_be_a_whole_number(count):
+    for call in (Survey([[-50]]).sample, Survey([[-50]]).windows):
+        with pytest.raises(InputError, match="whole number"):
+            call(count)
+
+
 def test_a_frame_of_degrees_measures_metres():
     survey = Survey([[-50], [-60]], position=[[10, 44.999], [10.002, 45.001]], degrees=True)
     east, north = np.diff(survey.frame.to_metres(survey.position), axis=0)[0]
@@ -67,6 +114,10 @@ def test_a_frame_of_degrees_measures_metres():
         ({"position": [[1]]}, "x, y"),
         ({"position": [[0, 95]], "degrees": True}, "out of range"),
         ({"position": [[0, np.inf]]}, "infinite"),
+        ({"position": [[0, 0, 1e300]]}, "out of range"),
+        ({"heading": [10**400]}, "must hold numbers"),
+        ({"time": [[1], [1, 2]]}, "dates or seconds"),
+        ({"zone": [{"hall"}]}, "text or whole numbers"),
         ({"floor": [1.5]}, "whole numbers"),
         ({"zone": ["a", "b"]}, "each of 1 scans"),
     ],
