@@ -15,7 +15,7 @@ PathLike = str | os.PathLike[str]
 def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` once the block ends without an error."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    draft = target.parent / f".fastloc-{os.urandom(8).hex()}.tmp"
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"{path}: is not a regular file; give the name of a file to write")
