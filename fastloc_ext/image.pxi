@@ -28,7 +28,7 @@ cdef dict _REFUSALS = {
     FLOC_DAMAGED: "is damaged or cut short; copy it or train it again",
     FLOC_BAD_LEVEL: "a level is outside -150 to 30 dBm; leave out an unheard AP, or write NaN",
     FLOC_BAD_HEADING: "the heading is out of range; give degrees clockwise from north",
-    FLOC_SCRATCH_TOO_SMALL: f"a window has more than {FLOC_MAX_READINGS:,} readings; use fewer scans",
+    FLOC_SCRATCH_TOO_SMALL: f"a window has over {FLOC_MAX_READINGS:,} readings; use fewer scans",
 }
 
 

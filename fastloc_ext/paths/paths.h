@@ -8,7 +8,8 @@
 
 typedef struct {
     floc_status (*open)(const void *, size_t, const floc_model **);
-    floc_status (*locate)(const floc_model *, const floc_window *, uint32_t, floc_fix *, void *, size_t);
+    floc_status (*locate)(const floc_model *, const floc_window *, uint32_t, floc_fix *,
+                          void *, size_t);
     void (*predict)(const floc_model *, floc_rows, void *, void *);
     uint32_t (*list_heard)(const float *, uint32_t, floc_reading *);
 } floc_path;

@@ -95,8 +95,9 @@ static inline void floc_offer(const floc_model *model, const floc_choice *choice
             continue;
         for (; bits; bits &= bits - 1) {
             const size_t offset = at + floc_lowest_bit(bits), index = first + offset;
-            if (index < choice->count)
-                floc_insert(picker, floc_pick(costs[offset], labels ? labels[index] : (uint32_t)index));
+            if (index >= choice->count)
+                continue;
+            floc_insert(picker, floc_pick(costs[offset], labels ? labels[index] : (uint32_t)index));
         }
         const float worst = floc_cost_of(picker->picks[picker->best - 1]);
         picker->bound = worst < picker->bound ? worst : picker->bound;

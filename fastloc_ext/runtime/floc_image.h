@@ -72,6 +72,7 @@ typedef struct {
     const floc_model *model;
     uint64_t allowance; /* bytes left to check: steps may share arrays, but not without end */
     uint32_t pending;   /* candidates since the last decision */
+    uint32_t skippable; /* coming steps that a route can carry those candidates past */
     floc_needs needs;
 } floc_checker;
 

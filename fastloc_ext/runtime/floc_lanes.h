@@ -125,8 +125,14 @@ static inline floc_vec floc_select(floc_bits take_a, floc_vec a, floc_vec b)
 {
     return (floc_vec)((take_a & (floc_bits)a) | (~take_a & (floc_bits)b));
 }
-static inline floc_vec floc_min(floc_vec a, floc_vec b) { return floc_select((floc_bits)(a < b), a, b); }
-static inline floc_vec floc_max(floc_vec a, floc_vec b) { return floc_select((floc_bits)(a > b), a, b); }
+static inline floc_vec floc_min(floc_vec a, floc_vec b)
+{
+    return floc_select((floc_bits)(a < b), a, b);
+}
+static inline floc_vec floc_max(floc_vec a, floc_vec b)
+{
+    return floc_select((floc_bits)(a > b), a, b);
+}
 static inline uint32_t floc_at_most(floc_vec a, floc_vec b)
 {
     const floc_bits weights = {1, 2, 4, 8};

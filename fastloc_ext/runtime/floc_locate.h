@@ -13,10 +13,11 @@ static inline const char *floc_label(const floc_model *model, uint32_t label)
 {
     if (label >= model->labels.count)
         return NULL;
-    return FLOC_AT(char, model, model->text) + FLOC_AT(floc_label_entry, model, model->labels)[label].start;
+    const floc_label_entry *labels = FLOC_AT(floc_label_entry, model, model->labels);
+    return FLOC_AT(char, model, model->text) + labels[label].start;
 }
 
-/* Scratch memory holds the jobs, pointers to them, the engines' work memory, and each job's lists. */
+/* Scratch memory holds the jobs, pointers to them, the engines' work and each job's lists. */
 typedef struct {
     uint64_t heard, features, work, size;
 } floc_room;
@@ -40,7 +41,8 @@ static inline floc_room floc_plan_room(const floc_model *model, uint32_t windows
 }
 
 /* Bytes of scratch memory to locate `windows` at once, each of at most `readings`. */
-static inline uint64_t floc_scratch_size(const floc_model *model, uint32_t windows, uint32_t readings)
+static inline uint64_t floc_scratch_size(const floc_model *model, uint32_t windows,
+                                         uint32_t readings)
 {
     return floc_plan_room(model, windows, readings).size;
 }
@@ -89,7 +91,8 @@ static inline void floc_run(const floc_model *model, floc_job *jobs, floc_job **
 static inline floc_fix floc_nowhere(void)
 {
     const double nan = (double)FLOC_NAN;
-    const floc_fix fix = {nan, nan, nan, FLOC_NAN, FLOC_NAN, FLOC_NO_FLOOR, FLOC_NONE, FLOC_NONE, 0, 0, 0};
+    const floc_fix fix = {nan, nan, nan, FLOC_NAN, FLOC_NAN,
+                          FLOC_NO_FLOOR, FLOC_NONE, FLOC_NONE, 0, 0, 0};
     return fix;
 }
 

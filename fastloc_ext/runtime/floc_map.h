@@ -83,7 +83,7 @@ FLOC_SPECIALISED floc_vec floc_cost(floc_vec base, float own, floc_vec match, ui
 
 /* Scores all that the index holds, and returns the scan's own term. */
 FLOC_SPECIALISED float floc_score(const floc_model *model, const floc_map *map, const floc_job *job,
-                                 float *costs, uint32_t metric)
+                                  float *costs, uint32_t metric)
 {
     const uint32_t count = map->each_reading ? job->window->count : job->n_features;
     const size_t references = map->bases.count;
@@ -102,8 +102,10 @@ FLOC_SPECIALISED float floc_score(const floc_model *model, const floc_map *map, 
         if (feature.index < map->starts.count - 1)
             floc_match(model, map, feature, narrowing, costs, metric);
     }
-    for (size_t at = 0; at < references; at += FLOC_WIDTH)
-        floc_store(costs + at, floc_cost(floc_load(bases + at), own, floc_load(costs + at), metric));
+    for (size_t at = 0; at < references; at += FLOC_WIDTH) {
+        const floc_vec match = floc_load(costs + at);
+        floc_store(costs + at, floc_cost(floc_load(bases + at), own, match, metric));
+    }
     return own;
 }
 
@@ -144,7 +146,8 @@ static inline void floc_search_tiles(const floc_model *model, const floc_map *ma
     const float promising = floc_cost_bound(floors, padded, 3), rounding = 1e-6f;
     for (int pass = 0; pass < 2; pass++) {
         for (size_t first = 0; first < padded; first += 2 * FLOC_TILE) {
-            uint32_t bits = floc_within(floors + first, padded - first, pass ? picker.bound + rounding : promising);
+            const float bound = pass ? picker.bound + rounding : promising;
+            uint32_t bits = floc_within(floors + first, padded - first, bound);
             for (; bits; bits &= bits - 1) {
                 const size_t tile = first + floc_lowest_bit(bits);
                 if (floors[tile] > picker.bound + rounding)
@@ -162,10 +165,11 @@ static inline void floc_run_map(const floc_model *model, const floc_map *map, fl
                                 void *work)
 {
     float *costs = (float *)work;
-    const float own = map->metric == FLOC_EUCLIDEAN ? floc_score(model, map, job, costs, FLOC_EUCLIDEAN)
-                    : map->metric == FLOC_MANHATTAN ? floc_score(model, map, job, costs, FLOC_MANHATTAN)
-                    : map->metric == FLOC_SORENSEN  ? floc_score(model, map, job, costs, FLOC_SORENSEN)
-                                                    : floc_score(model, map, job, costs, FLOC_GAUSSIAN);
+    const float own =
+        map->metric == FLOC_EUCLIDEAN   ? floc_score(model, map, job, costs, FLOC_EUCLIDEAN)
+        : map->metric == FLOC_MANHATTAN ? floc_score(model, map, job, costs, FLOC_MANHATTAN)
+        : map->metric == FLOC_SORENSEN  ? floc_score(model, map, job, costs, FLOC_SORENSEN)
+                                        : floc_score(model, map, job, costs, FLOC_GAUSSIAN);
     if (map->tile_starts.count)
         floc_search_tiles(model, map, job, costs, own);
     else
@@ -177,7 +181,8 @@ static inline int floc_check_tiles(floc_checker *checker, const floc_map *map)
     FLOC_REQUIRE(map->tile_bases.count == floc_round_up(map->choice.count, FLOC_TILE));
     FLOC_REQUIRE(map->tile_starts.count - 1 == map->tile_bases.count / FLOC_TILE);
     FLOC_REQUIRE(map->tile_values.count == (uint64_t)map->tile_features.count * FLOC_TILE);
-    return floc_check_span(checker, map->tile_bases, 4) && floc_check_span(checker, map->tile_values, 4)
+    return floc_check_span(checker, map->tile_bases, 4)
+        && floc_check_span(checker, map->tile_values, 4)
         && floc_check_starts(checker, map->tile_starts, map->tile_features.count)
         && floc_check_indices(checker, map->tile_features, map->starts.count - 1);
 }
@@ -192,10 +197,10 @@ static inline int floc_check_map(floc_checker *checker, const floc_map *map)
     FLOC_REQUIRE(!has_two_levels || floc_check_tiles(checker, map));
     FLOC_REQUIRE(map->bases.count == floc_round_up(indexed, FLOC_TILE));
     FLOC_REQUIRE(map->values.count == map->tiles.count * floats);
+    const uint64_t dense_scan = has_two_levels ? 4 * (uint64_t)map->starts.count : 0;
     return floc_check_span(checker, map->bases, 4) && floc_check_span(checker, map->values, 4)
         && floc_check_indices(checker, map->tiles, map->bases.count / FLOC_TILE)
-        && floc_need(&checker->needs.work, floc_choice_work(&map->choice, indexed)
-                                               + (has_two_levels ? 4 * (uint64_t)map->starts.count : 0));
+        && floc_need(&checker->needs.work, floc_choice_work(&map->choice, indexed) + dense_scan);
 }
 
 #endif

@@ -67,7 +67,8 @@ static inline floc_vec floc_log2_lanes(floc_vec x)
     floc_store(&bits, x);
     bits += one - root_half;
     const floc_bits exponent = bits >> 23 | two_to_23, mantissa = (bits & 0x7FFFFFu) + root_half;
-    const floc_vec whole = floc_load(&exponent) - (8388608.0f + 127.0f), part = floc_load(&mantissa);
+    const floc_vec whole = floc_load(&exponent) - (8388608.0f + 127.0f);
+    const floc_vec part = floc_load(&mantissa);
     const floc_vec t = (part - 1.0f) / (part + 1.0f), t2 = t * t;
     return whole + t * (2.8853901f + t2 * (0.96179669f + t2 * (0.57658342f + t2 * 0.43425594f)));
 }

@@ -40,8 +40,10 @@ FLOC_SPECIALISED void floc_apply_strip(const floc_model *model, const floc_layer
         const size_t row = inputs[i].index * width + first;
         const int8_t *bytes = FLOC_AT(int8_t, model, layer->weights);
         const float *floats = FLOC_AT(float, model, layer->weights);
-        for (size_t v = 0, at = row; v < vectors; v++, at += FLOC_WIDTH)
-            sums[v] += (is_int8 ? floc_widen(bytes + at) : floc_load(floats + at)) * inputs[i].value;
+        for (size_t v = 0, at = row; v < vectors; v++, at += FLOC_WIDTH) {
+            const floc_vec weights = is_int8 ? floc_widen(bytes + at) : floc_load(floats + at);
+            sums[v] += weights * inputs[i].value;
+        }
     }
     for (size_t v = 0, at = first; v < vectors; v++, at += FLOC_WIDTH) {
         if (is_int8)
@@ -162,10 +164,11 @@ static inline int floc_check_net(floc_checker *checker, const floc_net *net)
     uint64_t width = 0;
     for (uint32_t i = 0; i < net->layers.count; width = layers[i++].biases.count) {
         FLOC_REQUIRE(floc_check_layer(checker, layers + i));
-        if (i > 0)
-            FLOC_REQUIRE(layers[i].inputs <= width
-                         && floc_need(&checker->needs.work, 4 * (uint64_t)floc_list_offset(layers, i)
-                                                                + 8 * (uint64_t)layers[i].inputs));
+        if (i > 0) {
+            const uint64_t inputs = layers[i].inputs, offset = floc_list_offset(layers, i);
+            FLOC_REQUIRE(inputs <= width);
+            FLOC_REQUIRE(floc_need(&checker->needs.work, 4 * offset + 8 * inputs));
+        }
     }
     if (net->readout.count)
         return net->readout.count == 3 * width + 3 && floc_check_span(checker, net->readout, 4)

@@ -29,7 +29,8 @@ FLOC_SPECIALISED uint64_t floc_node(const void *nodes, size_t at, int is_wide)
 
 FLOC_SPECIALISED uint32_t floc_child(uint64_t node, uint32_t child_bits, int is_wide)
 {
-    return is_wide ? (uint32_t)(node >> 8) : (uint32_t)node >> 8 & (((uint32_t)1 << child_bits) - 1);
+    return is_wide ? (uint32_t)(node >> 8)
+                   : (uint32_t)node >> 8 & (((uint32_t)1 << child_bits) - 1);
 }
 
 FLOC_SPECIALISED uint32_t floc_column_of(uint64_t node, uint32_t child_bits, int is_wide)

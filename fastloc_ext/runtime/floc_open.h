@@ -38,7 +38,7 @@ static inline int floc_check_labels(floc_checker *checker)
 /* Checks all that lies behind the header, and works out what scratch memory it needs. */
 static inline floc_status floc_measure(const floc_model *model, floc_needs *needs)
 {
-    floc_checker checker = {model, 256 * (uint64_t)model->size, 0, {0, 0, 0, 0, 0}};
+    floc_checker checker = {model, 256 * (uint64_t)model->size, 0, 0, {0, 0, 0, 0, 0}};
     floc_status status = FLOC_DAMAGED;
     if (floc_check_aps(&checker) && floc_check_labels(&checker)
         && floc_check_places(&checker, model->places) && floc_check_span(&checker, model->note, 1)
@@ -65,8 +65,9 @@ static inline floc_status floc_open(const void *bytes, size_t size, const floc_m
         return FLOC_NOT_A_MODEL;
     if (((const uint32_t *)bytes)[1] > FLOC_VERSION)
         return FLOC_NEWER_FORMAT;
-    if (size < sizeof *model || size != model->size || model->version != FLOC_VERSION
-        || model->checksum != floc_checksum(checked + FLOC_CHECKSUM_START, size - FLOC_CHECKSUM_START))
+    if (size < sizeof *model || size != model->size || model->version != FLOC_VERSION)
+        return FLOC_DAMAGED;
+    if (model->checksum != floc_checksum(checked + FLOC_CHECKSUM_START, size - FLOC_CHECKSUM_START))
         return FLOC_DAMAGED;
     floc_status status = floc_measure(model, &needs);
     if (status != FLOC_OK)

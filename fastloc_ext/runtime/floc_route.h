@@ -20,11 +20,19 @@ static inline void floc_run_route(const floc_model *model, const floc_route *rou
         key < route->skips.count ? FLOC_AT(uint32_t, model, route->skips)[key] : route->otherwise;
 }
 
+/* Notes how far the route can carry candidates, since none may slip past a decision: the next one
+ * has memory only for its own. */
 static inline int floc_check_route(floc_checker *checker, const floc_route *route)
 {
     const uint32_t steps = checker->model->steps.count;
-    return route->key <= FLOC_BY_STRONGEST && route->otherwise < steps
-        && floc_check_indices(checker, route->skips, steps);
+    FLOC_REQUIRE(route->key <= FLOC_BY_STRONGEST && route->otherwise < steps);
+    FLOC_REQUIRE(floc_check_indices(checker, route->skips, steps));
+    if (!checker->pending)
+        return 1;
+    const uint32_t *skips = FLOC_AT(uint32_t, checker->model, route->skips);
+    for (uint32_t i = 0; i < route->skips.count; i++)
+        FLOC_REQUIRE(floc_need(&checker->skippable, skips[i]));
+    return floc_need(&checker->skippable, route->otherwise);
 }
 
 #endif

@@ -40,18 +40,32 @@ static inline void floc_run_step(const floc_model *model, floc_step step, floc_j
 #endif
     for (uint32_t i = 0; i < count; i++) {
         switch (step.kind) {
-        case FLOC_FEATURES: floc_run_features(model, FLOC_AT(floc_features, model, step), jobs[i]); break;
-        case FLOC_ROUTE: floc_run_route(model, FLOC_AT(floc_route, model, step), jobs[i]); break;
-        case FLOC_DECIDE: floc_run_decide(model, FLOC_AT(floc_decide, model, step), jobs[i], work); break;
-        case FLOC_TRUST: floc_run_trust(FLOC_AT(floc_trust, model, step), jobs[i]); break;
+        case FLOC_FEATURES:
+            floc_run_features(model, FLOC_AT(floc_features, model, step), jobs[i]);
+            break;
+        case FLOC_ROUTE:
+            floc_run_route(model, FLOC_AT(floc_route, model, step), jobs[i]);
+            break;
+        case FLOC_DECIDE:
+            floc_run_decide(model, FLOC_AT(floc_decide, model, step), jobs[i], work);
+            break;
+        case FLOC_TRUST:
+            floc_run_trust(FLOC_AT(floc_trust, model, step), jobs[i]);
+            break;
 #ifdef FLOC_WITH_MAP
-        case FLOC_MAP: floc_run_map(model, FLOC_AT(floc_map, model, step), jobs[i], work); break;
+        case FLOC_MAP:
+            floc_run_map(model, FLOC_AT(floc_map, model, step), jobs[i], work);
+            break;
 #endif
 #ifdef FLOC_WITH_TABLE
-        case FLOC_TABLE: floc_run_table(model, FLOC_AT(floc_table, model, step), jobs[i], work); break;
+        case FLOC_TABLE:
+            floc_run_table(model, FLOC_AT(floc_table, model, step), jobs[i], work);
+            break;
 #endif
 #ifdef FLOC_WITH_NET
-        case FLOC_NET: floc_run_net(model, FLOC_AT(floc_net, model, step), jobs[i], work); break;
+        case FLOC_NET:
+            floc_run_net(model, FLOC_AT(floc_net, model, step), jobs[i], work);
+            break;
 #endif
         }
     }
@@ -66,6 +80,9 @@ static inline void floc_run_step(const floc_model *model, floc_step step, floc_j
 static inline floc_status floc_check_step(floc_checker *checker, floc_step step)
 {
     const floc_span record = {step.offset, 1};
+    if (checker->skippable && step.kind == FLOC_DECIDE)
+        return FLOC_DAMAGED;
+    checker->skippable -= checker->skippable > 0;
     switch (step.kind) {
     case FLOC_FEATURES: FLOC_CHECK_AS(floc_features, floc_check_features);
     case FLOC_ROUTE: FLOC_CHECK_AS(floc_route, floc_check_route);

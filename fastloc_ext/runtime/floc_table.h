@@ -63,15 +63,16 @@ static inline int floc_check_table(floc_checker *checker, const floc_table *tabl
     FLOC_REQUIRE(rows > 0);
     for (uint32_t factor = 0; factor < table->first_rows.count; factor++) {
         uint64_t last_row = FLOC_AT(uint32_t, model, table->first_rows)[factor];
-        for (uint32_t at = first_terms[factor]; at < first_terms[factor + 1] && last_row < rows; at++) {
+        const uint32_t end = first_terms[factor + 1];
+        for (uint32_t at = first_terms[factor]; at < end && last_row < rows; at++) {
             floc_term term = FLOC_AT(floc_term, model, table->terms)[at];
             FLOC_REQUIRE(term.column < table->coder.columns.count);
             last_row += (uint64_t)columns[term.column].cuts * term.stride;
         }
         FLOC_REQUIRE(last_row < rows);
     }
-    return floc_need(&checker->needs.work,
-                     floc_choice_work(&table->choice, table->choice.count) + table->coder.absent.count);
+    const uint64_t to_choose = floc_choice_work(&table->choice, table->choice.count);
+    return floc_need(&checker->needs.work, to_choose + table->coder.absent.count);
 }
 
 #endif

@@ -76,3 +76,13 @@ def test_routes_nest_and_rejoin(by):
     np.testing.assert_allclose(
         found, SURVEY.places.position[[3]] / 2 + SURVEY.places.position[branch] / 2, atol=1e-4
     )
+
+
+@pytest.mark.parametrize(
+    "route", [Route("sector", {0: [Decide()]}), Route("sector", {0: []}, [Decide()])]
+)
+def test_no_route_carries_candidates_past_a_decision(route):
+    net = ClassifierNet([Layer(np.zeros((21, 40)), np.zeros(40))], Choice(SURVEY.places, 40))
+    assemble([FEATURES, route, net, Decide("median")], SURVEY, {})
+    with pytest.raises(fastloc.UnsuitableError):
+        assemble([FEATURES, net, route, Decide("median")], SURVEY, {})

@@ -47,7 +47,8 @@ static void locate(const floc_model *model, uint32_t count, uint64_t *state)
     uint32_t longest = 0;
     for (uint32_t at = 0; at < count; at++) {
         const float heading = below(4, state) ? (float)below(2000, state) - 1000 : FLOC_NAN;
-        const floc_window window = {readings[at], below(MOST_READINGS + 1, state), below(12, state), heading};
+        const floc_window window = {
+            readings[at], below(MOST_READINGS + 1, state), below(12, state), heading};
         for (uint32_t i = 0; i < window.count; i++) {
             readings[at][i].ap = floc_find_key(model, 0x020000000000 + below(12, state));
             if (below(2, state))
@@ -64,7 +65,8 @@ static void locate(const floc_model *model, uint32_t count, uint64_t *state)
     void *scratch = memset(take(SCRATCH, size), (int)below(256, state), size);
     assert(floc_locate(model, windows, count, fixes, scratch, size) == FLOC_OK);
     for (uint32_t at = 0; at < count; at++) {
-        assert(fixes[at].zone == FLOC_NONE || strlen(floc_label(model, fixes[at].zone)) < model->size);
+        assert(fixes[at].zone == FLOC_NONE
+               || strlen(floc_label(model, fixes[at].zone)) < model->size);
         assert(fixes[at].building == FLOC_NONE || floc_label(model, fixes[at].building));
     }
 }
@@ -105,7 +107,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     draft->size = (uint32_t)size;
     floc_measure(draft, &needs);
     draft->needs = needs;
-    draft->checksum = floc_checksum((uint8_t *)draft + FLOC_CHECKSUM_START, size - FLOC_CHECKSUM_START);
+    draft->checksum =
+        floc_checksum((uint8_t *)draft + FLOC_CHECKSUM_START, size - FLOC_CHECKSUM_START);
     if (floc_open(draft, size, &model) != FLOC_OK)
         return 0;
     const uint32_t counts[] = {1, 2 + below(below(4, &state) ? 6 : MOST_WINDOWS - 1, &state)};
