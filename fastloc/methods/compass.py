@@ -3,7 +3,6 @@
 import numpy as np
 
 from fastloc.base.errors import UnsuitableError
-from fastloc.compiler.choice import Choice
 from fastloc.compiler.decide import Decide
 from fastloc.compiler.features import SECTORS, Features, Levels
 from fastloc.compiler.maps import GaussianMap
@@ -23,8 +22,8 @@ def fit(survey: Survey, *, k: int = 5, alpha: float = 180.0, floor: float = 1e-4
         raise UnsuitableError("compass needs headings, and this survey has none; try horus")
 
     def search(scans: Survey) -> list[GaussianMap]:
-        radio_map = RadioMap.of(scans)
-        return [radio_map.gaussians(Choice(radio_map.places, k), floor)]
+        radio_map, choice = RadioMap.of(scans).for_vote(k)
+        return [radio_map.gaussians(choice, floor)]
 
     sectors, branches = heading_sector(survey.heading), {}
     for sector in range(SECTORS):

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fastloc.compiler.choice import Choice
 from fastloc.compiler.decide import Decide
 from fastloc.compiler.features import Features, Levels
 from fastloc.compiler.maps import DistanceMap
@@ -13,8 +12,8 @@ from fastloc.survey.survey import Survey
 
 def fit(survey: Survey, *, k: int = 4) -> Fitted:
     require_between(1, 4096, k=k)
-    places, means, _, _ = RadioMap.of(survey)
+    (_, means, _, _), choice = RadioMap.of(survey).for_vote(k)
     # Measured from the stand-in for unheard, an absent level is the map's 0.
     features = Features(len(survey.aps), [Levels(origin=UNHEARD_DBM)])
     references = means._replace(values=means.values - np.float32(UNHEARD_DBM))
-    return Fitted([features, DistanceMap(references, "euclidean", Choice(places, k)), Decide()])
+    return Fitted([features, DistanceMap(references, "euclidean", choice), Decide()])

@@ -42,6 +42,19 @@ class RadioMap(NamedTuple):
         chosen = self.places.take(rows), self.means.take(rows)
         return type(self)(*chosen, self.sigmas[cells], self.shares[cells])
 
+    def for_vote(self, k: int) -> tuple[Self, Choice]:
+        """The map and the choice for `k` equal votes.
+
+        A place without coordinates is a whole zone in one row, which any zone of many points would
+        outvote. It gets half of the votes, so that it wins just when it is the nearest.
+        """
+        position, size = self.places.position, self.places.size
+        is_zone = np.ones(size, bool) if position is None else np.isnan(position[:, 0])
+        if k == 1 or not is_zone.any():
+            return self, Choice(self.places, k)
+        repeated = self.take(np.repeat(np.arange(size), np.where(is_zone, k // 2, 1)))
+        return repeated, Choice(repeated.places, k - k % 2)
+
     def gaussians(self, choice: Choice, floor: float) -> GaussianMap:
         """A normal density for each cell. No reading's density counts as less than `floor`."""
         peaks = -np.log(self.sigmas * np.sqrt(2 * np.pi) * floor)

@@ -1,12 +1,20 @@
 """One regression tree. A leaf answers its scans' mean position, and the nearest one's labels."""
 
+from functools import partial
+
 from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.decide import Decide
 from fastloc.compiler.features import Features, Levels
 from fastloc.compiler.forest import Forest
 from fastloc.learn.cart import fit_regression_tree
+from fastloc.methods import c45
 from fastloc.methods.fitting import Fitted, features_of
-from fastloc.methods.targets import scans_to_spare, surveyed_by_points, zones_of
+from fastloc.methods.targets import (
+    labels_then_coordinates,
+    scans_to_spare,
+    surveyed_by_points,
+    zones_of,
+)
 from fastloc.survey.survey import Survey
 
 
@@ -19,6 +27,14 @@ def fit(survey: Survey, *, seed: int, pruned: bool = True) -> Fitted:
             f"regression-tree gives coordinates, and {lacking} them; use the method {cure}"
         )
     survey = survey[survey.has_position]
+    locate = partial(_fit_tree, seed=seed, pruned=pruned)
+    if survey.floor is None and survey.building is None:
+        return locate(survey)
+    # Floors lie over one another, so a tree grown on coordinates mixes them in its leaves.
+    return labels_then_coordinates(survey, partial(c45.fit, heading="none"), locate)
+
+
+def _fit_tree(survey: Survey, seed: int, pruned: bool) -> Fitted:
     assert survey.position is not None
     features = Features(len(survey.aps), [Levels()])
     spared = scans_to_spare(survey, seed, whole_points=True) if pruned else None

@@ -117,3 +117,11 @@ def test_each_is_as_accurate_on_mannheim_as_the_paper_reports(mannheim):
     for method, reported in papers.items():
         fixes = fastloc.train(survey, method).locate_many(test, window=10)
         assert position_errors(test[test.windows(10)[0]], fixes.position).mean() <= reported
+
+
+@pytest.mark.parametrize("method", ["radar", "compass"])
+def test_a_zone_without_coordinates_is_not_outvoted_by_one_of_many_points(method):
+    survey, test = fastloc.simulate(12, 6, rooms=3, test_points=12)
+    is_fine = survey.zone == "room 1"
+    mixed = survey.replace(position=np.where(is_fine[:, None], survey.position, np.nan))
+    assert fastloc.evaluate(fastloc.train(mixed, method), test).zone_hit_rate > 0.8

@@ -143,3 +143,7 @@ def test_uci_rooms_are_98_percent_right(data):
     is_late = np.arange(len(rooms)) % 500 >= 350
     model = fastloc.train(rooms[~is_late], "random-forest")
     assert fastloc.evaluate(model, rooms[is_late]).zone_hit_rate >= 0.98
+
+
+def test_a_regression_tree_tells_floors_that_lie_over_one_another():
+    assert fastloc.evaluate(fastloc.train(SURVEY, "regression-tree"), TEST).floor_hit_rate > 0.9
