@@ -10,10 +10,11 @@ import numpy as np
 
 from fastloc.base.arrays import Array
 from fastloc.base.text import printable
+from fastloc.compiler.layout import Field
 from fastloc.model import Fix, Fixes
 from fastloc.survey.formulas import guard
-from fastloc.survey.places import Places
 
+_ANSWERS = ("x", "y", "z", "floor", "building", "zone")
 _MEASURES = ("known", "confidence", "radius", "matched_aps", "unknown_aps")
 _TEXT = ("building", "zone", "device")
 _SPELLED = {True: "true", False: "false"}
@@ -22,12 +23,9 @@ _SPELLED = {True: "true", False: "false"}
 class FixWriter:
     """JSON has every field of a fix. CSV leaves out those that the model cannot answer."""
 
-    def __init__(self, places: Places, as_json: bool) -> None:
-        axes = "xyz"[: 0 if places.position is None else places.position.shape[1]]
-        labels = [
-            name for name in ("floor", "building", "zone") if getattr(places, name) is not None
-        ]
-        self._fields = list(Fix().as_dict()) if as_json else [*axes, *labels, *_MEASURES]
+    def __init__(self, fields: Field, as_json: bool) -> None:
+        answers = [name for name in _ANSWERS if Field[name.upper()] in fields]
+        self._fields = list(Fix().as_dict()) if as_json else [*answers, *_MEASURES]
         self._values = attrgetter(*self._fields)
         self._columns = [*self._fields, "time", "device"]
         self._texts = [at for at, name in enumerate(self._columns) if name in _TEXT]

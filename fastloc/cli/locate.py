@@ -59,7 +59,7 @@ def locate(
     if not (live or files) and sys.stdin.isatty():
         raise InputError("there are no scans to locate; name a file, or give - or --live")
     model = fastloc.load(model_file)
-    follower, writer = _Follower(model, window, track, heading), FixWriter(model.places, as_json)
+    follower, writer = _Follower(model, window, track, heading), FixWriter(model.fields, as_json)
     if live:
         from fastloc.survey.scanners import live_scans
 

@@ -1,6 +1,6 @@
 """From the forms in which users hold scans to the forms that the runtime reads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +37,10 @@ def as_windows(
     scans: Scans, heading: ArrayLike | None, size: int, aps: int, number_of: Callable[[str], int]
 ) -> Windows:
     """Named scans are matched by `number_of`; a plain table must have the model's `aps` columns."""
+    if isinstance(scans, Mapping):
+        raise InputError("locate_many takes many scans; give one scan to locate")
+    if isinstance(scans, Iterator):
+        scans = list[Any](scans)
     if hasattr(scans, "columns"):
         scans = Survey(scans)  # type: ignore[arg-type]
     elif isinstance(scans, Sequence) and all(isinstance(scan, Mapping) for scan in scans):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any, Self, overload
 
 import numpy as np
 
@@ -49,8 +50,15 @@ class Fixes:
     def __repr__(self) -> str:
         return f"<{len(self):,} fixes, {self.known.sum():,} of them known>"
 
-    def __getitem__(self, index: int) -> Fix:
-        position, confidence, radius, floor, zone, building, *rest = self._records[index].item()
+    @overload
+    def __getitem__(self, index: int) -> Fix: ...
+    @overload
+    def __getitem__(self, index: slice | Array | list[int]) -> Self: ...
+    def __getitem__(self, index: Any) -> Fix | Self:
+        """One fix, or the fixes chosen by a slice, a mask or their indices."""
+        if (chosen := self._records[index]).ndim:
+            return type(self)(chosen, self._fields, self._labels)
+        position, confidence, radius, floor, zone, building, *rest = chosen.item()
         known, matched_aps, unknown_aps = rest
         x, y, z = position
         zone, building = (
@@ -62,7 +70,7 @@ class Fixes:
         )
 
     def __iter__(self) -> Iterator[Fix]:
-        return map(self.__getitem__, range(len(self)))
+        return (self[index] for index in range(len(self)))
 
     @property
     def position(self) -> Doubles | None:

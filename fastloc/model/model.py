@@ -15,7 +15,8 @@ from fastloc.compiler.image import Contents, read_image
 from fastloc.compiler.layout import Field, Kind
 from fastloc.model.batches import Scan, Scans, as_levels, as_windows
 from fastloc.model.fixes import FIX, Fixes, floors_of, name_labels
-from fastloc.survey.places import Frame, Places
+from fastloc.survey.places import Frame, Places, group_rows
+from fastloc.survey.survey import Survey
 from fastloc_ext import native
 
 if TYPE_CHECKING:
@@ -81,8 +82,11 @@ class Model(native.Locator):
 
     @cached_property
     def places(self) -> Places:
-        """The references, classes or leaves that the model answers from."""
+        """The distinct places among the references, classes or leaves that it answers from."""
         table, has = self._contents.arrays["places"], self.fields.__contains__
+        labels = (table[name] for name in ("building", "floor", "zone"))
+        place = group_rows(*labels, *table["position"].T, size=len(table))
+        table = table[np.sort(np.unique(place, return_index=True)[1])]
         position = self.frame.from_metres(table["position"][:, : len(self.frame.origin)])
         return Places(
             np.where(np.isnan(position[:, :1]), np.nan, position) if has(Field.X) else None,
@@ -109,8 +113,10 @@ class Model(native.Locator):
 
     def _as_scans(self, scans: Any) -> list[Any]:
         """A scan or a window in any other form, as dicts or contiguous rows."""
-        if hasattr(scans, "columns"):
-            raise InputError("locate takes one scan or window; give a data frame to locate_many")
+        if hasattr(scans, "columns") or isinstance(scans, Survey):
+            raise InputError(
+                "locate takes one scan or window; give a survey or a data frame to locate_many"
+            )
         if hasattr(scans, "items"):
             return [dict(scans.items())]
         if isinstance(scans, Sequence) and all(isinstance(scan, Mapping) for scan in scans):

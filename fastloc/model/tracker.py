@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ _USUAL_INTERVAL = 2.0  # seconds, assumed when a scan has no time
 _STALE_AFTER = 30.0  # a scanner's cache lasts no longer, and nor does a guess without a scan
 _SUREST = 0.9  # scans a few seconds apart share their errors, so none counts for more
 
+Time = float | datetime | np.datetime64
 Area = tuple[Any, int | None, Any]  # building, floor, zone
 
 
@@ -47,6 +49,8 @@ class Tracker:
     tends to stay in a zone or on a floor."""
 
     def __init__(self, model: Model, *, speed: float = 1.4, dwell: float = 60.0) -> None:
+        if not isinstance(model, Model):
+            raise InputError(f"the model is a {type(model).__name__}; use fastloc.train or load")
         if not (0 < speed < math.inf and 0 < dwell < math.inf):
             raise InputError(f"speed is {speed} and dwell is {dwell}; both must be above 0")
         self.model, self.speed, self.dwell = model, speed, dwell
@@ -62,9 +66,9 @@ class Tracker:
         self._now = self._updated = -math.inf
 
     def update(
-        self, scan: Scan | Sequence[Scan], time: float | None = None, heading: float | None = None
+        self, scan: Scan | Sequence[Scan], time: Time | None = None, heading: float | None = None
     ) -> Fix:
-        """The device's fix, given one more scan or window, taken at `time` in seconds.
+        """The device's fix, given one more scan or window, at `time`: seconds, or a datetime.
 
         A repeat of the last scan changes nothing. Through a scan with no known AP, the last fix
         holds for a while, with `known` false. An earlier time than the last starts a new track.
@@ -81,7 +85,11 @@ class Tracker:
             self._scan, self._updated = scans, self._now
         return self._fix
 
-    def _advance(self, time: float | None) -> None:
+    def _advance(self, time: Time | None) -> None:
+        if isinstance(time, np.datetime64):
+            time = float((time - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+        elif isinstance(time, datetime):
+            time = time.timestamp()
         try:
             now = math.nan if time is None else float(time)
         except (TypeError, ValueError) as error:

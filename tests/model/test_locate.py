@@ -193,3 +193,26 @@ def test_loading_and_locating_import_no_heavy_library(model, tmp_path):
         [sys.executable, "-c", script, tmp_path / "site.floc"], text=True
     )
     assert not {"numba", "sklearn", "scipy", "polars", "matplotlib", "rich"} & set(modules.split())
+
+
+class TestManyFixes:
+    survey, test = fastloc.simulate(12, 6, rooms=3, test_points=3)
+    model = fastloc.train(survey, "knn")
+
+    def test_a_slice_or_a_mask_chooses_fixes(self):
+        fixes = self.model.locate_many(self.test)
+        assert list(fixes[3:9]) == list(fixes)[3:9]
+        assert set(fixes[fixes.zone == fixes[0].zone].zone) == {fixes[0].zone}
+
+    def test_scans_may_come_from_a_generator(self):
+        fixes = self.model.locate_many(self.test.scan(at) for at in range(3))
+        assert list(fixes) == list(self.model.locate_many(self.test[:3]))
+
+    def test_each_call_points_to_the_other(self):
+        with pytest.raises(fastloc.InputError, match="to locate_many"):
+            self.model.locate(self.test)
+        with pytest.raises(fastloc.InputError, match="one scan to locate"):
+            self.model.locate_many(self.test.scan(0))
+
+    def test_a_place_is_listed_once_however_many_scans_it_has(self):
+        assert self.model.places.size == 12

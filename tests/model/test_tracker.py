@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import numpy as np
 import pytest
 
@@ -90,3 +92,12 @@ def test_bad_arguments_are_refused():
         fastloc.Tracker(ROOMS, speed=0)
     with pytest.raises(fastloc.InputError, match="seconds"):
         fastloc.Tracker(ROOMS).update({}, "noon")
+
+
+@pytest.mark.parametrize(
+    "stamp", [lambda s: datetime.fromtimestamp(s, UTC), lambda s: np.datetime64(s * 10**9, "ns")]
+)
+def test_datetimes_count_as_their_seconds(stamp):
+    by_stamp, by_seconds = fastloc.Tracker(ROOMS), fastloc.Tracker(ROOMS)
+    for second, scan in enumerate(scans("hhhlhll")):
+        assert by_stamp.update(scan, stamp(second)) == by_seconds.update(scan, second)
