@@ -50,7 +50,7 @@ def compare(
     """
     if not (0 < seconds <= 3600 and 0 < watts < 1e4):
         raise InputError("seconds must be above 0 and at most 3,600, and watts a positive wattage")
-    design = Design(window, split, folds, per_point)
+    design = Design(window, split, folds, per_point).checked()
     problems = _problems(survey, test, design, list(seed) if isinstance(seed, Iterable) else [seed])
     entrants = _methods(methods)
     if not problems or not entrants:
@@ -107,7 +107,7 @@ def _problems(
         name: site if isinstance(site, tuple) else (site, None) for name, site in sites.items()
     }
     return [
-        Problem.of(name, *pair, design, int(seed))
+        Problem.of(name, *pair, design, seed)
         for name, pair in pairs.items()
         for seed in dict.fromkeys(seeds)
     ]
@@ -116,7 +116,8 @@ def _problems(
 def _methods(given: Iterable[Any] | Mapping[str, Any]) -> list[Method]:
     if isinstance(given, Mapping):
         return [Method.of(method, name) for name, method in given.items()]
-    single = isinstance(given, str) or hasattr(given, "fit")
+    is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], Mapping)
+    single = is_pair or isinstance(given, str) or hasattr(given, "fit")
     methods, seen = [], Counter[str]()
     for method in map(Method.of, [given] if single else given):
         seen[method.name] += 1

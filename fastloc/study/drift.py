@@ -17,6 +17,7 @@ _WHOLE_SITE = 0.75  # the share of the site that test scans must visit to stand 
 _FEWEST_SCANS = 10
 _ENOUGH_SCANS = 100_000
 _LEAST_SHIFT_DB = 5.0
+_LEAST_OFFSET_DB = 4.0
 _SPREAD_OVER_PLACES_DB = 10.0
 _NAMES_SHOWN = 4
 
@@ -59,8 +60,9 @@ def find_drift(model: Model, test: Survey) -> Drift:
         level, uncertainty = _mean_levels(readings, test.place_index)
         shift = level - profile.level
         drift["offset_db"] = offset = round(float(np.median(shift[compared])), 1)
-        # Going back to the very same places takes away the luck of where the scans fell.
-        least = np.maximum(_LEAST_SHIFT_DB, 3 * uncertainty * np.sqrt(1 - revisited))
+        # Both surveys had luck in where their scans fell, unless they went to the very same places.
+        luck = uncertainty * np.sqrt((1 - revisited) * (1 + min(places / model.places.size, 1)))
+        least = np.maximum(_LEAST_SHIFT_DB, 3 * luck)
         for ap in np.flatnonzero(compared & (abs(shift - offset) > least)):
             drift["shifted_aps"][aps[ap]] = round(float(shift[ap]) - offset, 1)
     return drift
@@ -74,7 +76,7 @@ def describe_drift(drift: Drift) -> list[tuple[str, str]]:
         "New APs": drift["new_aps"],
     }
     rows = [(title, first_few(names, _NAMES_SHOWN)) for title, names in lists.items() if names]
-    if abs(drift["offset_db"] or 0) >= _LEAST_SHIFT_DB / 2:
+    if abs(drift["offset_db"] or 0) >= _LEAST_OFFSET_DB:
         rows.append(("All levels", f"{drift['offset_db']:+.1f} dB since training"))
     return rows
 
@@ -108,13 +110,11 @@ def _coverage(surveyed: Places, test: Survey) -> tuple[float, float]:
 
 def _mean_levels(readings: SparseRows, place: Array) -> tuple[Doubles, Doubles]:
     """Each AP's mean level, and its standard error with a place counted as one observation."""
-    shape = (int(place.max()) + 1, readings.width)
-    by_place = SparseRows.from_cells(
-        place[readings.rows], readings.columns, readings.values, shape
-    ).columns
-    places, scans = (
-        np.bincount(columns, minlength=readings.width).clip(min=1)
-        for columns in (by_place, readings.columns)
-    )
-    totals = np.bincount(readings.columns, readings.values, readings.width)
-    return totals / scans, _SPREAD_OVER_PLACES_DB / np.sqrt(places)
+    _, columns, levels, aps = readings
+    scans = np.bincount(columns, minlength=aps).clip(min=1)
+    mean = np.bincount(columns, levels, aps) / scans
+    spread = np.sqrt(np.bincount(columns, (levels - mean[columns]) ** 2, aps) / scans)
+    cells, counts = np.unique(place[readings.rows] * aps + columns, return_counts=True)
+    # A place with many scans pulls the mean further than one with few.
+    unevenness = np.sqrt(np.bincount(cells % aps, counts**2, aps)) / scans
+    return mean, np.maximum(spread, _SPREAD_OVER_PLACES_DB) * unevenness

@@ -41,6 +41,7 @@ class Report:
     window: int
     no_fix_share: float
     unknown_share: float  # `known` was false, with or without a fix
+    scans_per_fix: float = 1.0  # under `window` where a place had too few scans in a row
     scored_positions: int = 0  # how many fixes are behind the errors
     mean: float | None = None
     std: float | None = None
@@ -88,7 +89,8 @@ class Report:
             if interval := mean_interval(values, outcomes.truth.place_index[rows]):
                 figures["intervals"][name] = list(interval)
         no_fix, unknown = (float(np.mean(~flags)) for flags in (outcomes.answered, outcomes.known))
-        return cls(len(outcomes.truth), window, no_fix, unknown, **figures)
+        scans_per_fix = float(outcomes.scans.mean())
+        return cls(len(outcomes.truth), window, no_fix, unknown, scans_per_fix, **figures)
 
     def as_dict(self) -> dict[str, Any]:
         """Everything but `errors`, ready for JSON."""
@@ -97,13 +99,16 @@ class Report:
     def __repr__(self) -> str:
         scans = "single scans" if self.window == 1 else f"windows of {self.window} scans"
         rows = [("Fixes", f"{self.fixes:,} ({scans})")]
+        if self.scans_per_fix < self.window:
+            short = f"{self.scans_per_fix:.1f} scans on average, as a window stays at one place"
+            rows.append(("", short))
         if 0 < self.scored_positions < self.fixes:
             rows.append(("", f"{self.scored_positions:,} have a position to score"))
         for name, title, style in _LINES:
             if (value := getattr(self, name)) is not None and (value or name != "point_hit_rate"):
                 text = style.format(value)
-                if name in self.intervals:
-                    low, high = map(style.format, self.intervals[name])
+                low, high = map(style.format, self.intervals.get(name, (value, value)))
+                if low != high:  # with no miss to resample, the bootstrap knows nothing
                     text += f"  (95% interval {low} to {high})"
                 rows.append((title, text))
         if self.no_fix_share and self.mean_of_fixed is not None:

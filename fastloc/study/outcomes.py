@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from fastloc.base.arrays import Array, Bools, Doubles, Labels
+from fastloc.base.arrays import Array, Bools, Doubles, Indices, Labels
 from fastloc.base.errors import InputError, SurveyError
 from fastloc.survey import fields
 from fastloc.survey.metrics import position_errors
@@ -36,6 +36,7 @@ class Outcomes(NamedTuple):
 
     truth: Survey  # each window's first scan
     answers: Places
+    scans: Indices
     answered: Bools
     known: Bools
     radius: Doubles
@@ -46,13 +47,15 @@ class Outcomes(NamedTuple):
     @classmethod
     def of(cls, model: Locator, test: Survey, window: int) -> Self:
         check_test_survey(test, model.aps, model.places, model.degrees)
-        truth = test if window == 1 else test[test.windows(window)[0]]
+        firsts, ends = test.windows(window)
+        truth = test if window == 1 else test[firsts]
         fixes = model.locate_many(test, window=window)
         answers = Places(fixes.position, fixes.zone, fixes.floor, fixes.building)
         given = [is_given(field) for field in answers if field is not None]
         return cls(
             truth,
             answers,
+            scans=ends - firsts,
             answered=np.any(given, axis=0),
             known=fixes.known,
             radius=np.full(len(truth), np.nan) if fixes.radius is None else fixes.radius,

@@ -149,6 +149,7 @@ def tables(rows: Sequence[Row]) -> dict[str, Table]:
     accuracy: dict[str, tuple[str, Callable[[Any], str]]] = {
         "mean m": ("accuracy.mean", metres),
         "95% interval": ("accuracy.intervals", _interval),
+        "scans a fix": ("accuracy", _short_windows),
         "of fixes": ("accuracy", _scored_share),
         "median": ("accuracy.median", metres),
         "p75": ("accuracy.p75", metres),
@@ -190,6 +191,10 @@ def _table(rows: list[Row], layout: dict[str, tuple[str, Callable[[Any], str]]])
 
 def _interval(intervals: dict[str, list[float]]) -> str:
     return "{:.2f} to {:.2f}".format(*intervals["mean"]) if "mean" in intervals else ""
+
+
+def _short_windows(report: Report) -> str:
+    return f"{report.scans_per_fix:.1f}" if report.scans_per_fix < report.window else ""
 
 
 def _scored_share(report: Report) -> str:

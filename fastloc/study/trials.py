@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from fastloc.base.checks import check_count, check_seed
 from fastloc.base.errors import FastlocError, InputError
 from fastloc.base.progress import track
 from fastloc.methods import settings_of, train
@@ -32,6 +33,13 @@ class Design(NamedTuple):
     folds: int | None = None  # None holds out one part
     per_point: int | None = None
 
+    def checked(self) -> Self:
+        folds, per_point = (
+            None if count is None else check_count(name, count)
+            for name, count in (("folds", self.folds), ("per_point", self.per_point))
+        )
+        return type(self)(check_count("the window", self.window), self.split, folds, per_point)
+
 
 class Method(NamedTuple):
     name: str  # as shown
@@ -44,6 +52,8 @@ class Method(NamedTuple):
         kind, settings = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
         if isinstance(kind, str) and isinstance(settings, Mapping):
             settings_of(kind)  # a misspelt name stops the study before it starts
+            if taken := settings.keys() & {"survey", "method"}:
+                raise InputError(f"{kind} has no setting {taken.pop()!r}; leave it out")
             changes = ",".join(f"{key}={value}" for key, value in settings.items())
             return cls(name or (f"{kind}:{changes}" if changes else kind), kind, settings)
         if settings or not hasattr(kind, "get_params") or isinstance(kind, type):
@@ -78,10 +88,7 @@ class Problem(NamedTuple):
     def of(cls, site: str, survey: Survey, test: Survey | None, design: Design, seed: int) -> Self:
         if not isinstance(survey, Survey):
             raise InputError(f"the survey is a {type(survey).__name__}; use fastloc.read first")
-        if design.window < 1 or (design.per_point is not None and design.per_point < 1):
-            raise InputError("window and per_point must each be at least 1")
-        if not 0 <= seed < 2**32:
-            raise InputError(f"the seed is {seed}; give a whole number from 0 to 2^32 - 1")
+        design, seed = design.checked(), check_seed(seed)
         if test is not None:
             if design.folds is not None or design.split != "auto":
                 raise InputError("a test survey leaves nothing to split; drop it, or the split")

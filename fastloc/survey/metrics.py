@@ -9,7 +9,7 @@ from fastloc.survey.survey import Survey
 
 IPIN_METRES_A_FLOOR = 15.0
 _RESAMPLES = 1000
-_MOST_GROUPS = 2000
+_MOST_GROUPS = 250
 
 
 def position_errors(truth: Survey, position: Array, *, horizontal: bool = False) -> Doubles:
@@ -43,7 +43,8 @@ def mean_interval(values: Array, places: Indices, seed: int = 0) -> tuple[float,
     group = (random.permutation(len(distinct)) % _MOST_GROUPS)[group]
     totals, counts = np.bincount(group, values), np.bincount(group)
     drawn = random.integers(len(totals), size=(_RESAMPLES, len(totals)))
-    low, high = np.percentile(totals[drawn].sum(axis=1) / counts[drawn].sum(axis=1), (2.5, 97.5))
+    means = totals.take(drawn).sum(axis=1) / counts.take(drawn).sum(axis=1)
+    low, high = np.percentile(means, (2.5, 97.5))
     return float(low), float(high)
 
 

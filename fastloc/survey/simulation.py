@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Doubles, Floats, Indices, Ints, SparseRows, starts_of
+from fastloc.base.checks import check_seed
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_APS, MAX_SCANS
 from fastloc.base.progress import track
@@ -62,7 +63,7 @@ def simulate(
         raise InputError(f"a survey holds at most {MAX_SCANS:,} scans and {MAX_APS:,} APs")
 
     # Separate streams, so that the size of the survey changes neither building nor test scans.
-    layout, surveying, testing = np.random.default_rng(seed).spawn(3)
+    layout, surveying, testing = np.random.default_rng(check_seed(seed)).spawn(3)
     building = _Building.design(rooms, floors, aps, layout)
     if headings:
         turns = np.arange(per_point) * headings // per_point * 360 / headings

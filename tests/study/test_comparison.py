@@ -158,3 +158,16 @@ def test_peak_memory_sees_what_was_freed_again(traced, monkeypatch):
         monkeypatch.setattr(machine, "_restart_peak_memory", lambda: None)
     total, _, peak = machine.timed_with_peak_memory(lambda: np.ones(5_000_000).sum())
     assert (total, peak) == (5e6, pytest.approx(40e6, rel=0.15))
+
+
+def test_a_lone_pair_is_one_method_and_numpy_counts_are_saved():
+    study = fastloc.compare(SURVEY, TEST, ("knn", {"k": 1}), window=np.int64(20), **QUICK)
+    assert [row.method for row in study] == ["knn:k=1"]
+    assert json.loads(study.to_json())["design"]["window"] == 20
+    assert "scans a fix" in str(study)
+
+
+@pytest.mark.parametrize("wrong", [{"seed": None}, {"seed": 1.5}, {"folds": 2.5}])
+def test_counts_must_be_whole(wrong):
+    with pytest.raises(fastloc.InputError, match="whole number"):
+        fastloc.compare(SURVEY, methods="knn", **wrong)

@@ -129,3 +129,23 @@ class TestDrift:
         wing = test[test.position[:, 0] < 25]
         drift = fastloc.evaluate(fastloc.train(survey, "knn"), wing).drift
         assert (drift["vanished_aps"], drift["shifted_aps"]) == ([], {})
+
+    def test_a_lingering_tester_shifts_no_ap(self):
+        survey, test = fastloc.simulate(600, 100, per_point=2, test_points=300, per_test_point=1)
+        lingering = test[np.r_[: len(test), np.arange(0, len(test), 30).repeat(100)]]
+        drift = fastloc.evaluate(fastloc.train(survey, "knn"), lingering).drift
+        assert drift["offset_db"] is not None
+        assert drift["shifted_aps"] == {}
+
+
+def test_windows_cut_short_are_owned_up_to(model):
+    report = fastloc.evaluate(model, TEST, window=50)
+    assert report.scans_per_fix == 10
+    assert "10.0 scans on average" in str(report)
+    assert "on average" not in str(fastloc.evaluate(model, TEST, window=10))
+
+
+def test_no_miss_shows_no_interval():
+    report = fastloc.evaluate(fastloc.train(SURVEY, "knn", k=1), SURVEY)
+    assert report.floor_hit_rate == 1
+    assert "100.0% to 100.0%" not in str(report)
