@@ -5,7 +5,8 @@
 
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 import click
@@ -53,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with reporting():
+        with _interruptible(), reporting():
             _GROUP.main(arguments, "fastloc", standalone_mode=False)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(INTERRUPTED)
@@ -67,6 +68,28 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except MemoryError:
         _refuse("out of memory; use fewer scans or APs, or a smaller method")
     sys.exit(0)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Ctrl-C inside a callback of Numba's compiler is swallowed, and comes out as another error."""
+    usual, swallowed = sys.unraisablehook, []
+
+    def notice(event: "sys.UnraisableHookArgs") -> None:
+        if event.exc_type is KeyboardInterrupt:
+            swallowed.append(event.exc_value)
+        else:
+            usual(event)
+
+    sys.unraisablehook = notice
+    try:
+        yield
+    except Exception as error:
+        if swallowed:
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        sys.unraisablehook = usual
 
 
 def _refuse(reason: object) -> None:

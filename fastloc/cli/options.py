@@ -35,7 +35,9 @@ def repeatable(*names: str, help: str, **rest: Any) -> Decorator:
 model_file = click.argument("model_file", metavar="MODEL", type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 seed = count("--seed", least=0, default=0, help="Fixes every random choice.")
-window = count("--window", default=1, help="Average this many consecutive scans for a fix.")
+window = count(
+    "--window", most=10_000, default=1, help="Average this many consecutive scans for a fix."
+)
 per_point = count("--per-point", help="Train on at most this many scans a point and heading.")
 folds = count("--folds", least=2, help="Without test scans: test each of N parts in turn.")
 hold_out = click.option(
@@ -48,6 +50,8 @@ hold_out = click.option(
 
 def read_survey(files: Sequence[Path], reading: "ReadOptions") -> "Survey":
     """Read, and say what was taken for what."""
+    if model := next(filter(is_model_file, files), None):
+        raise InputError(f"{model}: is a model, where a survey belongs; check the order of files")
     survey: Survey = fastloc.read(files, **reading)
     for note in survey.notes:
         say(note)
@@ -81,13 +85,26 @@ def _parse_value(text: str) -> Any:
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Before the long work: each output's folder exists, and no output would replace an input."""
-    sources = {path.resolve() for path in inputs}
+    """Before the long work: each output can be written, and would replace no other named file."""
+    sources, written = {path.resolve() for path in inputs}, set[Path]()
     for output in filter(None, outputs):
         if output.resolve() in sources:
             raise InputError(f"{output}: is also an input; give the output another name")
+        if output.resolve() in written:
+            raise InputError(f"{output}: is named for two outputs; give each its own name")
+        written.add(output.resolve())
+        if output.is_dir():
+            raise InputError(f"{output}: is a folder; give the name of a file to write")
         if not output.resolve().parent.is_dir():
             raise InputError(f"{output}: cannot be written, as its folder does not exist")
+
+
+def check_replaceable(output: Path | None, start: bytes, kind: str) -> None:
+    """An output replaces only an older one of its kind, so that a slip never costs a survey."""
+    if output and output.is_file():
+        with output.open("rb") as file:
+            if not start.startswith(file.read(len(start))):
+                raise InputError(f"{output}: exists and is not {kind}; delete it, or name another")
 
 
 def is_model_file(path: Path) -> bool:

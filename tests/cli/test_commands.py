@@ -1,3 +1,4 @@
+import ctypes
 import json
 import re
 from pathlib import Path
@@ -109,3 +110,36 @@ def test_the_reference_names_every_option(command):
     reference = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
     for names in re.findall(r"^  ((?:-\w, )?--[\w-]+)", run(command, "--help").out, re.MULTILINE):
         assert "--help" in names or any(f"`{name}" in reference for name in names.split(", "))
+
+
+@pytest.mark.parametrize(
+    ("command", "option"), [("train", "-o"), ("compare", "--csv"), ("compare", "--report")]
+)
+def test_an_output_replaces_its_own_kind_but_never_a_survey(site, tmp_path, command, option):
+    output = tmp_path / "out"
+    quick = ["--seconds", 0.001] if command == "compare" else []
+    arguments = command, site.train, "-m", "radar", *quick, option, output
+    assert [run(*arguments).status for _ in range(2)] == [0, 0]
+    output.write_bytes(site.test.read_bytes())
+    assert "exists and is not" in run(*arguments).err
+    assert output.read_bytes() == site.test.read_bytes()
+
+
+def test_slips_in_the_arguments_are_named(site, tmp_path):
+    out = tmp_path / "out"
+    assert "two outputs" in run("compare", site.train, "--csv", out, "--report", out).err
+    assert "is a folder" in run("train", site.train, "-o", tmp_path).err
+    assert "is a model" in run("evaluate", site.test, site.model_file).err
+    assert "no setting 'method'" in run("evaluate", site.train, "-m", "knn:method=3").err
+
+
+def test_an_interrupt_that_a_callback_swallows_still_ends_quietly(site, tmp_path, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    def train(*arguments, **settings):
+        ctypes.CFUNCTYPE(None)(interrupt)()
+        raise RuntimeError("no compiled object yet")
+
+    monkeypatch.setattr(fastloc, "train", train)
+    assert run("train", site.train, "-o", tmp_path / "out").status == 130
