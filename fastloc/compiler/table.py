@@ -18,7 +18,7 @@ from fastloc_ext import native
 
 
 class _TableModel:
-    """What both back ends share: checking rows, and saving."""
+    """What both back ends share: checking rows."""
 
     n_features: int
     feature_names: Sequence[str] | None
