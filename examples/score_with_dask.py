@@ -12,14 +12,19 @@ import dask.dataframe as dd
 from distributed import Client
 
 import fastloc
+from fastloc.survey.names import ap_key
 
 
 def locate_partition(scans, model):
-    levels = scans.reindex(columns=model.aps).to_numpy("float32", na_value=float("nan"))
+    known = set(map(ap_key, model.aps))  # a BSSID has many spellings
+    aps = [name for name in scans.columns if ap_key(name) in known]
+    if not aps:
+        raise ValueError("no column of the log is an AP of the model")
+    levels = scans[aps].astype("float32")
     fixes = model.locate_many(levels, heading=scans.get("heading"))
     fields = {name: getattr(fixes, name) for name in ("x", "y", "floor", "zone", "known")}
     answers = {name: values for name, values in fields.items() if values is not None}
-    result = scans.drop(columns=list(model.aps), errors="ignore").assign(**answers)
+    result = scans.drop(columns=aps).assign(**answers)
     return result.astype({"zone": "string"}) if "zone" in answers else result
 
 
@@ -35,4 +40,6 @@ def score(model_file, log_folder, fixes_folder, scheduler=None):
 
 
 if __name__ == "__main__":
+    if len(sys.argv) not in (4, 5):
+        sys.exit(__doc__)
     score(*sys.argv[1:])

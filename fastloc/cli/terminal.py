@@ -44,8 +44,14 @@ def reporting() -> Iterator[None]:
 
 
 class _Notes(logging.Handler):
+    """Skips a note that repeats the last, as each method and fold of a study would."""
+
+    _last = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        if (note := record.getMessage()) != self._last:
+            say(note)
+            self._last = note
 
 
 class _Bars:

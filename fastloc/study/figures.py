@@ -31,6 +31,7 @@ STYLE: Any = {
     "grid.alpha": 0.25,
     "legend.frameon": False,
     "savefig.dpi": 150,
+    "svg.fonttype": "none",  # the viewer's fonts have scripts that matplotlib's lack
     "svg.hashsalt": "fastloc",
     "text.parse_math": False,  # names are the user's text
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from fastloc.base.checks import check_count, check_seed
 from fastloc.base.errors import FastlocError, InputError
 from fastloc.base.progress import track
 from fastloc.methods import settings_of, train
+from fastloc.model import Model
 from fastloc.study.cost import Cost
-from fastloc.study.evaluation import Report
+from fastloc.study.evaluation import Report, evaluate
 from fastloc.study.machine import cpu_name, timed_with_peak_memory
 from fastloc.study.outcomes import Locator, Outcomes, check_test_survey
 from fastloc.survey import splits
@@ -187,6 +188,9 @@ def run_trial(problem: Problem, method: Method) -> Trial:
 def cross_validate(problem: Problem, method: Method) -> Report:
     """A method's accuracy alone, over the problem's folds."""
     window = problem.design.window
+    if isinstance(problem.test, Survey) and isinstance(method.kind, str):  # with drift, then
+        survey, test = next(problem.pairs())
+        return evaluate(cast(Model, method.train(survey, problem.seed)), test, window)
     outcomes = [
         Outcomes.of(method.train(survey, problem.seed), test, window)
         for survey, test in problem.pairs()

@@ -143,3 +143,12 @@ def test_an_interrupt_that_a_callback_swallows_still_ends_quietly(site, tmp_path
 
     monkeypatch.setattr(fastloc, "train", train)
     assert run("train", site.train, "-o", tmp_path / "out").status == 130
+
+
+def test_two_surveys_are_checked_for_drift_and_a_note_is_said_once(site, tmp_path):
+    renamed, gappy = tmp_path / "renamed.jsonl", tmp_path / "gappy.jsonl"
+    fastloc.write(site.scans.replace(aps=["new", *site.scans.aps[1:]]), renamed)
+    assert "Vanished APs" in run("evaluate", site.train, renamed, "-m", "knn").out
+    fastloc.write(site.survey.replace(position=None, zone=[None, *site.survey.zone[1:]]), gappy)
+    result = run("compare", gappy, site.test, "-m", "knn", "-m", "radar", "--seconds", 0.001)
+    assert result.err.count("Left out") == 1

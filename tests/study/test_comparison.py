@@ -171,3 +171,8 @@ def test_a_lone_pair_is_one_method_and_numpy_counts_are_saved():
 def test_counts_must_be_whole(wrong):
     with pytest.raises(fastloc.InputError, match="whole number"):
         fastloc.compare(SURVEY, methods="knn", **wrong)
+
+
+def test_an_svg_keeps_names_in_any_script_as_text(tmp_path):
+    study = fastloc.compare(SURVEY, TEST, {"厨房<b>": "radar"}, **QUICK)
+    assert ">厨房&lt;b&gt;</text>" in study.save_figures(tmp_path)[0].read_text("utf-8")

@@ -52,7 +52,8 @@ def test_the_dask_example_scores_a_partitioned_log(cluster, tmp_path):
     survey, test = SITES["office"]
     model = fastloc.train(survey, "knn")
     model.save(tmp_path / "site.floc")
-    log = pl.DataFrame(test.rss, schema=test.aps).with_row_index("scan")
+    respelled = [name.replace(":", "-") for name in test.aps]
+    log = pl.DataFrame(test.rss, schema=respelled).with_row_index("scan")
     log.to_pandas().assign(day=np.arange(50) // 20).to_parquet(
         tmp_path / "log", partition_cols=["day"]
     )
