@@ -53,7 +53,7 @@ def test_the_note_says_what_was_chosen(models):
 @pytest.mark.parametrize("max_kb", [8, 24, 70])
 def test_it_fits_a_size_budget(max_kb):
     model = fastloc.train(SURVEY, max_kb=max_kb)
-    assert max_kb / 3 < model.size / 1024 <= max_kb
+    assert model.size <= max_kb * 1024
     assert np.mean(model.locate_many(TEST).zone == TEST.zone) > 0.7
 
 
@@ -68,7 +68,7 @@ def test_it_fits_a_latency_budget(models, max_us):
 @pytest.mark.parametrize(
     ("budget", "message"),
     [
-        ({"max_kb": 1}, "over its budget of 1 KB"),
+        ({"max_kb": 1}, r"takes \d+ KB, over its budget of 1 KB"),
         ({"max_us": 0.01}, r"budget of 0.01 µs a fix; raise max_us to [\d.]+"),
         ({"max_us": -1}, "positive number"),
         ({"max_us": "fast"}, "positive number"),

@@ -1,6 +1,5 @@
 """The default method: a blend of engines, chosen and calibrated on held-out scans."""
 
-from fastloc.base.errors import UnsuitableError
 from fastloc.methods.auto.blend import choose_blend
 from fastloc.methods.auto.plan import plan_members
 from fastloc.methods.fitting import Fitted

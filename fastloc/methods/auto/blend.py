@@ -73,8 +73,7 @@ def _blends(plan: Plan) -> list[Blend]:
         if any(weights)
     ]
     spare = [plan.budget.less(*(plan.recipes[at].cost for at in choice)) for choice in choices]
-    fitting = [choice for choice, left in zip(choices, spare, strict=True) if min(left) >= 0]
-    fullest, *others = fitting or choices[:1]  # if none fits, `train` refuses it by its size
+    fullest, *others = (each for each, left in zip(choices, spare, strict=True) if min(left) >= 0)
     return [Blend(fullest), Blend(fullest, _SHARP_FOCUS), *map(Blend, others)]
 
 

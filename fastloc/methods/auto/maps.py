@@ -38,9 +38,9 @@ _NEAREST_RAREST = 0.25
 _NEAREST_SHARPNESS = 6.0
 
 
-def gaussian_map(survey: Survey, *, by_heading: bool) -> Member:
+def gaussian_map(survey: Survey, *, places: int, by_heading: bool) -> Member:
     """Each AP's level, and its chance of being heard, smoothed over neighbouring places."""
-    layout = Layout.of(survey, MOST_PLACES)
+    layout = Layout.of(survey, places)
     features = Features(len(survey.aps), [steady_levels(survey)])
     levels, smoother = features_of(survey, features), layout.smoother(_REACH)
     # Readings share their errors, so many are worth little more than a few.

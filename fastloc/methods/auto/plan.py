@@ -11,7 +11,7 @@ import numpy as np
 from fastloc.base.errors import InputError, UnsuitableError
 from fastloc.compiler.image import assemble
 from fastloc.methods.auto import maps, net, trees
-from fastloc.methods.auto.layout import Layout
+from fastloc.methods.auto.layout import MOST_PLACES, Layout
 from fastloc.methods.auto.member import Cost, Member
 from fastloc.methods.auto.traits import has_headings, typical_aps
 from fastloc.survey.survey import Survey
@@ -19,7 +19,8 @@ from fastloc.survey.survey import Survey
 Trainer = Callable[[Survey], Member]
 
 _NOTE_BYTES = 900  # with the steps that decide and trust
-_MAPS_SHARE = 0.75  # of a budget; the rest is kept for the net
+_GAUSSIAN_SHARE = 0.6  # of a budget; with more, it would starve the net
+_COARSER_MAPS = 16_384, 4096, 1536
 _MOST_HEADING_CELLS = 200_000
 _REFERENCES = 4096, 512
 # Hidden units, and the most places.
@@ -43,40 +44,22 @@ class Plan(NamedTuple):
 
 
 def plan_members(survey: Survey, max_kb: float | None, max_us: float | None, seed: int) -> Plan:
-    """Two maps and a net, as far as they fit together. Where time is too short for any map, a
-    forest competes with the net."""
+    """The Gaussian map has first call on the budget, then the net, then the nearest scans.
+
+    Where time is too short for a map, a forest competes with the net.
+    """
     budget = _budget(survey, max_kb, max_us)
-    gaussian, nearest = _maps(survey, budget.share(_MAPS_SHARE))
-    room = budget.less(*(each.cost for each in gaussian + nearest))
-    shapes = _net_shapes(survey, is_alone=not gaussian)
-    shape = next((each for each in shapes if each.cost(survey).fits(room)), shapes[-1])
-    cost = shape.cost(survey)
-
-    last = nearest
+    gaussian = _first_that_fits(survey, _gaussian_maps(survey), budget.share(_GAUSSIAN_SHARE))
+    room = budget.less(*(each.cost for each in gaussian))
+    nets = _net(survey, room, seed, is_alone=not gaussian)
+    room = room.less(*(each.cost for each in nets))
+    nearest = _first_that_fits(survey, _nearest_scans(survey), room)
+    recipes = gaussian + nets + nearest
     if max_us is not None and not gaussian + nearest:
-        last = _first_that_fits(survey, _largest_forest(survey, budget, seed), budget)
-        if not last and cost.microseconds > max_us:
-            raise UnsuitableError(
-                f"no model of this survey is estimated to fit the budget of {max_us:g} µs a fix; "
-                f"raise max_us to {math.ceil(cost.microseconds * 10) / 10:g}"
-            )
-    is_quick = shape.places <= _MOST_CLASSES and len(survey.aps) <= _MOST_APS
-    if gaussian + last and not (cost.fits(room) and (is_quick or not gaussian)):
-        return Plan(gaussian + last, budget)
-    train = partial(net.net, shape=shape, seed=seed)
-    return Plan([*gaussian, Recipe(train(survey), train, cost), *last], budget)
-
-
-def _maps(survey: Survey, room: Cost) -> tuple[list[Recipe], list[Recipe]]:
-    """The Gaussian map and the nearest scans, each if it fits."""
-    is_small = survey.places.size * typical_aps(survey) <= _MOST_HEADING_CELLS
-    smoothed = partial(maps.gaussian_map, by_heading=is_small and has_headings(survey))
-    gaussian = _first_that_fits(survey, [smoothed], room)
-    # Where the nearest scans only tell whether a scan is known, a few hundred do.
-    counts = _REFERENCES[-1:] if maps.nearest_weight(survey) < 0.1 else _REFERENCES
-    trainers = (partial(maps.nearest_scans, references=count) for count in counts)
-    room = room.less(*(each.cost for each in gaussian))
-    return gaussian, _first_that_fits(survey, trainers, room)
+        recipes += _first_that_fits(survey, _largest_forest(survey, budget, seed), budget)
+    if not recipes:
+        raise _refusal(survey, budget, max_kb)
+    return Plan(recipes, budget)
 
 
 def _budget(survey: Survey, max_kb: float | None, max_us: float | None) -> Cost:
@@ -97,6 +80,42 @@ def _first_that_fits(survey: Survey, trainers: Iterable[Trainer], room: Cost) ->
         cost = Cost(member.size(survey) if room.size < np.inf else 0, member.microseconds)
         if cost.fits(room):
             return [Recipe(member, train, cost)]
+    return []
+
+
+def _refusal(survey: Survey, budget: Cost, max_kb: float | None) -> UnsuitableError:
+    least = _net_shapes(survey, is_alone=False)[-1].cost(survey)
+    if max_kb is not None and least.size > budget.size:
+        kilobytes = math.ceil(max_kb + (least.size - budget.size) / 1024)
+        return UnsuitableError(
+            f"the smallest auto model takes {kilobytes:,} KB, over its budget of {max_kb:g} KB; "
+            "raise max_kb, or keep fewer APs with best_aps"
+        )
+    return UnsuitableError(
+        f"no auto model is estimated to fit the budget of {budget.microseconds:g} µs a fix; "
+        f"raise max_us to {math.ceil(least.microseconds * 10) / 10:g}"
+    )
+
+
+def _gaussian_maps(survey: Survey) -> Iterator[Trainer]:
+    places = survey.places.size
+    by_heading = places * typical_aps(survey) <= _MOST_HEADING_CELLS and has_headings(survey)
+    for most in (MOST_PLACES, *(fewer for fewer in _COARSER_MAPS if fewer < places)):
+        yield partial(maps.gaussian_map, places=most, by_heading=by_heading)
+
+
+def _nearest_scans(survey: Survey) -> Iterator[Trainer]:
+    """Where they do little but tell whether a scan is known, a few hundred are enough."""
+    for count in _REFERENCES[-1:] if maps.nearest_weight(survey) < 0.1 else _REFERENCES:
+        yield partial(maps.nearest_scans, references=count)
+
+
+def _net(survey: Survey, room: Cost, seed: int, is_alone: bool) -> list[Recipe]:
+    for shape in _net_shapes(survey, is_alone):
+        is_quick = shape.places <= _MOST_CLASSES and len(survey.aps) <= _MOST_APS
+        if shape.cost(survey).fits(room) and (is_quick or is_alone):
+            train = partial(net.net, shape=shape, seed=seed)
+            return [Recipe(train(survey), train, shape.cost(survey))]
     return []
 
 

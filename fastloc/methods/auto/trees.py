@@ -35,7 +35,7 @@ def rows_for(survey: Survey) -> int:
 
 
 def microseconds(survey: Survey, trees: int, rows: int) -> float:
-    return float(0.25 + 0.008 * typical_aps(survey) + trees * 0.0025 * np.log2(rows))
+    return float(0.25 + 0.008 * typical_aps(survey) + trees * 0.003 * np.log2(rows))
 
 
 def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Member:
