@@ -1,5 +1,7 @@
 """The same imported forest and the same MLP, in fastloc and in ONNX Runtime, on one thread."""
 
+from itertools import product
+
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from skl2onnx import to_onnx
@@ -66,12 +68,12 @@ def onnx_net(layers):
     return onnx_session(onnx_graph(nodes, len(layers[0].weights), TensorProto.FLOAT, constants))
 
 
-def mlp_rows(name):
+def mlp_rows(name, hidden):
     """fastloc goes from levels in dBm to a fix; ONNX Runtime is handed the finished features."""
     survey, test = (
         each.replace(zone=None, floor=None, building=None, heading=None) for each in site(name)
     )
-    steps = methods.fit(survey, "mlp").steps
+    steps = methods.fit(survey, "mlp", hidden=hidden, epochs=30).steps
     features, net = (
         next(step for step in steps if isinstance(step, kind)) for kind in (Features, CoordinateNet)
     )
@@ -86,5 +88,6 @@ def mlp_rows(name):
 
 if __name__ == "__main__":
     rows = [row for name in ("Miskolc", "UJIIndoorLoc") for row in forest_rows(name)]
-    rows += [row for name in ("Mannheim", "Miskolc", "UJIIndoorLoc") for row in mlp_rows(name)]
+    for name, hidden in product(("Miskolc", "UJIIndoorLoc"), (20, 256)):
+        rows += mlp_rows(name, hidden)
     print_table(["model", "call", "fastloc", "ONNX Runtime"], rows)

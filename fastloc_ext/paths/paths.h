@@ -18,6 +18,20 @@ typedef struct {
 static inline uint32_t floc_list_heard(const float *levels, uint32_t aps, floc_reading *readings)
 {
     uint32_t count = 0, ap = 0;
+#if FLOC_WIDTH == 16
+    /* Pack the APs' numbers without a branch, then spread them out from the back. */
+    uint32_t *numbers = (uint32_t *)readings;
+    floc_bits next = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    for (; ap + 16 <= aps; ap += 16, next += 16) {
+        const uint32_t bits = floc_at_most(floc_load(levels + ap), floc_splat(FLOC_INFINITY));
+        _mm512_storeu_si512(numbers + count, _mm512_maskz_compress_epi32(bits, (__m512i)next));
+        count += floc_count_bits(bits);
+    }
+    for (size_t at = count; at--;) {
+        const floc_reading reading = {numbers[at], levels[numbers[at]]};
+        floc_copy(readings + at, &reading, sizeof reading);
+    }
+#else
     for (; ap + 32 <= aps; ap += 32) {
         uint32_t bits = 0;
         for (uint32_t lane = 0; lane < 32; lane += FLOC_WIDTH)
@@ -27,6 +41,7 @@ static inline uint32_t floc_list_heard(const float *levels, uint32_t aps, floc_r
             readings[count].level = levels[readings[count].ap];
         }
     }
+#endif
     for (; ap < aps; ap++) {
         readings[count].ap = ap;
         readings[count].level = levels[ap];

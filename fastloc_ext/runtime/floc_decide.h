@@ -165,7 +165,9 @@ static inline void floc_run_decide(const floc_model *model, const floc_decide *s
     } else if (job->n_decided > 1) {
         place = floc_blend(step, job, total, work);
     }
-    if (place.x == place.x && step->rule != FLOC_GEOMETRIC)
+    if (job->n_decided == 1)
+        job->evidence[FLOC_SPREAD] = 0.0f;
+    else if (place.x == place.x && step->rule != FLOC_GEOMETRIC)
         job->evidence[FLOC_SPREAD] = floc_spread(job, &place, total);
     floc_report(model, &place, job->fix);
 }

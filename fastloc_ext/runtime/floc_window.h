@@ -56,36 +56,47 @@ static inline uint32_t floc_sector(float heading)
 {
     if (heading != heading)
         return FLOC_SECTORS;
-    float halves = heading + heading;
+    const float halves = heading + heading;
     int32_t whole = (int32_t)halves;
     whole -= (float)whole > halves;
-    return (uint32_t)((whole % 720 + 720 + 45) / 90 % FLOC_SECTORS);
+    whole += 720 * 3000; /* full turns, to make it positive */
+    return (uint32_t)(whole + 45) / 90 % FLOC_SECTORS;
+}
+
+/* Usually a window is one scan of known APs in order, and needs only copying. */
+static inline int floc_copy_if_tidy(const floc_window *window, uint32_t aps, floc_feature *heard)
+{
+    const floc_reading *readings = window->readings;
+    uint32_t least = 0;
+    for (uint32_t i = 0, count = window->count; i < count; i++) {
+        const floc_reading reading = readings[i];
+        FLOC_REQUIRE(reading.ap >= least && reading.ap < aps);
+        FLOC_REQUIRE(reading.level >= FLOC_WEAKEST_DBM && reading.level <= FLOC_STRONGEST_DBM);
+        floc_copy(heard + i, &reading, sizeof reading);
+        least = reading.ap + 1;
+    }
+    return 1;
 }
 
 static inline floc_status floc_hear(const floc_model *model, floc_job *job, void *work)
 {
     const floc_window *window = job->window;
-    const floc_reading *readings = window->readings;
     const uint32_t aps = model->ap_keys.count;
-    uint32_t unknown = 0, absurd = 0, untidy = 0;
-
-    for (uint32_t i = 0; i < window->count; i++) {
-        float level = readings[i].level;
-        absurd |= (level < FLOC_WEAKEST_DBM) | (level > FLOC_STRONGEST_DBM);
-        unknown += (readings[i].ap >= aps) & (level == level);
-        untidy |= !floc_is_usable(readings[i], aps);
-    }
-    for (uint32_t i = 1; i < window->count; i++)
-        untidy |= readings[i - 1].ap >= readings[i].ap;
-    if (absurd)
-        return FLOC_BAD_LEVEL;
+    uint32_t unknown = 0, absurd = 0;
     if (window->heading < -1e6f || window->heading > 1e6f)
         return FLOC_BAD_HEADING;
 
-    if (untidy)
+    job->n_heard = window->count;
+    if (!floc_copy_if_tidy(window, aps, job->heard)) {
+        for (uint32_t i = 0; i < window->count; i++) {
+            const floc_reading reading = window->readings[i];
+            absurd |= (reading.level < FLOC_WEAKEST_DBM) | (reading.level > FLOC_STRONGEST_DBM);
+            unknown += (reading.ap >= aps) & (reading.level == reading.level);
+        }
+        if (absurd)
+            return FLOC_BAD_LEVEL;
         floc_average(model, job, work);
-    else if ((job->n_heard = window->count) > 0)
-        floc_copy(job->heard, readings, sizeof *readings * window->count);
+    }
     job->sector = floc_sector(window->heading);
     job->fix->matched_aps = job->n_heard;
     job->fix->unknown_aps = unknown;
