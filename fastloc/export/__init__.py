@@ -11,6 +11,7 @@ from fastloc.export import literals, runtime
 from fastloc.export.folder import write_folder
 from fastloc.export.sizes import Sizes, sizes_of
 from fastloc.export.sources import render
+from fastloc.methods import check_max_kb
 from fastloc.model import Model
 
 
@@ -59,11 +60,8 @@ def _engines_of(model: Model | CompiledForest, everything: bool) -> list[str]:
 
 
 def _check_budget(model: Model | CompiledForest, max_kb: float | None) -> None:
-    if max_kb is None:
-        return
-    if not max_kb > 0:
-        raise InputError(f"max_kb is {max_kb!r}; give a positive number of kilobytes")
-    if model.size > max_kb * 1024:
+    check_max_kb(max_kb)
+    if max_kb is not None and model.size > max_kb * 1024:
         is_table = isinstance(model, CompiledForest)
         cure = "fit fewer or shallower trees" if is_table else f"train with --max-kb {max_kb:g}"
         raise UnsuitableError(

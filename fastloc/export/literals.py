@@ -7,7 +7,7 @@ from fastloc.base.errors import InputError
 
 _UNSAFE_BYTE = re.compile(rb"[^A-Za-z0-9 _.,:;()+=-]")
 _IDENTIFIER = re.compile(r"(?!floc(_|$))[a-z][a-z0-9]*(_[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
-_WORDS_A_LINE = 5
+_WORDS_A_LINE = 9
 
 
 def text(value: object) -> str:
@@ -26,9 +26,9 @@ def number(value: float | None) -> str:
 
 
 def words(image: bytes) -> str:
-    """The initialiser of a uint64 array, which compiles several times faster than one of bytes."""
-    padded = image + bytes(-len(image) % 8)
-    backwards = padded[::-1].hex(" ", 8).split()
+    """A uint32 array's initialiser. Bytes compile slower, and so, with GCC, do 64-bit words."""
+    padded = image + bytes(-len(image) % 4)
+    backwards = padded[::-1].hex(" ", 4).split()
     cells = [f"0x{word}," for word in reversed(backwards)]
     starts = range(0, len(cells), _WORDS_A_LINE)
     return "\n".join("".join(cells[start : start + _WORDS_A_LINE]) for start in starts)

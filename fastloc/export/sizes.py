@@ -10,9 +10,9 @@ TYPICAL_READINGS = 64
 _READING_BYTES = _ALIGNMENT = 8
 
 # Bytes on a Cortex-M4 with GCC at -Os, library routines included. A test holds them to the truth.
-_CODE = {"FOREST": 2000, "MAP": 1600, "TABLE": 1000, "NET": 1300}
-_SHARED_CODE = 7100
-_TABLE_CODE = 3000
+_CODE = {"FOREST": 2300, "MAP": 1900, "TABLE": 1200, "NET": 1400}
+_SHARED_CODE = 7200
+_TABLE_CODE = 4600
 _STACK = 800
 
 

@@ -62,8 +62,7 @@ def train(
         raise InputError(f"train takes a Survey, not a {type(survey).__name__}; see fastloc.read")
     if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
         raise InputError(f"the seed is {seed!r}; give a whole number from 0 to 2^32 - 1")
-    if max_kb is not None and not (isinstance(max_kb, Real) and float(max_kb) > 0):
-        raise InputError(f"max_kb is {max_kb!r}; give a positive number of kilobytes")
+    check_max_kb(max_kb)
     require_count(MAX_APS, best_aps=best_aps)
     survey, selection = _usable_scans(survey), {}
     if best_aps is not None:
@@ -104,6 +103,11 @@ def fit(
     named = signature(function).parameters
     given = {name: value for name, value in (("seed", seed), ("max_kb", max_kb)) if name in named}
     return function(survey, **given, **settings)
+
+
+def check_max_kb(max_kb: float | None) -> None:
+    if max_kb is not None and not (isinstance(max_kb, Real) and float(max_kb) > 0):
+        raise InputError(f"max_kb is {max_kb!r}; give a positive number of kilobytes")
 
 
 def settings_of(method: str) -> dict[str, Any]:

@@ -43,16 +43,17 @@ static inline uint8_t floc_code_by_search(const floc_column *column, const doubl
     uint32_t at = 0;
     cuts += column->first;
 #if FLOC_WIDTH >= 8
-    /* Count whole blocks of eight, then within one. Unlike in halving, no load waits for another. */
+    /* Count blocks of eight, then within one. Unlike in halving, no load waits for another. */
     if (column->cuts >= 8) {
         const uint32_t last = column->cuts - 8u;
         for (uint32_t end = 7; end < column->cuts; end += 8)
             at += cuts[end] < value;
         at = 8 * at < last ? 8 * at : last;
         const __m256d bound = _mm256_set1_pd(value);
-        const int low = _mm256_movemask_pd(_mm256_cmp_pd(_mm256_loadu_pd(cuts + at), bound, _CMP_LT_OQ));
-        const int high = _mm256_movemask_pd(_mm256_cmp_pd(_mm256_loadu_pd(cuts + at + 4), bound, _CMP_LT_OQ));
-        return (uint8_t)(at + floc_count_bits((uint32_t)(low | high << 4)));
+        const __m256d low = _mm256_cmp_pd(_mm256_loadu_pd(cuts + at), bound, _CMP_LT_OQ);
+        const __m256d high = _mm256_cmp_pd(_mm256_loadu_pd(cuts + at + 4), bound, _CMP_LT_OQ);
+        const int below = _mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4;
+        return (uint8_t)(at + floc_count_bits((uint32_t)below));
     }
 #endif
     for (uint32_t left = column->cuts; left > 1; left -= left / 2)

@@ -32,7 +32,8 @@ typedef struct {
 /* Work memory holds a tally for each class, then the rows' codes, then the trees' answers. */
 static inline size_t floc_tally_bytes(const floc_forest *forest)
 {
-    return forest->combine <= FLOC_SHARE ? floc_round_up(8 * (size_t)forest->outputs, FLOC_TILE) : 0;
+    const size_t classes = forest->combine <= FLOC_SHARE ? forest->outputs : 0;
+    return floc_round_up(8 * classes, FLOC_TILE);
 }
 
 static inline uint8_t *floc_codes_in(const floc_forest *forest, void *work)
@@ -46,6 +47,7 @@ static inline const uint32_t *floc_answer_rows(const floc_model *model, const fl
                                                uint32_t rows, void *work)
 {
     uint8_t *codes = floc_codes_in(forest, work);
+    uint8_t *answers = codes + (size_t)rows * forest->coder.absent.count;
     const floc_walks walks = {FLOC_AT(uint8_t, model, forest->nodes),
                               FLOC_AT(uint32_t, model, forest->roots),
                               forest->roots.count,
@@ -53,7 +55,7 @@ static inline const uint32_t *floc_answer_rows(const floc_model *model, const fl
                               codes,
                               rows,
                               forest->coder.absent.count,
-                              (uint32_t *)(void *)(codes + (size_t)rows * forest->coder.absent.count)};
+                              (uint32_t *)(void *)answers};
     const int by_heads = !forest->weights.count;
     if (!by_heads || rows != 1)
         floc_walk(&walks);
@@ -128,7 +130,8 @@ static inline void floc_run_forest(const floc_model *model, const floc_forest *f
 }
 
 /* Every child comes before its parent, so every walk ends. */
-FLOC_SPECIALISED int floc_check_words(const floc_model *model, const floc_forest *forest, int is_wide)
+FLOC_SPECIALISED int floc_check_words(const floc_model *model, const floc_forest *forest,
+                                      int is_wide)
 {
     const void *nodes = FLOC_AT(uint8_t, model, forest->nodes);
     const uint32_t bits = forest->child_bits, answers = forest->answers;
@@ -148,7 +151,8 @@ FLOC_SPECIALISED int floc_check_words(const floc_model *model, const floc_forest
 static inline int floc_check_nodes(floc_checker *checker, const floc_forest *forest)
 {
     const int is_wide = forest->child_bits == FLOC_WIDE;
-    FLOC_REQUIRE(is_wide || (forest->child_bits < 24 && !(forest->nodes.count >> forest->child_bits)));
+    FLOC_REQUIRE(is_wide
+                 || (forest->child_bits < 24 && !(forest->nodes.count >> forest->child_bits)));
     FLOC_REQUIRE(floc_check_span(checker, forest->nodes, is_wide ? 8 : 4));
     FLOC_REQUIRE(forest->answers <= forest->nodes.count);
     FLOC_REQUIRE(floc_check_indices(checker, forest->roots, forest->nodes.count));
@@ -184,7 +188,8 @@ static inline int floc_check_forest(floc_checker *checker, const floc_forest *fo
     FLOC_REQUIRE(floc_check_span(checker, forest->weights, 8));
     FLOC_REQUIRE(floc_check_coder(checker, &forest->coder) && floc_check_nodes(checker, forest));
     FLOC_REQUIRE(floc_check_answers(checker, forest));
-    for (size_t tree = 0; tree < forest->weights.count; tree++) /* no sign bit, so that sums sort as integers */
+    /* No weight has a sign bit, so that sums sort as integers. */
+    for (size_t tree = 0; tree < forest->weights.count; tree++)
         FLOC_REQUIRE(FLOC_AT(uint64_t, checker->model, forest->weights)[tree] >> 52 < 0x7FF);
     return floc_need_candidates(checker, turns * floc_proposals(forest))
         && floc_need(&checker->needs.work, floc_tally_bytes(forest))

@@ -96,8 +96,9 @@ static inline void floc_median_values(const floc_model *model, const floc_forest
         else
             low = middle + 1;
     }
+    const double *values = FLOC_AT(double, model, forest->values) + (size_t)low * forest->outputs;
     for (size_t output = 0; output < forest->outputs; output++)
-        out[output] = FLOC_AT(double, model, forest->values)[(size_t)low * forest->outputs + output];
+        out[output] = values[output];
 }
 
 /* Writes a uint32 class for each row or, for a regressor, `outputs` doubles. The model must be a

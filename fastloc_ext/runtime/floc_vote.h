@@ -78,7 +78,8 @@ static inline void floc_hold_votes(const floc_walks *walks, const double *weight
 {
     size_t row = 0;
 #if FLOC_WIDTH >= 8
-    for (; walks->trees <= FLOC_VOTE_TREES && row + FLOC_VOTE_LANES <= walks->rows; row += FLOC_VOTE_LANES)
+    for (; walks->trees <= FLOC_VOTE_TREES && row + FLOC_VOTE_LANES <= walks->rows;
+         row += FLOC_VOTE_LANES)
         floc_count_votes_in_lanes(walks, row, weights, walks->answers + row);
 #endif
     for (; walks->trees > 1 && row < walks->rows; row++)
@@ -117,7 +118,8 @@ static inline void floc_add_shares(const floc_walks *walks, floc_shares table, d
         /* Dividing can turn a one-ulp lead into a tie, and it does so in scikit-learn. */
         uint32_t winner = 0;
         for (uint32_t label = 1; label < table.n_classes; label++)
-            if (tally[label] > tally[winner] && tally[label] / walks->trees > tally[winner] / walks->trees)
+            if (tally[label] > tally[winner]
+                && tally[label] / walks->trees > tally[winner] / walks->trees)
                 winner = label;
         walks->answers[row] = winner;
     }

@@ -1,7 +1,7 @@
 /* Walking one tree for many rows with AVX2 or AVX-512, a row in each lane.
  *
- * A row's codes are few enough to keep in vectors, so choosing the next node takes no load. Fetching
- * it uses plain loads in a pass of their own, which beats the gather instructions.
+ * A row's codes are few enough to keep in vectors, so choosing the next node takes no load.
+ * Fetching it uses plain loads in a pass of their own, which beats the gather instructions.
  * Limits: 32-bit nodes and 64 columns. */
 #ifndef FLOC_WALK_X86_H
 #define FLOC_WALK_X86_H
@@ -22,7 +22,8 @@ typedef struct {
 
 static inline int floc_suits_lanes(const floc_walks *walks)
 {
-    return walks->child_bits != FLOC_WIDE && walks->stride <= FLOC_LANE_COLUMNS && walks->rows >= 48;
+    return walks->child_bits != FLOC_WIDE && walks->stride <= FLOC_LANE_COLUMNS
+        && walks->rows >= 48;
 }
 
 /* The lanes of `later` where the column is `first` or more, and of `earlier` elsewhere. */
@@ -95,7 +96,8 @@ static inline void floc_deal_codes(const floc_walks *walks, size_t first, size_t
                                    floc_group *groups)
 {
     for (size_t lane = 0; lane < floc_round_up(rows, FLOC_WIDTH); lane++) {
-        const uint8_t *codes = walks->codes + (first + (lane < rows ? lane : rows - 1)) * walks->stride;
+        const size_t row = first + (lane < rows ? lane : rows - 1);
+        const uint8_t *codes = walks->codes + row * walks->stride;
         uint8_t *to = (uint8_t *)groups[lane / FLOC_WIDTH].codes + 4 * (lane % FLOC_WIDTH);
         for (size_t tile = 0; tile < walks->stride && tile < FLOC_LANE_COLUMNS; tile += FLOC_TILE)
             for (size_t at = 0; at < FLOC_TILE; at += 4)
@@ -107,7 +109,8 @@ static inline void floc_walk_lanes(floc_walks walks)
 {
     floc_group groups[FLOC_GROUPS];
     for (size_t first = 0; first < walks.rows; first += FLOC_LANE_ROWS) {
-        const size_t rows = walks.rows - first < FLOC_LANE_ROWS ? walks.rows - first : FLOC_LANE_ROWS;
+        const size_t left = walks.rows - first;
+        const size_t rows = left < FLOC_LANE_ROWS ? left : FLOC_LANE_ROWS;
         const size_t count = (rows + FLOC_WIDTH - 1) / FLOC_WIDTH, whole = rows / FLOC_WIDTH;
         floc_deal_codes(&walks, first, rows, groups);
         for (size_t tree = 0; tree < walks.trees; tree++) {

@@ -66,8 +66,8 @@ def test_every_method_gives_pythons_fixes_under_node(folder, models, windows, tm
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has several paths")
 def test_one_x86_build_checks_out_on_older_processors(models, tmp_path):
     require("qemu-x86_64")
-    fastloc.export_c(models["hybrid"], tmp_path)
-    assert "48 of 48" in make(tmp_path, "check", CFLAGS=STRICT)
+    fastloc.export_c(models["auto"], tmp_path, all_engines=True)
+    assert "48 of 48" in make(tmp_path, "check", CFLAGS=f"-std=c99 -O3 {STRICT}")
     for processor in ("core2duo", "Haswell"):
         assert "48 of 48" in run("qemu-x86_64 -cpu", processor, tmp_path / "build/check")
 
