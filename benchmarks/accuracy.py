@@ -1,6 +1,6 @@
 """`auto` and `forest` against tuned k-NN on every public site; their speed, trust and budgets.
 
-Name any of errors, speed, mannheim, rooms and drift to run only those.
+Name any of errors, exchanged, speed, mannheim, rooms and drift to run only those.
 """
 
 import sys
@@ -82,6 +82,19 @@ def trust_row(name):
         cells = [f"{np.nanmean(share):.1%}" for share in (*shares, storey & (error <= NEAR_METRES))]
         columns.append([*cells[:2], f"{np.nanmean(fixes.radius):.1f}", *cells[2:]])
     return [name, *map(" / ".join, zip(*columns, strict=True))]
+
+
+def exchanged(most=1500):
+    """Training on the test scans and testing on the survey, a split that shaped no setting."""
+    ratios = []
+    for name in SITES:
+        random = np.random.default_rng(0)
+        test, survey = (each[np.sort(random.permutation(len(each))[:most])] for each in site(name))
+        tuned = tuned_error(nearest_neighbours(survey), test)
+        ratios.append([mean_error(fastloc.train(survey, each), test) / tuned for each in METHODS])
+    by_method = zip(METHODS, np.transpose([*ratios, gmean(ratios)]), strict=True)
+    rows = ([f"`{each}` / k-NN", *(f"{ratio:.2f}" for ratio in row)] for each, row in by_method)
+    print_table(["exchanged", *SITES, "geometric mean"], rows)
 
 
 def speed(name="UJIIndoorLoc"):
@@ -199,7 +212,7 @@ def drift():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (errors, speed, mannheim, rooms, drift)}
+    parts = {part.__name__: part for part in (errors, exchanged, speed, mannheim, rooms, drift)}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()
