@@ -16,7 +16,7 @@ from fastloc.compiler.image import assemble
 from fastloc.compiler.net import CoordinateNet
 from fastloc.methods.fitting import features_of
 
-ROWS = 2000
+ROWS = 4096  # drawn from the test scans
 
 
 def site(name):
@@ -24,7 +24,7 @@ def site(name):
     survey = survey[survey.readings.lengths > 0].sample(per_point=10)
     test = test.with_aps(survey.aps)
     test = test[test.readings.lengths > 0]
-    return survey, test[np.random.default_rng(0).permutation(len(test))[:ROWS]]
+    return survey, test[np.random.default_rng(0).integers(len(test), size=ROWS)]
 
 
 def table_rows(label, one, many, rows, session, output, inputs):

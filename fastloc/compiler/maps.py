@@ -36,11 +36,11 @@ class DistanceMap:
         bases = np.bincount(references.rows, terms, references.height)
         tiles = _Tiles.of(references, [references.values])
         if self.metric == "euclidean" or references.height < _TWO_LEVELS_FROM:
-            levels = tiles.index(writer, bases), _NO_TILES
+            levels = tiles.inverted(writer, bases), _NO_TILES
         else:
             stand_ins = tiles.largest()
             least_bases = np.minimum.reduceat(bases, np.arange(0, len(bases), TILE))
-            index = _Tiles.of(stand_ins, [stand_ins.values]).index(writer, least_bases)
+            index = _Tiles.of(stand_ins, [stand_ins.values]).inverted(writer, least_bases)
             levels = index, tiles.tile_by_tile(writer, bases)
         writer.step(Kind.MAP, choice, levels, get_args(Metric).index(self.metric), 0, 1.0)
 
@@ -69,7 +69,7 @@ class GaussianMap:
         cells = spans(self.means.starts[order], means.lengths)
         planes = [means.values, 0.5 / self.sigmas[cells] ** 2, self.peaks[cells]]
         bases = np.broadcast_to(self.bases, means.height)[order]
-        index = _Tiles.of(means, planes).index(writer, bases)
+        index = _Tiles.of(means, planes).inverted(writer, bases)
         settings = _GAUSSIAN, self.each_reading, float(self.autocorrelation)
         writer.step(Kind.MAP, choice, index, _NO_TILES, settings)
 
@@ -109,7 +109,7 @@ class _Tiles(NamedTuple):
             self.tile, self.feature, self.values.max(axis=(1, 2)), self.shape
         )
 
-    def index(self, writer: Writer, bases: Array) -> Member:
+    def inverted(self, writer: Writer, bases: Array) -> Member:
         by_feature = np.argsort(self.feature, kind="stable")
         return (
             writer.array(in_tiles(bases), "<f4"),

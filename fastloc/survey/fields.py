@@ -75,7 +75,7 @@ def positions(given: ArrayLike | None, scans: int, degrees: bool) -> Doubles | N
     position = _as_numbers(given, "position")
     if position.shape not in ((scans, 2), (scans, 3)):
         raise SurveyError(f"position has shape {position.shape}; give x, y or x, y, z per scan")
-    located = ~np.isnan(position[:, :2]).any(axis=1)
+    located = ~(np.isnan(position[:, 0]) | np.isnan(position[:, 1]))
     if not located.any():
         return None
     if np.isnan(position[located, 2:]).all():
@@ -122,7 +122,7 @@ def _label(value: Any) -> str | int | None:
     if value is None or not (isinstance(equals_itself, bool | np.bool_) and equals_itself):
         return None
     if isinstance(value, int | float | np.number):
-        return str(value) if value % 1 else int(value)
+        return str(value) if float(value) % 1 else int(value)
     return _text(value) or None
 
 

@@ -1,6 +1,6 @@
 """The distinct places of a survey, and the frame in which they are measured in metres."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -24,7 +24,8 @@ class Places(NamedTuple):
         return next((len(field) for field in self if field is not None), 0)
 
     def take(self, rows: Array) -> Self:
-        return self._make(None if field is None else field[rows] for field in self)
+        fields: list[Any] = [None if field is None else field[rows] for field in self]
+        return type(self)(*fields)
 
 
 class Frame(NamedTuple):
@@ -58,7 +59,7 @@ class Frame(NamedTuple):
 def heading_sector(heading: Doubles) -> Indices:
     """The nearest multiple of 45°, counted 0 to 7, or -1 where there is no heading."""
     sector = np.floor(heading / HEADING_STEP + 0.5) % (360 // HEADING_STEP)
-    return np.nan_to_num(sector, nan=-1).astype(np.int64)
+    return np.where(np.isnan(sector), -1, sector).astype(np.int64)
 
 
 def group_rows(*columns: Array | None, size: int) -> Indices:
