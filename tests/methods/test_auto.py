@@ -131,3 +131,10 @@ def test_a_room_left_out_is_unknown(data):
     model = fastloc.train(whole[surveyed & early])
     assert model.locate_many(whole[surveyed & ~early]).known.mean() >= 0.95
     assert model.locate_many(whole[~surveyed]).known.mean() < 0.12
+
+
+@pytest.mark.parametrize("method", ["auto", "forest"])
+def test_the_radius_allows_for_the_floor_between_a_few_points(method):
+    survey, test = fastloc.simulate(3, 6, rooms=3, headings=0)
+    fixes = fastloc.train(survey, method).locate_many(test)
+    assert np.mean(position_errors(test, fixes.position) <= fixes.radius) > 0.85

@@ -31,7 +31,8 @@ def _radius(results: Results) -> Formula:
     if not placed.any():
         return Formula()
     scans = results.terms[:, Term.SCANS]
-    needs = np.log2(results.error + 0.01) - _SPREAD_POWER * results.terms[:, Term.SPREAD]
+    error = np.hypot(results.error, results.blind_spot)
+    needs = np.log2(error + 0.01) - _SPREAD_POWER * results.terms[:, Term.SPREAD]
     singles, windows = placed & results.is_plain, placed & ~results.is_single
     per_scans = 0.0
     if singles.any() and windows.any():

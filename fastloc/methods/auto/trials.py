@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Bools, Doubles, Floats, Indices
 from fastloc.base.errors import UnsuitableError
@@ -23,6 +24,7 @@ _FOLDS, _MOST_FOLDS_USED = 6, 3
 _ENOUGH_PLACES, _ENOUGH_SCANS = 30, 1000
 _MOST_SCANS = 3000
 _WINDOW = 5
+_REACH_OF_A_POINT = 0.56  # of a square grid's spacing: 90% of the floor is this near a point
 
 
 class Results(NamedTuple):
@@ -34,6 +36,7 @@ class Results(NamedTuple):
     has_zone: Bools
     disturbed: Bools
     place: Indices
+    blind_spot: Doubles  # metres of error that the trial could not show
 
     @property
     def is_single(self) -> Bools:
@@ -54,6 +57,7 @@ class Trial(NamedTuple):
     test: Survey
     disturbed: Survey
     place: Indices  # of each test scan, in the whole survey
+    blind_spot: float
 
     def run(self, steps: Sequence[Step]) -> Results:
         model = Model(assemble([*steps, Trust()], self.train, {}))
@@ -73,8 +77,21 @@ class Trial(NamedTuple):
             if (label := getattr(truth, name)) is not None:
                 mislabelled |= ~fields.is_missing(label) & (label != getattr(fixes, name))
         disturbed = np.full(len(truth), scans is self.disturbed)
-        columns = terms, error, mislabelled, truth.has_zone, disturbed, self.place[firsts]
+        place, blind_spot = self.place[firsts], np.full(len(truth), self.blind_spot)
+        columns = terms, error, mislabelled, truth.has_zone, disturbed, place, blind_spot
         return Results._make(column[fixes.matched_aps > 0] for column in columns)
+
+
+def _blind_spot(train: Survey, test: Survey) -> float:
+    """Scans held out at trained points cannot show the error of a user who stands between them."""
+    if train.position is None or test.position is None:
+        return 0.0
+    points = np.unique(train.frame.to_metres(train.position[train.has_position])[:, :2], axis=0)
+    tested = train.frame.to_metres(test.position[test.has_position])[:, :2]
+    tree = KDTree(points)
+    if len(points) < 2 or np.mean(tree.query(tested)[0] > 0.01) > 0.1:
+        return 0.0
+    return _REACH_OF_A_POINT * float(np.median(tree.query(points, 2)[0][:, 1]))
 
 
 def plan_trials(survey: Survey, seed: int) -> tuple[list[Trial], str]:
@@ -88,7 +105,7 @@ def plan_trials(survey: Survey, seed: int) -> tuple[list[Trial], str]:
         rows = rows[turn < _MOST_SCANS // (2 * _WINDOW)]
         test = survey[rows]
         disturbed = test.replace(rss=disturb(test.readings, _ANOTHER_DAY, random))
-        return Trial(train, test, disturbed, survey.place_index[rows])
+        return Trial(train, test, disturbed, survey.place_index[rows], _blind_spot(train, test))
 
     try:
         splits = folds(survey, _FOLDS, seed=seed)
