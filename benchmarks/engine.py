@@ -76,7 +76,7 @@ def main():
             contenders[path, "fix"] = locating(
                 fastloc.Model(model.to_bytes(), cpu_path=path), scans
             )
-    times = race(contenders, rounds=15)
+    times = race(contenders, rounds=11, warm=True)
 
     peers = "lleaves (no vote)", "ONNX Runtime"
     best = {kind: min(times[peer, kind] for peer in peers) for kind in ("one", "batch")}

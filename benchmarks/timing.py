@@ -55,14 +55,19 @@ def on_cpu(work):
     return timed
 
 
-def race(contenders, rounds=7):
+def race(contenders, rounds=7, warm=False):
     """Median seconds per item of each `name: (work, items)`, after a warm-up.
 
-    The contenders take turns, so that a drifting clock speed affects them all alike.
+    The contenders take turns, so that a drifting clock speed affects them all alike. With `warm`,
+    each also runs untimed just before its turn, to undo what the last one did to the caches.
     """
-    laps = [
-        [seconds(work) / items for work, items in contenders.values()] for _ in range(rounds + 1)
-    ]
+
+    def lap(work, items):
+        if warm:
+            work()
+        return seconds(work) / items
+
+    laps = [[lap(*contender) for contender in contenders.values()] for _ in range(rounds + 1)]
     return dict(zip(contenders, np.median(laps[1:], axis=0), strict=True))
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from fastloc.base.errors import InputError, ModelError, UnsuitableError
 from fastloc.base.files import PathLike
+from fastloc.compiler.compiled_forest import CompiledForest
 from fastloc.compiler.image import read_image
-from fastloc.compiler.table import CompiledForest
 from fastloc.export import literals, runtime
 from fastloc.export.folder import write_folder
 from fastloc.export.sizes import Sizes, sizes_of

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from fastloc.compiler.table import CompiledForest
+from fastloc.compiler.compiled_forest import CompiledForest
 from fastloc.model import Model
 
 TYPICAL_READINGS = 64

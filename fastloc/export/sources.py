@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from fastloc import __version__
-from fastloc.compiler.table import CompiledForest
+from fastloc.compiler.compiled_forest import CompiledForest
 from fastloc.export import literals, runtime
 from fastloc.export.sizes import scratch_of
 from fastloc.export.vectors import made_up_rows, made_up_windows

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastloc.base.limits import STRONGEST_DBM, WEAKEST_DBM
-from fastloc.compiler.table import CompiledForest
+from fastloc.compiler.compiled_forest import CompiledForest
 from fastloc.model import Fix, Model
 
 _COUNT = 48

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from fastloc.compiler.bayes import Tables
 from fastloc.compiler.choice import Choice
 from fastloc.compiler.decide import Decide
 from fastloc.compiler.features import Features, Levels
+from fastloc.compiler.table import Tables
 from fastloc.learn.bagging import MajorityBaggingClassifier
 from fastloc.learn.bayes import BayesNet, BayesNetClassifier, fit_bayes_net
 from fastloc.learn.boosting import AdaBoostM1Classifier

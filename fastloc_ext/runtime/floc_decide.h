@@ -53,8 +53,10 @@ FLOC_SPECIALISED const floc_candidate *floc_poll(const floc_job *job, int matter
         if (party == FLOC_NONE || party == leader)
             continue;
         float votes = 0.0f;
-        for (uint32_t j = i; j < job->n_decided; j++)
-            votes += candidates[j].weight * (float)(floc_ballot(candidates + j, matter, storey) == party);
+        for (uint32_t j = i; j < job->n_decided; j++) {
+            const int agrees = floc_ballot(candidates + j, matter, storey) == party;
+            votes += candidates[j].weight * (float)agrees;
+        }
         if (votes > most || (votes == most && matter == FLOC_VOTE_ON_LABEL && party < leader))
             most = votes, leader = party, winner = candidates + i;
     }
@@ -95,8 +97,10 @@ static inline int floc_centre(const floc_job *job, uint32_t storey, floc_place *
         int counts = (storey == FLOC_NO_STOREY) | (own == storey) | (own == FLOC_NO_STOREY);
         float weight = job->candidates[i].weight * (float)counts;
         all += weight;
-        if (place->x == place->x)
-            x += weight * place->x, y += weight * place->y, z += weight * place->z, placed += weight;
+        if (place->x == place->x) {
+            x += weight * place->x, y += weight * place->y, z += weight * place->z;
+            placed += weight;
+        }
     }
     centre->x = x / placed, centre->y = y / placed, centre->z = z / placed;
     return placed > 0.0f && placed + placed >= all;

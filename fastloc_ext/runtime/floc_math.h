@@ -30,6 +30,15 @@ static inline size_t floc_round_up(size_t count, size_t multiple)
     return (count + multiple - 1) / multiple * multiple;
 }
 
+/* By halves: the same order at every width. */
+static inline float floc_sum_tile(const float *tile)
+{
+    float sums[4];
+    for (size_t lane = 0; lane < 4; lane++)
+        sums[lane] = (tile[lane] + tile[lane + 8]) + (tile[lane + 4] + tile[lane + 12]);
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
 /* 2 to the power x, within 2 parts in 10^7, for x clamped to ±100. */
 static inline floc_vec floc_exp2_lanes(floc_vec x)
 {

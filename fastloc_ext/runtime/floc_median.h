@@ -24,14 +24,6 @@ static inline floc_vec floc_sqrt_lanes(floc_vec squares)
     return floc_load(lanes);
 }
 
-static inline float floc_sum_tile(const float *tile)
-{
-    float sums[4];
-    for (size_t lane = 0; lane < 4; lane++)
-        sums[lane] = (tile[lane] + tile[lane + 8]) + (tile[lane + 4] + tile[lane + 12]);
-    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
-}
-
 static inline uint64_t floc_median_work(uint32_t candidates)
 {
     return (uint64_t)floc_round_up(candidates, FLOC_TILE) / FLOC_TILE * sizeof(floc_points);
@@ -56,19 +48,24 @@ static inline float floc_gather_points(const floc_job *job, floc_points *tiles)
     return placed;
 }
 
-/* Moves `centre` to the mean under weights of 1 / √(reach × distance² + softening), and returns
+/* Moves `centre` to the mean, with weights divided by the softened distances or not, and returns
  * the weighted sum of squared distances from where it was. */
-static inline float floc_pull(const floc_points *tiles, size_t count, float reach, floc_place *centre)
+static inline float floc_pull(const floc_points *tiles, size_t count, int by_distance,
+                              floc_place *centre)
 {
     enum { X, Y, Z, PULL, SQUARES, SUMS };
     float sums[SUMS][FLOC_TILE] = {{0.0f}}, totals[SUMS];
     const floc_place from = *centre;
     for (size_t first = 0; first < count; first += FLOC_TILE, tiles++) {
         for (size_t at = 0; at < FLOC_TILE; at += FLOC_WIDTH) {
-            const floc_vec x = floc_load(tiles->x + at) - from.x, y = floc_load(tiles->y + at) - from.y;
-            const floc_vec z = floc_load(tiles->z + at) - from.z, weight = floc_load(tiles->weight + at);
+            const floc_vec x = floc_load(tiles->x + at) - from.x;
+            const floc_vec y = floc_load(tiles->y + at) - from.y;
+            const floc_vec z = floc_load(tiles->z + at) - from.z;
+            const floc_vec weight = floc_load(tiles->weight + at);
             const floc_vec square = x * x + y * y + z * z;
-            const floc_vec pull = weight / floc_sqrt_lanes(square * reach + FLOC_SOFTENING);
+            floc_vec pull = weight;
+            if (by_distance)
+                pull /= floc_sqrt_lanes(square + FLOC_SOFTENING);
             const floc_vec terms[SUMS] = {pull * x, pull * y, pull * z, pull, weight * square};
             for (size_t sum = 0; sum < SUMS; sum++)
                 floc_store(sums[sum] + at, floc_load(sums[sum] + at) + terms[sum]);
@@ -92,7 +89,7 @@ static inline void floc_find_median(floc_job *job, float total, floc_place *plac
         return;
     place->x = 0.0f;
     for (int step = 0; step <= FLOC_MEDIAN_STEPS; step++)
-        squares = floc_pull(tiles, job->n_decided, step ? 1.0f : 0.0f, place);
+        squares = floc_pull(tiles, job->n_decided, step > 0, place);
     job->evidence[FLOC_SPREAD] = floc_sqrt(squares / placed);
 }
 

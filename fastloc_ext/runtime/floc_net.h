@@ -85,7 +85,6 @@ static inline uint32_t floc_list_active(const float *outputs, uint32_t width, fl
     return count;
 }
 
-/* Sums each lane of a tile, then the lanes by halves: the same order at every width. */
 static inline float floc_dot(const float *a, const float *b, size_t count)
 {
     float sums[FLOC_TILE];
@@ -95,9 +94,7 @@ static inline float floc_dot(const float *a, const float *b, size_t count)
             sum += floc_load(a + at) * floc_load(b + at);
         floc_store(sums + lane, sum);
     }
-    for (size_t lane = 0; lane < 4; lane++)
-        sums[lane] = (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]);
-    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    return floc_sum_tile(sums);
 }
 
 static inline void floc_read_out(const floc_model *model, const floc_net *net, floc_job *job,

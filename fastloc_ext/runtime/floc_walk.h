@@ -24,7 +24,7 @@ static inline void floc_walk_words(floc_walks walks, int is_wide)
 
 #define FLOC_WALKERS 64
 #define FLOC_FEW_WALKERS 12 /* so few that the ones that have ended cost nothing */
-#define FLOC_SWEEPS 6       /* levels between turnovers */
+#define FLOC_SWEEPS 6       /* levels between looks at how many have ended */
 
 typedef struct {
     uint64_t node;
@@ -32,17 +32,34 @@ typedef struct {
     uint32_t *answer;
 } floc_walker;
 
-/* Takes every walker down some levels, or a few walkers all the way. */
+FLOC_SPECIALISED void floc_finish(const floc_walks *walks, floc_walker *walkers, size_t count,
+                                  int is_wide)
+{
+    uint64_t any;
+    do {
+        any = 0;
+        for (floc_walker *walker = walkers; walker < walkers + count; walker++)
+            any |= walker->node = floc_descend(walks, walker->node, walker->codes, is_wide);
+    } while (floc_is_split(any));
+}
+
+/* Takes every walker down until a quarter have ended, and so are worth replacing. */
 FLOC_SPECIALISED void floc_sweep(const floc_walks *walks, floc_walker *walkers, size_t count,
                                  int is_wide)
 {
-    for (int sweeps = 0; sweeps < FLOC_SWEEPS || count <= FLOC_FEW_WALKERS; sweeps++) {
-        uint64_t any = 0;
-        for (floc_walker *walker = walkers; walker < walkers + count; walker++)
-            any |= walker->node = floc_descend(walks, walker->node, walker->codes, is_wide);
-        if (!floc_is_split(any))
-            return;
-    }
+    size_t going;
+    do {
+        for (int sweep = 0; sweep < FLOC_SWEEPS; sweep++) {
+#ifdef FLOC_GNU
+#pragma GCC unroll 4
+#endif
+            for (floc_walker *walker = walkers; walker < walkers + count; walker++)
+                walker->node = floc_descend(walks, walker->node, walker->codes, is_wide);
+        }
+        going = 0;
+        for (size_t i = 0; i < count; i++)
+            going += floc_is_split(walkers[i].node);
+    } while (4 * going > 3 * count);
 }
 
 FLOC_SPECIALISED void floc_walk_words(floc_walks walks, int is_wide)
@@ -57,7 +74,10 @@ FLOC_SPECIALISED void floc_walk_words(floc_walks walks, int is_wide)
             if (++row == walks.rows)
                 row = 0, tree++;
         }
-        floc_sweep(&walks, walkers, count, is_wide);
+        if (count <= FLOC_FEW_WALKERS)
+            floc_finish(&walks, walkers, count, is_wide);
+        else
+            floc_sweep(&walks, walkers, count, is_wide);
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
             const uint64_t node = walkers[i].node;

@@ -3,7 +3,7 @@
 import numpy as np
 
 import fastloc
-from fastloc.compiler.table import CompiledForest
+from fastloc.compiler.compiled_forest import CompiledForest
 from fastloc.trees.nodes import LEAF, Ensemble, Tree
 from fastloc_ext.native import PATHS
 
