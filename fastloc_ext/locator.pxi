@@ -20,15 +20,14 @@ cdef inline uint32_t list_row(
 cdef class Locator(Image):
     """Runs an image's steps. Subclasses set the names, and convert scans that are not dicts."""
 
-    cdef dict numbers
+    cdef Spellings usual
     cdef tuple labels
 
     def __cinit__(self, *_, **__):
-        self.numbers, self.labels = {}, ()
+        self.usual, self.labels = Spellings({}), ()
 
     def _set_names(self, aps, labels):
-        # Python caches a string's hash, so its own dict is the quickest way to the usual spellings.
-        self.numbers = {name: self._ap_number(name) for ap in aps for name in (ap, ap.upper())}
+        self.usual = Spellings({name: self.find(name) for ap in aps for name in (ap, ap.upper())})
         self.labels = tuple(labels)
 
     def _ap_number(self, name):
@@ -174,13 +173,13 @@ cdef class Locator(Image):
         cdef Py_ssize_t position = 0, at = window.count, end = at + len(scan)
         cdef PyObject *key
         cdef PyObject *value
-        cdef PyObject *number
         reserve(readings, end * sizeof(floc_reading), at * sizeof(floc_reading))
         cdef floc_reading *out = <floc_reading *> readings.start
         while at < end and PyDict_Next(scan, &position, &key, &value):
             name, level = <object> key, <object> value
-            number = PyDict_GetItemWithError(self.numbers, name)
-            out[at].ap = self.find(name) if number == NULL else <uint32_t> <object> number
+            out[at].ap = self.usual.number_of(name)
+            if out[at].ap == FLOC_NONE:
+                out[at].ap = self.find(name)
             try:
                 out[at].level = NAN if level is None else <double> level
             except (TypeError, ValueError, OverflowError):

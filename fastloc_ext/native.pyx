@@ -3,7 +3,7 @@
 
 cimport cython
 cimport numpy as cnp
-from cpython.dict cimport PyDict_GetItemWithError, PyDict_Next
+from cpython.dict cimport PyDict_Next
 from cpython.ref cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.math cimport NAN, isnan
@@ -20,6 +20,7 @@ include "memory.pxi"
 include "image.pxi"
 include "fix.pxi"
 include "batch.pxi"
+include "spellings.pxi"
 include "locator.pxi"
 include "predictor.pxi"
 include "calls.pxi"

@@ -42,20 +42,23 @@ static inline uint32_t floc_count_votes(const floc_walks *walks, size_t row, con
 #define FLOC_VOTE_LANES (FLOC_WIDTH / 2)
 #define FLOC_VOTE_TREES 32 /* comparing every pair of answers stops paying beyond this */
 
-/* The same for FLOC_VOTE_LANES rows. Each tree's answer gets the weight of the trees from there on
+/* The same for up to FLOC_VOTE_LANES rows. Each tree's answer gets the weight of the trees from there on
  * that agree, so a class has its full count where it first appears. */
 static inline void floc_count_votes_in_lanes(const floc_walks *walks, size_t row,
                                              const double *weights, uint32_t *winners)
 {
     typedef double sums __attribute__((vector_size(8 * FLOC_VOTE_LANES)));
     typedef int64_t wide __attribute__((vector_size(8 * FLOC_VOTE_LANES)));
+    const size_t left = walks->rows - row;
+    const int lanes = left < FLOC_VOTE_LANES ? (int)left : FLOC_VOTE_LANES;
     wide answers[FLOC_VOTE_TREES], winner = {0}, most = {0};
     for (size_t tree = 0; tree < walks->trees; tree++) {
         const void *from = walks->answers + tree * walks->rows + row;
 #if FLOC_WIDTH == 16
-        answers[tree] = (wide)_mm512_cvtepu32_epi64(_mm256_loadu_si256((const __m256i *)from));
+        answers[tree] = (wide)_mm512_cvtepu32_epi64(_mm256_maskz_loadu_epi32((1 << lanes) - 1, from));
 #else
-        answers[tree] = (wide)_mm256_cvtepu32_epi64(_mm_loadu_si128((const __m128i *)from));
+        const __m128i wanted = _mm_cmpgt_epi32(_mm_set1_epi32(lanes), _mm_setr_epi32(0, 1, 2, 3));
+        answers[tree] = (wide)_mm256_cvtepu32_epi64(_mm_maskload_epi32((const int *)from, wanted));
 #endif
     }
     most -= 1;
@@ -68,7 +71,7 @@ static inline void floc_count_votes_in_lanes(const floc_walks *walks, size_t row
         most = (leads & (wide)votes) | (~leads & most);
         winner = (leads & answers[tree]) | (~leads & winner);
     }
-    for (size_t lane = 0; lane < FLOC_VOTE_LANES; lane++)
+    for (int lane = 0; lane < lanes; lane++)
         winners[lane] = (uint32_t)winner[lane];
 }
 #endif
@@ -78,7 +81,7 @@ static inline void floc_hold_votes(const floc_walks *walks, const double *weight
 {
     size_t row = 0;
 #if FLOC_WIDTH >= 8
-    for (; walks->trees <= FLOC_VOTE_TREES && row + FLOC_VOTE_LANES <= walks->rows;
+    for (; walks->trees <= FLOC_VOTE_TREES && row + 1 < walks->rows;
          row += FLOC_VOTE_LANES)
         floc_count_votes_in_lanes(walks, row, weights, walks->answers + row);
 #endif
