@@ -24,7 +24,7 @@ from fastloc.base.text import byte_size
 from fastloc.methods import METHODS
 
 SCANS = 2048  # located in each lap
-PATIENCE = 100  # seconds, for one method on one site
+PATIENCE = 90  # seconds, for one method on one site
 LARGEST_C_BUILD = 16 << 20
 SIMULATED = {
     "flat": {"points": 12, "aps": 6, "rooms": 3},

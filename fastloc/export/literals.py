@@ -2,12 +2,15 @@
 
 import math
 import re
+from binascii import hexlify
+
+import numpy as np
 
 from fastloc.base.errors import InputError
 
 _UNSAFE_BYTE = re.compile(rb"[^A-Za-z0-9 _.,:;()+=-]")
 _IDENTIFIER = re.compile(r"(?!floc(_|$))[a-z][a-z0-9]*(_[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
-_WORDS_A_LINE = 9
+_WORDS_A_LINE = 8
 
 
 def text(value: object) -> str:
@@ -27,11 +30,12 @@ def number(value: float | None) -> str:
 
 def words(image: bytes) -> str:
     """A uint32 array's initialiser. Bytes compile slower, and so, with GCC, do 64-bit words."""
-    padded = image + bytes(-len(image) % 4)
-    backwards = padded[::-1].hex(" ", 4).split()
-    cells = [f"0x{word}," for word in reversed(backwards)]
-    starts = range(0, len(cells), _WORDS_A_LINE)
-    return "\n".join("".join(cells[start : start + _WORDS_A_LINE]) for start in starts)
+    big_endian = np.frombuffer(image + bytes(-len(image) % 4), "<u4").astype(">u4")
+    cells = np.zeros(len(big_endian), [("before", "S3"), ("digits", "S8"), ("after", "S1")])
+    cells["before"], cells["after"] = b" 0x", b","
+    cells["digits"] = np.frombuffer(hexlify(big_endian.data), "S8")
+    cells["before"][_WORDS_A_LINE::_WORDS_A_LINE] = b"\n0x"
+    return str(cells.view(np.uint8)[1:].data, "ascii")
 
 
 def identifier(name: str) -> str:
