@@ -1,6 +1,12 @@
-"""The forest engine against other tree engines, on the paper's ten trees for Mannheim."""
+"""The forest engine against other tree engines, on the paper's ten trees for Mannheim.
+
+Give a file's name to draw the chart too.
+"""
+
+import sys
 
 import numpy as np
+from matplotlib.figure import Figure
 
 import fastloc
 from benchmarks.timing import Lap, duration, each, print_table, race, read_site
@@ -12,6 +18,7 @@ from fastloc.trees import kernel
 from fastloc_ext.native import PATHS
 
 WINDOW = 10
+PEERS = "lleaves (no vote)", "ONNX Runtime"
 
 
 def paper_setting():
@@ -37,6 +44,19 @@ def locating(model, scans):
             model.locate(scan, heading)
 
     return work, len(scans)
+
+
+def draw(times, path):
+    engines = {"fastloc": PATHS[0], "lleaves (no vote)": PEERS[0], "ONNX Runtime": PEERS[1]}
+    figure = Figure((9, 2), layout="constrained")
+    panels = {"one": "One call from Python", "batch": "A row in a batch"}
+    for axes, (kind, title) in zip(figure.subplots(1, 2, sharey=True), panels.items(), strict=True):
+        values = [times[engine, kind] for engine in engines.values()]
+        bars = axes.barh(list(engines), values, color=["#0b6e99", "#aaaaaa", "#aaaaaa"])
+        axes.bar_label(bars, map(duration, values), padding=4)
+        axes.set(title=title, xticks=[], xlim=(0, 1.2 * max(values)), ylim=(2.5, -0.5))
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    figure.savefig(path, dpi=100)
 
 
 def main():
@@ -76,21 +96,22 @@ def main():
             contenders[path, "fix"] = locating(
                 fastloc.Model(model.to_bytes(), cpu_path=path), scans
             )
-    times = race(contenders, rounds=11, warm=True)
+    times = race(contenders, rounds=15, warm=0.05)
 
-    peers = "lleaves (no vote)", "ONNX Runtime"
-    best = {kind: min(times[peer, kind] for peer in peers) for kind in ("one", "batch")}
+    if sys.argv[1:]:
+        draw(times, sys.argv[1])
+    best = {kind: min(times[peer, kind] for peer in PEERS) for kind in ("one", "batch")}
     best["fix"] = best["one"]
 
     def cell(engine, kind):
         if (engine, kind) not in times:
             return ""
-        ratio = "" if engine in peers else f" ({best[kind] / times[engine, kind]:.1f}×)"
+        ratio = "" if engine in PEERS else f" ({best[kind] / times[engine, kind]:.1f}×)"
         return duration(times[engine, kind]) + ratio
 
     print_table(
         ["engine", "`predict_one`", "`predict`, a row", "`locate`, a whole fix"],
-        [[name, *(cell(name, kind) for kind in best)] for name in (*PATHS, "numba", *peers)],
+        [[name, *(cell(name, kind) for kind in best)] for name in (*PATHS, "numba", *PEERS)],
     )
     errors = position_errors(
         test[test.windows(WINDOW)[0]], model.locate_many(test, window=WINDOW).position

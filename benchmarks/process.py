@@ -34,7 +34,7 @@ def first_training(method, folder):
     """How much longer it takes with an empty Numba cache than with a full one."""
     environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / method)}
     train = partial(subprocess.run, python(TRAINING, method), env=environment, check=True)
-    return duration(max(seconds(train) - seconds(train), 0))
+    return f"{max(seconds(train) - seconds(train), 0):.1f} s"
 
 
 def two_threads(model, test):

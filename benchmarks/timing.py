@@ -55,15 +55,16 @@ def on_cpu(work):
     return timed
 
 
-def race(contenders, rounds=7, warm=False):
+def race(contenders, rounds=7, warm=0.0):
     """Median seconds per item of each `name: (work, items)`, after a warm-up.
 
-    The contenders take turns, so that a drifting clock speed affects them all alike. With `warm`,
-    each also runs untimed just before its turn, to undo what the last one did to the caches.
+    The contenders take turns, so that a drifting clock speed affects them all alike. Each also runs
+    untimed for `warm` seconds before its turn, to undo what the last one did to the caches.
     """
 
     def lap(work, items):
-        if warm:
+        ready = time.perf_counter() + warm
+        while time.perf_counter() < ready:
             work()
         return seconds(work) / items
 
