@@ -84,7 +84,9 @@ def test_calibration_recovers_known_odds_and_coverage():
     error = rng.rayleigh(2 ** (0.6 * terms[:, Term.SPREAD]))
     wrong, every = rng.random(count) > chance, np.ones(count, bool)
     trust = calibrate(
-        Results(terms, error, wrong, every, ~every, np.arange(count)), {Term.BEST_COST: 1}, 1
+        Results(terms, error, wrong, every, ~every, np.arange(count), np.zeros(count)),
+        {Term.BEST_COST: 1},
+        1,
     )
 
     radius, right, familiar = (
