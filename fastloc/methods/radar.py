@@ -12,7 +12,7 @@ from fastloc.survey.survey import Survey
 
 def fit(survey: Survey, *, k: int = 4) -> Fitted:
     require_between(1, 4096, k=k)
-    (_, means, _, _), choice = RadioMap.of(survey).for_vote(k)
+    (_, means, _), choice = RadioMap.of(survey).for_vote(k)
     # Measured from the stand-in for unheard, an absent level is the map's 0.
     features = Features(len(survey.aps), [Levels(origin=UNHEARD_DBM)])
     references = means._replace(values=means.values - np.float32(UNHEARD_DBM))

@@ -14,12 +14,11 @@ _LEAST_SIGMA = 1.0
 
 
 class RadioMap(NamedTuple):
-    """Statistics over the scans that heard the AP. `sigmas` and `shares` follow `means`' cells."""
+    """Statistics over the scans that heard the AP. `sigmas` follows `means`' cells."""
 
     places: Places
     means: SparseRows
     sigmas: Doubles
-    shares: Doubles  # of the place's scans that heard the AP
 
     @classmethod
     def of(cls, survey: Survey) -> Self:
@@ -34,13 +33,11 @@ class RadioMap(NamedTuple):
             survey.places,
             SparseRows.from_cells(rows, columns, means, shape),
             np.maximum(sigmas, _LEAST_SIGMA),
-            counts / np.bincount(survey.place_index)[rows],
         )
 
     def take(self, rows: Indices) -> Self:
         cells = spans(self.means.starts[rows], self.means.lengths[rows])
-        chosen = self.places.take(rows), self.means.take(rows)
-        return type(self)(*chosen, self.sigmas[cells], self.shares[cells])
+        return type(self)(self.places.take(rows), self.means.take(rows), self.sigmas[cells])
 
     def for_vote(self, k: int) -> tuple[Self, Choice]:
         """The map and the choice for `k` equal votes.

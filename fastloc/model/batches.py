@@ -1,6 +1,6 @@
 """From the forms in which users hold scans to the forms that the runtime reads."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +23,6 @@ class Windows(NamedTuple):
 def as_levels(rows: Any, aps: int) -> Floats:
     """One or more rows, each with a level for every AP of the model."""
     try:
-        if isinstance(rows, np.ndarray) and hasattr(rows, "mask"):
-            rows = np.ma.filled(rows.astype(float), np.nan)
         levels = real_numbers(rows).astype(np.float32, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"a scan is a dict of AP and dBm, or a row of levels ({error})") from error
@@ -46,7 +44,7 @@ def as_windows(
     elif isinstance(scans, Sequence) and all(isinstance(scan, Mapping) for scan in scans):
         return _from_dicts(scans, heading, size, number_of)  # type: ignore[arg-type]
     if isinstance(scans, Survey):
-        numbers = np.array([number_of(name) for name in scans.aps], np.uint32).view(np.int32)
+        numbers = _ap_numbers(scans.aps, number_of)
         firsts, ends = scans.windows(size)
         headings = _headings(scans.heading if heading is None else heading, len(scans))
         return _sparse(*scans.readings[:3], numbers, firsts, ends, headings)
@@ -65,11 +63,16 @@ def _from_dicts(
     column_of: dict[str, int] = {}
     columns = [column_of.setdefault(name, len(column_of)) for scan in scans for name in scan]
     levels = as_levels([level for scan in scans for level in scan.values()], len(columns))[0]
-    numbers = np.array([number_of(name) for name in column_of], np.uint32).view(np.int32)
+    numbers = _ap_numbers(column_of, number_of)
     starts = starts_of(np.array([len(scan) for scan in scans], np.int64))
     firsts, ends = Survey(np.empty((len(scans), 0))).windows(size)
     headings = _headings(heading, len(scans))
     return _sparse(starts, np.array(columns), levels, numbers, firsts, ends, headings)
+
+
+def _ap_numbers(names: Iterable[str], number_of: Callable[[str], int]) -> Array:
+    """The model's number for each name, or -1."""
+    return np.array([number_of(name) for name in names], np.uint32).view(np.int32)
 
 
 def _sparse(
