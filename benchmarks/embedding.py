@@ -107,10 +107,7 @@ def calls_of(model, test, folder):
     library = shared_library(folder / f"{model.method}.so", C_LOOPS, *targets.sources(folder))
     library.by_export.restype = library.by_handle.restype = ctypes.c_double
     rows, headings, count = test.rss.astype("f4"), test.heading.astype(float), len(test)
-    starts, columns, levels, _ = test.readings
-    readings = np.zeros(len(levels), targets.READING)
-    readings["ap"] = np.array(list(map(targets.ap_key, test.aps)), "u8")[columns]
-    readings["level"] = levels
+    starts, readings = test.readings.starts, targets.readings_of(test)
     handle, aps, scans = map(ctypes.c_size_t, (model._handle, rows.shape[1], count))
     loops = {
         "exported C, BSSIDs": lambda: library.by_export(

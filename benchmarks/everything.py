@@ -49,10 +49,7 @@ def site_files(name, folder):
 
 def from_c(test, headings, folder):
     library = shared_library(folder / "site.so", C_LOOPS, *targets.sources(folder))
-    starts, columns, levels, _ = test.readings
-    readings = np.zeros(len(levels), targets.READING)
-    readings["ap"] = np.array(list(map(targets.ap_key, test.aps)), "u8")[columns]
-    readings["level"] = levels
+    starts, readings = test.readings.starts, targets.readings_of(test)
     count = ctypes.c_size_t(len(test))
     return lambda: library.by_export(readings.ctypes, starts.ctypes, headings.ctypes, count)
 

@@ -1,4 +1,4 @@
-"""Costs of a whole process: starting up, the first training, memory and threads."""
+"""Costs of a whole process: starting up, the first training and threads."""
 
 import os
 import subprocess
@@ -10,13 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import fastloc
-from benchmarks.command_line import PEAK_MEMORY, run
-from benchmarks.timing import DATA, OTHER_SITES, duration, print_table, race, read_site, seconds
-from fastloc.base.text import byte_size
+from benchmarks.command_line import run
+from benchmarks.timing import duration, print_table, race, read_site, seconds
 
 FIRST_FIX = "import fastloc, sys; fastloc.load(sys.argv[1]).locate({'00:14:bf:b1:97:8a': -50}, 78)"
 TRAINING = "import fastloc, sys; fastloc.train(fastloc.simulate(12, 6, rooms=3)[0], sys.argv[1])"
-PAPER = "import fastloc, sys; fastloc.train(fastloc.read(sys.argv[1]).sample(80), 'boosted-c45')"
 
 
 def python(script, *arguments):
@@ -51,8 +49,6 @@ def rows(folder):
         yield f"two threads against one, `{name}`", two_threads(model, test)
     for method in ("auto", "forest", "boosted-c45", "bayes-net"):
         yield f"extra time of the first training, `{method}`", first_training(method, folder)
-    peak = run(*python(PEAK_MEMORY, *python(PAPER, DATA / OTHER_SITES["Mannheim"][0])))
-    yield "peak memory to read Mannheim and train `boosted-c45`", byte_size(int(peak))
 
 
 if __name__ == "__main__":

@@ -71,6 +71,15 @@ def execute(target, program):
     return run(target.emulator, program, cwd=program.parent)
 
 
+def readings_of(survey):
+    """All of a survey's readings, as an export takes them."""
+    _, columns, levels, _ = survey.readings
+    readings = np.zeros(len(levels), READING)
+    readings["ap"] = np.array(list(map(ap_key, survey.aps)), "u8")[columns]
+    readings["level"] = levels
+    return readings
+
+
 def windows_of(survey, size=1):
     """A survey's windows as (list of dicts, heading)."""
     starts, columns, levels, _ = survey.readings
