@@ -61,7 +61,7 @@ def locate(
     model = fastloc.load(model_file)
     follower, writer = _Follower(model, window, track, heading), FixWriter(model.fields, as_json)
     if live:
-        from fastloc.survey.scanners import live_scans
+        from fastloc.survey.live.scanners import live_scans
 
         for levels in live_scans(scanner, interface, interval):
             now = time.time()

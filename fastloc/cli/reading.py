@@ -10,7 +10,7 @@ from fastloc.base.errors import InputError
 from fastloc.cli.options import Command
 
 _SCAN_OPTIONS = (
-    click.option("--scanner", metavar="NAME", help="nmcli, iw or netsh; else the first installed."),
+    click.option("--scanner", metavar="NAME", help="nmcli, iw, netsh, termux or corewlan."),
     click.option("--interface", metavar="NAME", help="The Wi-Fi interface, such as wlan0."),
     click.option(
         "--interval",

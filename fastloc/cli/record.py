@@ -34,8 +34,8 @@ def record(
     interval: float,
 ) -> None:
     """Add scans from this computer's Wi-Fi to a .jsonl or .csv survey."""
-    from fastloc.survey.recording import Recording
-    from fastloc.survey.scanners import live_scans
+    from fastloc.survey.live.recording import Recording
+    from fastloc.survey.live.scanners import live_scans
 
     zone = (zone or "").strip() or None
     if not (zone or at):

@@ -6,7 +6,7 @@ import pytest
 
 import fastloc
 from fastloc.cli import locate
-from fastloc.survey import scanners
+from fastloc.survey.live import scanners
 from tests.cli.running import run
 
 

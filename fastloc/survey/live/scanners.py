@@ -12,10 +12,9 @@ import numpy as np
 
 from fastloc.base.errors import InputError
 from fastloc.base.progress import log
-from fastloc.survey.readers.listings import PARSERS
-from fastloc.survey.readers.scans import averaged
-from fastloc.survey.readers.source import Notes, Source, quoted
+from fastloc.survey.live.listings import parse_listing
 
+_TOOLS = ("nmcli", "iw", "netsh")
 _TIMEOUT = 60  # seconds for one scan
 _MOST_FAILURES = 5  # in a row; a radio is often busy for a moment
 _MOST_REPEATS = 90  # in a row; Windows renews its list about once a minute
@@ -68,9 +67,9 @@ def _same(scan: Mapping[str, float], other: Mapping[str, float]) -> bool:
 
 
 def _find_tool(scanner: str | None) -> str:
-    if scanner is not None and scanner not in PARSERS:
-        raise InputError(f"there is no scanner {quoted(scanner)}; choose nmcli, iw or netsh")
-    tools = [scanner] if scanner else list(PARSERS)
+    if scanner is not None and scanner not in _TOOLS:
+        raise InputError(f"there is no scanner {scanner!r}; choose nmcli, iw or netsh")
+    tools = [scanner] if scanner else list(_TOOLS)
     for tool in tools:
         if shutil.which(tool):
             return tool
@@ -99,8 +98,8 @@ def _arguments(tool: str, interface: str | None) -> list[str]:
 
 def _scan(tool: str, arguments: list[str]) -> dict[str, float]:
     output = _run(tool, arguments)
-    if readings := PARSERS[tool](output, Source(tool, {}, Notes())):
-        return averaged(readings)
+    if readings := parse_listing(tool, output):
+        return readings
     raise _failure(tool, output, "heard no AP")
 
 

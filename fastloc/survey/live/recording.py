@@ -9,11 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from fastloc.base.errors import InputError
+from fastloc.base.errors import InputError, SurveyError
 from fastloc.survey import native
 from fastloc.survey.formulas import guard
 from fastloc.survey.readers import read
-from fastloc.survey.readers.source import LocatedError
 
 _CSV_COLUMNS = ("scan", "time", "zone", "x", "y", "z", "floor", "building", "heading", "ap", "rssi")
 _NOT_APPENDABLE = (
@@ -83,7 +82,7 @@ class Recording:
             )
         try:
             return read(self.path).scan(-1)
-        except LocatedError as error:
+        except SurveyError as error:
             if "holds no scans" in str(error):
                 return None
             raise

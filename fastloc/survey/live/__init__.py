@@ -1,0 +1,1 @@
+"""Live scans from this device's Wi-Fi, and recording them in a survey file."""
