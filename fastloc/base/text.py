@@ -1,6 +1,22 @@
 """Keeping users' names as plain text in a terminal, and laying out tables and units."""
 
+import reprlib
 from collections.abc import Iterable, Sequence
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 60
+
+
+def quoted(value: object) -> str:
+    """Users' text for a message: short, and with control characters escaped."""
+    return _SHORT.repr(value)
+
+
+def listed(values: Sequence[object], most: int = 8) -> str:
+    """Quoted values for a message. A long list keeps only its first three and its last."""
+    if len(values) <= most:
+        return ", ".join(map(quoted, values))
+    return f"{listed(values[:3])}, ..., {quoted(values[-1])}"
 
 
 def printable(text: object) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 
 from fastloc.base.arrays import Bools
 from fastloc.base.errors import InputError
+from fastloc.base.text import listed, quoted
 from fastloc.survey.names import ap_key
-from fastloc.survey.readers.source import listed, quoted
 from fastloc.survey.survey import Survey
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import chain
 
 from fastloc.base import limits
+from fastloc.base.text import quoted
 from fastloc.survey.readers import delimited
 from fastloc.survey.readers.dialect import Dialect
 from fastloc.survey.readers.file import Block, File
-from fastloc.survey.readers.source import quoted
 from fastloc.survey.readers.table import distinct_names
 from fastloc.survey.readers.tabular import surveys_of
 from fastloc.survey.survey import Survey

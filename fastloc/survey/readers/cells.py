@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from fastloc.base.arrays import Bools, Doubles
+from fastloc.base.text import quoted
 from fastloc.survey.formulas import unguard
 from fastloc.survey.readers.dialect import BLANKS
-from fastloc.survey.readers.source import quoted
 from fastloc.survey.readers.table import Table
 
 _NO_NAME = ("", "?", "#N/A")

@@ -5,11 +5,11 @@ from fnmatch import fnmatchcase
 from itertools import chain
 from typing import NamedTuple
 
+from fastloc.base.text import listed, quoted
 from fastloc.survey.readers.guesses import NAME_THEM, Guesses
 from fastloc.survey.readers.options import Column
 from fastloc.survey.readers.roles import ROLES, names_an_ap, plain
 from fastloc.survey.readers.scales import ASK_FOR_SCALE
-from fastloc.survey.readers.source import listed, quoted
 from fastloc.survey.readers.table import Table
 
 _LONG = {"ap", "rssi"}

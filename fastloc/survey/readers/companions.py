@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from fastloc.base.text import quoted
 from fastloc.survey.readers.cells import numbers, texts
 from fastloc.survey.readers.delimited import whole_table
 from fastloc.survey.readers.file import File
 from fastloc.survey.readers.folders import comford_tables, row_aligned_files
 from fastloc.survey.readers.roles import plain
 from fastloc.survey.readers.rows import without_furniture
-from fastloc.survey.readers.source import quoted
 from fastloc.survey.readers.table import Table
 from fastloc.survey.readers.tabular import surveys_of
 from fastloc.survey.survey import Survey

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fastloc.base.errors import SurveyError
-from fastloc.survey.readers.source import Notes, listed
+from fastloc.base.text import listed
+from fastloc.survey.readers.source import Notes
 
 _PACKED = r"(?:\.(?:gz|bz2|xz|zip))?"
 _SURVEY_FILE = re.compile(

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from fastloc.base import limits
+from fastloc.base.text import listed, quoted
 from fastloc.survey.readers import delimited
 from fastloc.survey.readers.file import Block, File
-from fastloc.survey.readers.source import Source, listed, quoted
+from fastloc.survey.readers.source import Source
 from fastloc.survey.readers.table import POLARS_ERRORS, Table, distinct_names
 from fastloc.survey.readers.tabular import surveys_of
 from fastloc.survey.survey import Survey

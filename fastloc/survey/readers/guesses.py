@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from fastloc.base.arrays import Array
+from fastloc.base.text import listed
 from fastloc.survey.readers.cells import loose_numbers
 from fastloc.survey.readers.roles import MAC, names_an_ap, names_no_ap, plain
-from fastloc.survey.readers.source import listed
 from fastloc.survey.readers.table import TEXT, Table
 
 NAME_THEM = "with --column ROLE=COLUMN (columns=)"

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from fastloc.base.errors import SurveyError
+from fastloc.base.text import quoted
 from fastloc.survey.native import VERSION, VERSION_KEY
 from fastloc.survey.readers.file import File
 from fastloc.survey.readers.json_scan import decode, scan_of
 from fastloc.survey.readers.scales import SCALES
 from fastloc.survey.readers.scans import Scan, survey_of
-from fastloc.survey.readers.source import quoted
 from fastloc.survey.survey import Survey
 
 _SCANS_PER_CHUNK = 20_000

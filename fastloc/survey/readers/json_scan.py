@@ -12,11 +12,11 @@ import numpy as np
 
 from fastloc.base.errors import SurveyError
 from fastloc.base.limits import WEAKEST_DBM
+from fastloc.base.text import quoted
 from fastloc.survey.readers.epochs import ticks_per_second
 from fastloc.survey.readers.roles import ROLES, ap_in, names_an_ap, names_no_ap, plain, role_of
 from fastloc.survey.readers.scales import ASK_FOR_SCALE, SCALES
 from fastloc.survey.readers.scans import Scan, averaged
-from fastloc.survey.readers.source import quoted
 
 _AXES = {"longitude": "x", "latitude": "y"}
 _LEVELS_KEYS = ("rss", "rssi", "wifi", "wifi-fingerprint", "scan", "aps", "readings", "levels")

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from fastloc.base.arrays import Doubles, Labels, SparseRows
+from fastloc.base.text import listed, quoted
 from fastloc.survey.readers import cells, times
 from fastloc.survey.readers.roles import METRES_PER_UNIT, unit_of
-from fastloc.survey.readers.source import listed, quoted
 from fastloc.survey.readers.table import TEXT, Table
 from fastloc.survey.survey import Survey
 

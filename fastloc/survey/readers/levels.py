@@ -7,9 +7,10 @@ import numpy as np
 
 from fastloc.base.arrays import Array, Bools, SparseRows
 from fastloc.base.limits import WEAKEST_DBM
+from fastloc.base.text import quoted
 from fastloc.survey.readers.cells import loose_numbers
 from fastloc.survey.readers.scales import ASK_FOR_SCALE, SCALES
-from fastloc.survey.readers.source import Source, quoted
+from fastloc.survey.readers.source import Source
 from fastloc.survey.readers.table import Table
 
 _USUAL_MARKER = 100

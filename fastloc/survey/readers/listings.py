@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from fastloc.base.limits import WEAKEST_DBM
+from fastloc.base.text import quoted
 from fastloc.survey.readers.file import File
 from fastloc.survey.readers.roles import MAC
 from fastloc.survey.readers.scales import ASK_FOR_SCALE, SCALES
 from fastloc.survey.readers.scans import Scan, averaged, survey_of
-from fastloc.survey.readers.source import Source, quoted
+from fastloc.survey.readers.source import Source
 from fastloc.survey.survey import Survey
 
 Readings = list[tuple[str, float]]

@@ -7,10 +7,10 @@ import polars as pl
 
 from fastloc.base import limits
 from fastloc.base.arrays import Indices, SparseRows
+from fastloc.base.text import quoted
 from fastloc.survey.readers import cells, labels
 from fastloc.survey.readers.levels import Levels
 from fastloc.survey.readers.scans import number_aps
-from fastloc.survey.readers.source import quoted
 from fastloc.survey.readers.table import Table
 from fastloc.survey.survey import Survey
 

@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from fastloc.base.text import quoted
 from fastloc.survey.readers.file import File
-from fastloc.survey.readers.source import quoted
 from fastloc.survey.readers.table import Table
 
 

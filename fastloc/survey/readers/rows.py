@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from fastloc.base.arrays import Bools
+from fastloc.base.text import listed, quoted
 from fastloc.survey.readers.cells import texts
 from fastloc.survey.readers.dialect import BLANKS
-from fastloc.survey.readers.source import listed, quoted
 from fastloc.survey.readers.table import TEXT, Table
 
 _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|summe|gesamt|average|mean):?\s*")

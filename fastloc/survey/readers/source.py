@@ -1,25 +1,10 @@
 """One input: its name for messages, the caller's options, and the notes made while reading it."""
 
-import reprlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from fastloc.base.errors import SurveyError
 from fastloc.survey.readers.options import ReadOptions
-
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = 60
-
-
-def quoted(value: object) -> str:
-    """Users' text for a message: short, and with control characters escaped."""
-    return _SHORT.repr(value)
-
-
-def listed(values: Sequence[object], most: int = 8) -> str:
-    if len(values) <= most:
-        return ", ".join(map(quoted, values))
-    return f"{listed(values[:3])}, ..., {quoted(values[-1])}"
 
 
 class LocatedError(SurveyError):

@@ -8,7 +8,8 @@ from unicodedata import normalize
 import numpy as np
 
 from fastloc.base.arrays import Labels
-from fastloc.survey.readers.source import Notes, quoted
+from fastloc.base.text import quoted
+from fastloc.survey.readers.source import Notes
 from fastloc.survey.survey import Survey
 
 _WHOLE = re.compile(r"(-?[0-9]{1,15})(\.0*)?")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from fastloc.base.text import listed
 from fastloc.survey.names import ap_key
 from fastloc.survey.readers import delimited, labels
 from fastloc.survey.readers.columns import Layout, find_layout
@@ -11,7 +12,6 @@ from fastloc.survey.readers.levels import Levels
 from fastloc.survey.readers.long import long_survey
 from fastloc.survey.readers.roles import ap_in
 from fastloc.survey.readers.rows import of_split, without_furniture
-from fastloc.survey.readers.source import listed
 from fastloc.survey.readers.table import Table, stack
 from fastloc.survey.survey import Survey
 

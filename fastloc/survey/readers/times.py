@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from fastloc.base.arrays import Doubles
+from fastloc.base.text import quoted
 from fastloc.survey.readers.cells import texts, try_numbers
 from fastloc.survey.readers.dialect import BLANKS
 from fastloc.survey.readers.epochs import ticks_per_second
-from fastloc.survey.readers.source import quoted
 from fastloc.survey.readers.table import Table
 
 _COMPACT = r"^((?:19|20)\d\d)(0\d|1[0-2])([0-3]\d)([0-2]\d)([0-5]\d)([0-5]\d)(\d{3})?$"

@@ -11,10 +11,10 @@ import polars as pl
 
 from fastloc.base.arrays import Array, Bools, Doubles, Indices, SparseRows
 from fastloc.base.limits import STRONGEST_DBM, WEAKEST_DBM
+from fastloc.base.text import quoted
 from fastloc.survey.readers.file import Block, File
 from fastloc.survey.readers.pipeline import ahead
 from fastloc.survey.readers.scans import number_aps
-from fastloc.survey.readers.source import quoted
 from fastloc.survey.survey import Survey
 
 _ACCESS_POINT = 3  # the other mode is an ad hoc peer

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from fastloc.base.arrays import Array, Doubles
+from fastloc.base.text import quoted
 from fastloc.survey.readers.cells import floor_number, numbers
 from fastloc.survey.readers.file import File
 from fastloc.survey.readers.long import long_survey
 from fastloc.survey.readers.records import Log
 from fastloc.survey.readers.roles import MAC
-from fastloc.survey.readers.source import quoted
 from fastloc.survey.readers.table import Table
 from fastloc.survey.survey import Survey
 
