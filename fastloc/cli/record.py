@@ -41,10 +41,10 @@ def record(
     if not (zone or at):
         raise InputError("say where you are, with --zone NAME or --at X,Y")
     labels = {"zone": zone, **_parse_point(at), "floor": floor, "building": building}
-    recording, taken = Recording(file), 0
+    recording, taken = Recording(file, labels | {"heading": heading}), 0
     try:
         for rss in islice(live_scans(scanner, interface, interval, recording.last_scan), scans):
-            recording.append(rss, **labels, heading=heading, time=round(time.time(), 3))
+            recording.append(rss, round(time.time(), 3))
             taken += 1
             say(f"Scan {taken} of {scans}: {len(rss)} APs.")
     finally:

@@ -1,113 +1,161 @@
 """Appending scans to a survey file, so that no failure costs a scan that is already in it."""
 
+import codecs
 import csv
 import io
 import json
 import os
+import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from fastloc.base.errors import InputError, SurveyError
+from fastloc.base.errors import InputError
+from fastloc.base.progress import log
+from fastloc.base.text import quoted
 from fastloc.survey import native
 from fastloc.survey.formulas import guard
 from fastloc.survey.readers import read
+from fastloc.survey.survey import Survey
 
 _CSV_COLUMNS = ("scan", "time", "zone", "x", "y", "z", "floor", "building", "heading", "ap", "rssi")
-_NOT_APPENDABLE = (
-    ".gz",
-    ".bz2",
-    ".xz",
-    ".zip",
-    ".arff",
-    ".parquet",
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".floc",
-)
+_NOT_APPENDABLE = re.compile(r"(?i)\.(gz|bz2|xz|zip|arff|parquet|xlsx?|ods|db|sqlite3?|mat|floc)")
+_WHOLE_LEVEL = re.compile(r"-(\d+\.\d+|[2-9]\d|1\d\d)")  # -6 and -10 may be -67 and -100 cut short
+_NOT_TEXT = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
 class Recording:
-    """A native survey file or, if named .csv, a long table. Its first scan creates it."""
+    """Scans of one place, for a native survey file or, if named .csv, a long table.
 
-    def __init__(self, path: Path) -> None:
+    Labels that do not suit the file are refused at once. The first scan creates the file.
+    """
+
+    def __init__(self, path: Path, labels: Mapping[str, Any]) -> None:
         self.path = path
+        self.last_scan: dict[str, float] | None = None
+        self._labels = labels
         self._is_csv = path.suffix.lower() == ".csv"
-        self._header = (
-            ",".join(_CSV_COLUMNS) + "\n" if self._is_csv else next(native.header_lines())
-        )
-        if path.suffix.lower() in _NOT_APPENDABLE:
+        header = ",".join(_CSV_COLUMNS) + "\n" if self._is_csv else next(native.header_lines())
+        self._header = header.encode()
+        self._checked_size = 0
+        for name, label in labels.items():
+            if isinstance(label, str) and _NOT_TEXT.search(label):
+                raise InputError(
+                    f"the {name} {quoted(label)} is not one line of text; type it again"
+                )
+        if _NOT_APPENDABLE.fullmatch(path.suffix):
             raise InputError(f"{path}: cannot be appended to; record to .jsonl, and convert that")
-        if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-            raise InputError(f"{path}: cannot be written; name a file in a folder that exists")
-        self.last_scan = self._last_scan() if path.exists() and path.stat().st_size else None
+        exists = path.exists()
+        can_create = path.parent.is_dir() and os.access(path.parent, os.W_OK)
+        if not (path.is_file() if exists else can_create):
+            raise InputError(f"{path}: cannot be written; name a file in a folder you can write to")
+        if exists:
+            with self._locked() as file:
+                self._make_ready(file)
 
-    def append(self, rss: Mapping[str, float], **labels: Any) -> None:
+    def append(self, rss: Mapping[str, float], time: float) -> None:
+        labels = {**self._labels, "time": time}
         text = _csv_rows(labels, rss) if self._is_csv else native.scan_line(labels, rss)
-        with self._opened() as file:
-            lead = self._make_ready(file)
+        with self._locked() as file:
+            self._make_ready(file)
             end = file.seek(0, os.SEEK_END)
             try:
-                rest = (lead + text).encode(errors="replace")
+                rest = (b"" if end else self._header) + text.encode()
                 while rest:
                     rest = rest[file.write(rest) :]
                 os.fsync(file.fileno())
             except BaseException:  # an interrupt too
                 file.truncate(end)
                 raise
+            self._checked_size = file.tell()
 
     @contextmanager
-    def _opened(self) -> Iterator[io.FileIO]:
+    def _locked(self) -> Iterator[io.FileIO]:
         try:
             with io.FileIO(self.path, "a+") as file:
+                _lock_until_closed(file)
                 yield file
         except OSError as error:
             raise InputError(
                 f"{self.path}: cannot be written ({error.strerror}); its earlier scans are safe"
             ) from error
 
-    def _last_scan(self) -> dict[str, float] | None:
-        with self._opened() as file:
-            file.seek(0)
-            first = file.read(len(self._header) + 8).decode("utf-8-sig", errors="replace")
-        if (
-            not first.startswith(self._header.strip())
-            if self._is_csv
-            else native.VERSION_KEY not in first
+    def _make_ready(self, file: io.FileIO) -> None:
+        """Mend and check the file, at first and whenever another program has written to it."""
+        if file.seek(0, os.SEEK_END) == self._checked_size:
+            return
+        file.seek(0)
+        content = file.readall()
+        whole = content[: content.rfind(b"\n") + 1]
+        last = content[len(whole) :]
+        if not (
+            self._is_recording(whole or last) or self._header.startswith(content.rstrip(b"\0"))
         ):
             raise InputError(
                 f"{self.path}: is not a recording; record to a new file, and train on both"
             )
+        if last and (self._is_whole(last) if whole else self._is_recording(last)):
+            file.write(b"\n")
+            whole = content
+        elif last:
+            file.truncate(len(whole))
+            log.info(f"{self.path}: removed its last line, which was cut short.")
+        if b"\n" in whole.strip() if self._is_csv else b'"rss"' in whole:
+            survey = read(self.path)
+            self._check_position(survey)
+            self.last_scan = survey.scan(-1)
+        self._checked_size = file.seek(0, os.SEEK_END)
+
+    def _is_recording(self, lines: bytes) -> bool:
+        first = lines.removeprefix(codecs.BOM_UTF8).partition(b"\n")[0].rstrip(b"\r")
         try:
-            return read(self.path).scan(-1)
-        except SurveyError as error:
-            if "holds no scans" in str(error):
-                return None
-            raise
+            lines.decode()  # UTF-8 cannot be added to a file that was saved in another encoding
+        except UnicodeDecodeError:
+            return False
+        return first == self._header.strip() if self._is_csv else native.VERSION_KEY in _json(first)
 
-    def _make_ready(self, file: io.FileIO) -> str:
-        """What must precede the next scan. Removes a line left half written by a crash."""
-        if not (size := file.seek(0, os.SEEK_END)):
-            return self._header
-        file.seek(size - 1)
-        if file.read(1) == b"\n":
-            return ""
-        file.seek(0)
-        last = file.readall().rpartition(b"\n")[2]
-        if self._is_csv or _is_json(last):
-            return "\n"
-        file.truncate(size - len(last))
-        return ""
+    def _is_whole(self, line: bytes) -> bool:
+        """Whether a last line lacks only its line break, as some editors leave it."""
+        if not self._is_csv:
+            return bool(_json(line)) or line.startswith((b"#", b"//"))
+        cells = re.sub(r'"[^"]*("|$)', "", line.decode(errors="replace")).rstrip("\r").split(",")
+        return len(cells) == len(_CSV_COLUMNS) and bool(_WHOLE_LEVEL.fullmatch(cells[-1]))
+
+    def _check_position(self, survey: Survey) -> None:
+        if survey.position is None or "x" not in self._labels:
+            return
+        has_z = survey.position.shape[1] == 3
+        if survey.degrees:
+            problem = "are in degrees, not metres; give only --zone"
+        elif has_z != ("z" in self._labels):
+            problem = "have a z; give --at X,Y,Z" if has_z else "have no z; give --at X,Y"
+        else:
+            return
+        raise InputError(f"{self.path}: its positions {problem}, or record to a new file")
 
 
-def _is_json(line: bytes) -> bool:
+def _lock_until_closed(file: io.FileIO) -> None:
+    """Wait for any other recorder, whose half-written scan would look like a crash's."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        file.seek(2**31 - 2)  # Windows lets nobody read a locked byte, so take one past the end
+        msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX)
+
+
+def _json(line: bytes) -> dict[str, Any]:
+    """The object on a line. Empty if it holds none."""
     try:
-        json.loads(line)
+        value = json.loads(line)
     except ValueError:
-        return False
-    return True
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 def _csv_rows(labels: Mapping[str, Any], rss: Mapping[str, float]) -> str:
