@@ -119,11 +119,19 @@ def compile(trees: Any, backend: str = "native") -> CompiledForest | NumbaForest
     """Compile one of fastloc's or scikit-learn's fitted trees or tree ensembles.
 
     The back end is "native" (the fastest CPU path), "numba", or a path by name: "avx512", "avx2"
-    or "portable".
+    or "portable". Trees with any feature that fastloc does not know are refused.
     """
+    from fastloc.learn.import_checks import check_answers
     from fastloc.learn.imported import ensemble_of
 
     ensemble = trees if isinstance(trees, Ensemble) else ensemble_of(trees)
+    forest = _build(trees, ensemble, backend)
+    if type(trees).__module__.startswith("sklearn."):
+        check_answers(trees, ensemble, forest.predict)
+    return forest
+
+
+def _build(trees: Any, ensemble: Ensemble, backend: str) -> CompiledForest | NumbaForest:
     named = getattr(trees, "feature_names_in_", None)
     names = None if named is None else list(named)
     if backend == "numba":

@@ -9,6 +9,7 @@ from sklearn import ensemble, tree
 from fastloc.base.arrays import Array, Doubles
 from fastloc.base.errors import InputError
 from fastloc.learn.cart import tree_of
+from fastloc.learn.import_checks import check_features, check_own
 from fastloc.trees.nodes import Ensemble, Tree
 
 _TREES = (
@@ -29,6 +30,7 @@ _BOOSTERS = (ensemble.AdaBoostClassifier, ensemble.AdaBoostRegressor)
 def ensemble_of(estimator: Any) -> Ensemble:
     """The trees of a fitted estimator, ours or scikit-learn's."""
     if isinstance(own := getattr(estimator, "ensemble_", None), Ensemble):
+        check_own(estimator)
         return own
     members = _members(estimator)
     is_boosted = type(estimator) in _BOOSTERS
@@ -72,8 +74,11 @@ def _members(estimator: Any) -> Sequence[Any]:
     if not hasattr(estimator, "n_features_in_"):
         raise InputError(f"this {name} is not fitted; call fit first")
     members: Sequence[Any] = getattr(estimator, "estimators_", [estimator])
-    if is_ours or type(members[0]) not in _TREES:
-        raise InputError(f"{name} of {type(members[0]).__name__} cannot be compiled; use trees")
+    for member in members:
+        if is_ours or type(member) not in _TREES:
+            raise InputError(f"{name} of {type(member).__name__} cannot be compiled; use trees")
+    for part in (estimator, *members):
+        check_features(estimator, part)
     if hasattr(estimator, "classes_") and members[0].n_outputs_ > 1:
         raise InputError(f"{name} with several outputs cannot be compiled; fit one for each")
     return members
