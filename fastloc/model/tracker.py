@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from fastloc.base.errors import InputError
 from fastloc.model.batches import Scan
+from fastloc.model.clock import Clock, Time, in_seconds
 from fastloc.model.model import Model
 from fastloc.model.motion import Motion
 from fastloc_ext.native import Fix
 
-_USUAL_INTERVAL = 2.0  # seconds, assumed when a scan has no time
 _STALE_AFTER = 30.0  # a scanner's cache lasts no longer, and nor does a guess without a scan
 _SUREST = 0.9  # scans a few seconds apart share their errors, so none counts for more
 
-Time = float | datetime | np.datetime64
 Area = tuple[Any, int | None, Any]  # building, floor, zone
 
 
@@ -35,7 +33,7 @@ class _Stay:
         sureness = _SUREST if fix.confidence is None or fix.zone is None else fix.confidence
         sureness = min(max(sureness, 0.6), _SUREST) if fix.known else 0.6
         beliefs = {area: belief for area, belief in self.beliefs.items() if belief > 1e-3}
-        beliefs.setdefault(seen, 0.0)
+        beliefs[seen] = self.beliefs.get(seen, 0.0)  # however small, or it could never grow
         for area, belief in beliefs.items():
             belief += (1 / len(beliefs) - belief) * chance_of_moving
             beliefs[area] = (belief + 1e-9) * (sureness if area == seen else 1 - sureness)
@@ -63,7 +61,8 @@ class Tracker:
         self._motion: Motion | None = None
         self._stay, self._fix = _Stay(), Fix()
         self._scan: Any = None
-        self._now = self._updated = -math.inf
+        self._clock = Clock()
+        self._age = math.inf  # of the fix, in seconds
 
     def update(
         self, scan: Scan | Sequence[Scan], time: Time | None = None, heading: float | None = None
@@ -72,33 +71,28 @@ class Tracker:
 
         A repeat of the last scan changes nothing. Through a scan with no known AP, the last fix
         holds for a while, with `known` false. An earlier time than the last starts a new track.
+        Scans that share a time, or have none, are spaced at the recent scan rate.
         """
         fix = self.model.locate(scan, heading)
-        self._advance(time)
-        elapsed, scans = self._now - self._updated, self._comparable(scan)
-        is_fresh = elapsed < _STALE_AFTER
+        timestamp, scans = in_seconds(time), self._comparable(scan)
+        if timestamp < self._clock.timestamp:
+            self.reset()
+        is_repeat = scans == self._scan
+        if not (is_repeat and timestamp == self._clock.timestamp):
+            self._age += self._clock.advance(timestamp)
+        is_fresh = self._age < _STALE_AFTER
         if not fix.matched_aps:
-            counts = {"matched_aps": 0, "unknown_aps": fix.unknown_aps}
-            return self._fix.replace(known=False, **counts) if is_fresh else fix
-        if not (is_fresh and scans == self._scan):
-            self._fix = self._follow(fix, elapsed)
-            self._scan, self._updated = scans, self._now
+            return self._held(fix) if is_fresh else fix
+        if not (is_fresh and is_repeat):
+            self._fix = self._follow(fix, self._age)
+            self._scan, self._age = scans, 0.0
         return self._fix
 
-    def _advance(self, time: Time | None) -> None:
-        if isinstance(time, np.datetime64):
-            time = float((time - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-        elif isinstance(time, datetime):
-            time = time.timestamp()
-        try:
-            now = math.nan if time is None else float(time)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"the time {time!r} is not a number of seconds") from error
-        if not math.isfinite(now):
-            now = self._now + _USUAL_INTERVAL if math.isfinite(self._now) else 0.0
-        if now < self._now:
-            self.reset()
-        self._now = now
+    def _held(self, empty: Fix) -> Fix:
+        """The last fix, through a scan that gives no reason to trust it."""
+        confidence = None if self._fix.confidence is None else 0.0
+        counts = {"matched_aps": 0, "unknown_aps": empty.unknown_aps}
+        return self._fix.replace(known=False, confidence=confidence, **counts)
 
     def _comparable(self, scan: Scan | Sequence[Scan]) -> list[Any]:
         """A copy, since callers may reuse their dict or array."""
@@ -110,21 +104,26 @@ class Tracker:
         tracked = fix.replace(
             building=likeliest.building, floor=likeliest.floor, zone=likeliest.zone, z=likeliest.z
         )
-        if likeliest is not fix:
-            tracked = tracked.replace(confidence=likeliest.confidence, radius=likeliest.radius)
+        if fix.known and likeliest is not fix:  # these three agree only if one scan gives them all
+            tracked = tracked.replace(
+                known=likeliest.known, confidence=likeliest.confidence, radius=likeliest.radius
+            )
         if fix.x is not None and fix.y is not None and fix.building == likeliest.building:
             self._step(complex(fix.x, fix.y), fix, elapsed)
         if likeliest.x is None or self._motion is None:
             return tracked.replace(x=None, y=None)
         at = self._motion.at
         return tracked.replace(
-            x=self._origin.real + at.real / self._scale[0],
+            x=self._wrapped(self._origin.real + at.real / self._scale[0]),
             y=self._origin.imag + at.imag / self._scale[1],
         )
 
+    def _wrapped(self, x: float) -> float:
+        return math.remainder(x, 360) if self.model.degrees else x
+
     def _step(self, position: complex, fix: Fix, elapsed: float) -> None:
         offset = position - self._origin
-        metres = complex(offset.real * self._scale[0], offset.imag * self._scale[1])
+        metres = complex(self._wrapped(offset.real) * self._scale[0], offset.imag * self._scale[1])
         if self._motion is None or elapsed > _STALE_AFTER or fix.building != self._fix.building:
             self._motion = Motion(metres, self.speed)
         else:

@@ -101,3 +101,66 @@ def test_datetimes_count_as_their_seconds(stamp):
     by_stamp, by_seconds = fastloc.Tracker(ROOMS), fastloc.Tracker(ROOMS)
     for second, scan in enumerate(scans("hhhlhll")):
         assert by_stamp.update(scan, stamp(second)) == by_seconds.update(scan, second)
+
+
+@pytest.fixture(scope="module")
+def building():
+    """A simulated building's model, and scans from a dozen spots in turn."""
+    survey, test = fastloc.simulate(54, 8, rooms=6, per_point=8, test_points=12, per_test_point=40)
+    return fastloc.train(survey), test
+
+
+def track(model, scans, times):
+    tracker = fastloc.Tracker(model)
+    return [tracker.update(row, time) for row, time in zip(scans.rss, times, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda s: s // 60 * 60,
+        lambda s: s // 86_400 * 86_400,
+        lambda s: s * 10**3,
+        lambda s: s * 10**6,
+        lambda s: s * 10**9,
+        lambda s: s // 60 * 60_000,
+    ],
+    ids=["minutes", "days", "ms", "µs", "ns", "minutes in ms"],
+)
+def test_coarse_times_and_other_units_give_the_track_of_seconds(building, written):
+    model, scans = building
+    seconds = 1_714_554_000 + 2 * np.arange(len(scans))
+    assert track(model, scans, written(seconds)) == track(model, scans, seconds)
+
+
+@pytest.mark.parametrize(("interval", "tick"), [(0.25, 1), (1, 60), (5, 60)])
+def test_the_scan_rate_is_learnt_from_coarse_times(building, interval, tick):
+    model, scans = building
+    seconds = interval * np.arange(len(scans))
+    coarse, exact = (track(model, scans, each)[200:] for each in (seconds // tick * tick, seconds))
+    assert [fix.zone for fix in coarse] == [fix.zone for fix in exact]
+    assert [fix.x for fix in coarse] == pytest.approx([fix.x for fix in exact], abs=0.05)
+
+
+def test_the_zone_follows_a_move_however_close_the_scans_are():
+    assert zones("h" * 20 + "l" * 20, interval=1e-6).endswith("l" * 10)
+
+
+def test_a_cached_scan_with_its_own_time_never_counts_again():
+    tracker, (*in_hall, stray) = fastloc.Tracker(ROOMS), scans("hhhl")
+    for time, scan in enumerate(in_hall):
+        tracker.update(scan, time)
+    assert {tracker.update(stray, 3).zone for _ in range(100)} == {"hall"}
+
+
+def test_a_fix_that_is_not_known_is_not_confident(building):
+    model, scans = building
+    odd = [{ap: -90} for ap in model.aps] + [{"elsewhere": -60}]
+    unknown = [scan for scan in odd if not model.locate(scan).known]
+    assert len(unknown) > 2
+    for scan in unknown:
+        tracker = fastloc.Tracker(model)
+        assert max(tracker.update(row).confidence for row in scans.rss[:10]) > 0.5
+        fix = tracker.update(scan)
+        assert not fix.known
+        assert fix.confidence < 0.5
