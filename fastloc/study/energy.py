@@ -19,14 +19,28 @@ class Usage(NamedTuple):
     joules: float
 
 
+class _Counter(NamedTuple):
+    """Of microjoules."""
+
+    file: Path
+    package: str
+    wraps_at: int
+
+    def read(self) -> int:
+        return int(self.file.read_text())
+
+    def since(self, reading: int) -> int:
+        return (self.read() - reading) % self.wraps_at
+
+
 class EnergyMeter:
     """`estimated` tells whether its joules are only CPU time multiplied by `watts`."""
 
     def __init__(self, watts: float = DEFAULT_WATTS, powercap: Path | None = POWERCAP) -> None:
         self.watts = watts
-        self._packages = _readable_packages(powercap) if powercap else {}
+        self._counters = _readable_counters(powercap) if powercap else []
         self._idle_watts = 0.0
-        if self._packages:
+        if self._counters:
             self._idle_watts = self._draw(lambda: time.sleep(_IDLE_SECONDS))[0]
         # A virtual machine may show counters that never move.
         self.estimated = self._idle_watts == 0
@@ -47,31 +61,42 @@ class EnergyMeter:
 
     def _draw(self, work: Callable[[], object]) -> tuple[float, float]:
         """The mean watts of all packages during the work, and its seconds."""
-        before = {counter: int(counter.read_text()) for counter in self._packages}
+        copies = _copies(self._counters)
+        before = {counter: counter.read() for counter in self._counters}
         start = time.perf_counter()
         work()
         seconds = time.perf_counter() - start
-        microjoules = sum(
-            (int(counter.read_text()) - before[counter]) % wraps_at
-            for counter, wraps_at in self._packages.items()
-        )
-        return microjoules / 1e6 / seconds, seconds
+        spent = {counter: counter.since(reading) for counter, reading in before.items()}
+        distinct = spent.keys() - (copies & _copies(self._counters))
+        return sum(map(spent.__getitem__, distinct)) / 1e6 / seconds, seconds
 
 
-def _readable_packages(powercap: Path) -> dict[Path, int]:
-    """Each package's counter and where it wraps. Other zones overlap these, and are left out."""
+def _copies(counters: list[_Counter]) -> set[_Counter]:
+    """The dies that only repeat the counter of their package's first die.
+
+    Intel's dies each have a counter. AMD's share one, which some kernels list once for each die.
+    A reading of a copy falls between two readings of the original.
+    """
+    firsts: dict[str, _Counter] = {}
+    copies = set()
+    for counter in counters:
+        if (first := firsts.setdefault(counter.package, counter)) is not counter:
+            reading = first.read()
+            if counter.since(reading) <= first.since(reading):
+                copies.add(counter)
+    return copies
+
+
+def _readable_counters(powercap: Path) -> list[_Counter]:
+    """Those of packages and their dies. Other zones overlap these, and are left out."""
+    counters = []
     try:
-        zones = [
-            zone
-            for zone in powercap.iterdir()
-            if re.fullmatch(r"intel-rapl:\d+", zone.name)  # AMD's have this name too
-            and (zone / "name").read_text().startswith("package")
-        ]
-        for zone in zones:
-            int((zone / "energy_uj").read_text())  # since Linux 5.10, only root may by default
-        return {
-            zone / "energy_uj": int((zone / "max_energy_range_uj").read_text()) + 1
-            for zone in zones
-        }
+        for zone in sorted(powercap.iterdir()):
+            is_top_zone = re.fullmatch(r"intel-rapl:[\da-f]+", zone.name)  # AMD's too
+            if is_top_zone and (name := (zone / "name").read_text()).startswith("package"):
+                wraps_at = int((zone / "max_energy_range_uj").read_text()) + 1
+                counters.append(_Counter(zone / "energy_uj", name.partition("-die")[0], wraps_at))
+                counters[-1].read()  # since Linux 5.10, only root may by default
     except (OSError, ValueError):
-        return {}
+        return []
+    return counters

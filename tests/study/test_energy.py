@@ -64,3 +64,29 @@ def test_without_working_counters_it_estimates_and_says_so(machine, tmp_path, fa
     meter = energy.EnergyMeter(3, tmp_path / "none" if fault == "absent" else tmp_path)
     assert meter.measure(machine.work).joules == 1.5
     assert meter.source == "estimated from CPU time at 3 W"
+
+
+def dies(root, packages, each):
+    names = (f"package-{package}-die-{die}" for package in range(packages) for die in range(each))
+    return Machine(root, {f"intel-rapl:{at:x}": name for at, name in enumerate(names)})
+
+
+def joules(root, work):
+    watts, seconds = energy.EnergyMeter(powercap=root)._draw(work)
+    return watts * seconds
+
+
+@pytest.mark.parametrize("packages", [1, 2])
+def test_dies_that_share_a_counter_count_once(packages, tmp_path):
+    machine = dies(tmp_path, packages, each=12)
+    assert joules(tmp_path, lambda: machine.run(1, 1)) == pytest.approx(packages)
+
+
+def test_dies_with_their_own_counters_are_summed(tmp_path):
+    machine = dies(tmp_path, 1, each=2)
+
+    def work():
+        machine.run(1, 2)
+        (machine.zones[1] / "energy_uj").write_text("2000000\n")
+
+    assert joules(tmp_path, work) == pytest.approx(2 + 3)
