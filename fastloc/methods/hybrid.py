@@ -16,6 +16,7 @@ from fastloc.compiler.route import Route
 from fastloc.compiler.writer import Step
 from fastloc.methods.fitting import Fitted, require_one_of
 from fastloc.methods.targets import outline_of, points_of, surveyed_by_points, zones_of
+from fastloc.survey.fields import composed
 from fastloc.survey.survey import Survey
 
 # The methods whose last label is the number of a place, which a route can follow.
@@ -117,8 +118,11 @@ def _fine_zones(survey: Survey, zones: Survey, listed: object) -> Bools:
         return has_points
     names = _names(zones)
     if isinstance(listed, str):
-        listed = [listed] if listed in names else [name.strip() for name in listed.split(",")]
-    wanted = [str(name) for name in (listed if isinstance(listed, Iterable) else [listed])]
+        is_one = composed(listed) in names
+        listed = [listed] if is_one else [name.strip() for name in listed.split(",")]
+    wanted = [
+        composed(str(name)) for name in (listed if isinstance(listed, Iterable) else [listed])
+    ]
     surveyed = _named(zones, has_points)
     for name in wanted:
         if name not in surveyed:

@@ -47,7 +47,8 @@ def outline_of(survey: Survey) -> Outline:
     assert survey.position is not None
     zone = zones_of(survey).place_index
     firsts = starts_of(np.bincount(zone))[:-1]
-    ends = [np.lexsort((way * axis, zone))[firsts] for axis in survey.position.T for way in (1, -1)]
+    axes = survey.frame.unwrap(survey.position).T
+    ends = [np.lexsort((way * axis, zone))[firsts] for axis in axes for way in (1, -1)]
     return Outline(survey.places.take(np.unique(survey.place_index[np.concatenate(ends)])))
 
 

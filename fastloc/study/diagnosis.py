@@ -13,7 +13,7 @@ from fastloc.base.arrays import Bools, Doubles, Indices
 from fastloc.base.progress import track
 from fastloc.methods import train
 from fastloc.study.outcomes import is_given
-from fastloc.survey.metrics import IPIN_METRES_A_FLOOR
+from fastloc.survey.metrics import IPIN_METRES_A_BUILDING, IPIN_METRES_A_FLOOR
 from fastloc.survey.places import Places, group_rows
 from fastloc.survey.splits import rank_within_places
 from fastloc.survey.survey import Survey
@@ -24,7 +24,6 @@ _FEWEST_ZONE_SCANS = 10
 _ALIKE_SHARE = 0.2  # of each place's votes, going to the other
 _FAR_METRES = 5.0
 _STRAY_METRES = 10.0
-_OTHER_BUILDING_METRES = 50.0
 _NO_VOTE = -1
 
 Finding = dict[str, Any]
@@ -193,5 +192,5 @@ def _apart(survey: Survey, a: Any, b: Any) -> Doubles:
     if floor is not None:
         distance += IPIN_METRES_A_FLOOR * np.nan_to_num(abs(floor[a] - floor[b]))
     if building is not None:
-        distance += _OTHER_BUILDING_METRES * (building[a] != building[b])
+        distance += IPIN_METRES_A_BUILDING * (building[a] != building[b])
     return distance

@@ -7,6 +7,7 @@ import numpy as np
 from fastloc.base.arrays import Array, Doubles, SparseRows
 from fastloc.base.text import first_few
 from fastloc.model import Model
+from fastloc.study.outcomes import with_composed_labels
 from fastloc.survey import fields
 from fastloc.survey.names import ap_key
 from fastloc.survey.places import Places, group_rows
@@ -40,7 +41,7 @@ def find_drift(model: Model, test: Survey) -> Drift:
         test = test[np.random.default_rng(0).choice(len(test), _ENOUGH_SCANS, replace=False)]
     profile, readings = model.ap_profile, test.with_aps(model.aps).readings
     aps = np.array(model.aps, object)
-    coverage, revisited = _coverage(model.places, test)
+    coverage, revisited = _coverage(with_composed_labels(model.places), test)
     whole_site, places = coverage >= _WHOLE_SITE, test.places.size
     heard = np.bincount(readings.columns, minlength=len(aps))
 
@@ -102,7 +103,7 @@ def _coverage(surveyed: Places, test: Survey) -> tuple[float, float]:
 
     if position is None:
         return visited(zone), visited(zone)
-    metres = position[:, :2] * test.frame.metres_per_unit[:2]
+    metres = test.frame.unwrap(position[:, :2]) * test.frame.metres_per_unit[:2]
     extent = np.nanmax(metres, axis=0) - np.nanmin(metres, axis=0)
     side = np.clip(extent.max() / 10, *_AREA_METRES)
     return visited(*(metres // side).T), visited(*metres.round(2).T)

@@ -11,7 +11,7 @@ from fastloc.base.errors import InputError
 from fastloc.base.text import columns
 from fastloc.model import Model
 from fastloc.study.drift import Drift, describe_drift, find_drift
-from fastloc.study.outcomes import LABELS, Outcomes, is_given
+from fastloc.study.outcomes import LABELS, Outcomes, is_given, respelled
 from fastloc.survey.metrics import ErrorSummary, ipin_score, mean_interval
 from fastloc.survey.survey import Survey
 
@@ -149,8 +149,8 @@ def _position_figures(outcomes: Outcomes) -> dict[str, Any]:
     return ErrorSummary.of(errors)._asdict() | {
         "scored_positions": len(errors),
         "mean_of_fixed": float(errors[fixed].mean()) if fixed.any() else None,
-        "horizontal_mean": float(horizontal.mean()),
-        "ipin_score": ipin_score(horizontal, floors_off),
+        "horizontal_mean": float(np.maximum(horizontal, outcomes.least_error[scored]).mean()),
+        "ipin_score": ipin_score(horizontal, floors_off, outcomes.wrong_building[scored]),
         "inside_radius": float(np.mean(errors <= radius)) if is_given(radius).any() else None,
         "point_hit_rate": float(np.mean(fixed & (errors < _SAME_POINT_METRES) & (floors_off == 0))),
         "cdf": np.percentile(errors, range(101)).tolist(),
@@ -173,12 +173,9 @@ def _error_map(truth: Survey, errors: Doubles) -> dict[str, list[Any]]:
 
 
 def _label_pairs(truth: Array, answer: Array) -> list[tuple[Label, Label]]:
-    """Truths with their answers. Another file's "Kitchen" or "3" is the model's "kitchen" or 3."""
-    truths, answers = _labels(truth), _labels(answer)
-    given, true = set(answers) - {None}, set(truths)
-    spelling = {str(label).casefold(): label for label in sorted(given - true, key=str)}
-    respelled = {label: spelling.get(str(label).casefold(), label) for label in true - given}
-    return list(zip(map(respelled.get, truths, truths), answers, strict=True))
+    if truth.dtype == object:
+        truth = respelled(truth, answer)
+    return list(zip(_labels(truth), _labels(answer), strict=True))
 
 
 def _labels(values: Array) -> list[Label]:

@@ -1,6 +1,7 @@
 """Lines a model's fixes up with the truth."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from fastloc.base.arrays import Array, Bools, Doubles, Indices, Labels
 from fastloc.base.errors import InputError, SurveyError
 from fastloc.survey import fields
-from fastloc.survey.metrics import position_errors
+from fastloc.survey.metrics import IPIN_METRES_A_BUILDING, position_errors
 from fastloc.survey.names import ap_key
 from fastloc.survey.places import Places
 from fastloc.survey.survey import Survey
@@ -41,8 +42,10 @@ class Outcomes(NamedTuple):
     known: Bools
     radius: Doubles
     error: Doubles
-    horizontal_error: Doubles
+    horizontal_error: Doubles  # between the coordinates alone, even if that is below least_error
     floors_off: Doubles
+    wrong_building: Bools
+    least_error: Doubles  # above 0 where the wrong building has coordinates of its own
 
     @classmethod
     def of(cls, model: Locator, test: Survey, window: int) -> Self:
@@ -51,17 +54,24 @@ class Outcomes(NamedTuple):
         truth = test if window == 1 else test[firsts]
         fixes = model.locate_many(test, window=window)
         answers = Places(fixes.position, fixes.zone, fixes.floor, fixes.building)
-        given = [is_given(field) for field in answers if field is not None]
+        answers, surveyed = with_composed_labels(answers), with_composed_labels(model.places)
+        answered = np.any([is_given(field) for field in answers if field is not None], axis=0)
+        wrong_building = _wrong_building(truth, answers, answered, surveyed)
+        least_error = np.zeros(len(truth))
+        if wrong_building.any() and _buildings_overlap(truth, surveyed):
+            least_error[wrong_building] = IPIN_METRES_A_BUILDING
         return cls(
             truth,
             answers,
             scans=ends - firsts,
-            answered=np.any(given, axis=0),
+            answered=answered,
             known=fixes.known,
             radius=np.full(len(truth), np.nan) if fixes.radius is None else fixes.radius,
-            error=_errors(truth, answers, model.places, horizontal=False),
-            horizontal_error=_errors(truth, answers, model.places, horizontal=True),
-            floors_off=_floors_off(truth, answers, model.places),
+            error=np.maximum(_errors(truth, answers, surveyed, horizontal=False), least_error),
+            horizontal_error=_errors(truth, answers, surveyed, horizontal=True),
+            floors_off=_floors_off(truth, answers, surveyed),
+            wrong_building=wrong_building,
+            least_error=least_error,
         )
 
     @classmethod
@@ -78,6 +88,24 @@ def is_given(field: Array) -> Bools:
         return ~fields.is_missing(field)
     given: Bools = ~np.isnan(field if field.ndim == 1 else field[:, 0])
     return given
+
+
+def with_composed_labels(places: Places) -> Places:
+    """With labels in a survey's Unicode form, which a model of format 1 may not have used."""
+
+    def compose(labels: Labels | None) -> Labels | None:
+        composed = fields.labels(labels, places.size, "a label")
+        return labels if composed is None else composed
+
+    return places._replace(zone=compose(places.zone), building=compose(places.building))
+
+
+def respelled(truth: Array, answer: Array) -> Labels:
+    """The true labels. Another file's "Kitchen" or "3" is the model's "kitchen" or 3."""
+    given, true = set(answer.tolist()) - {None}, set(truth.tolist()) - {None}
+    spelling = {fields.label_key(label): label for label in sorted(given - true, key=str)}
+    changes = {label: spelling.get(fields.label_key(label), label) for label in true - given}
+    return np.fromiter(map(changes.get, truth, truth), object, len(truth))
 
 
 def check_test_survey(test: Survey, aps: Sequence[str], places: Places, degrees: bool) -> None:
@@ -118,9 +146,38 @@ def _errors(truth: Survey, answers: Places, surveyed: Places, horizontal: bool) 
         in_zone = located & np.equal(np.asarray(surveyed.zone), zone)
         guesses = surveyed.position[in_zone if zone is not None and in_zone.any() else located]
         rows = lost & np.equal(zones, zone)
-        scale = truth.frame.metres_per_unit[axes]
-        errors[rows] = _blind_error(truth.position[rows, axes] * scale, guesses[:, axes] * scale)
+        unwrap, scale = truth.frame.unwrap, truth.frame.metres_per_unit[axes]
+        metres = (unwrap(each[:, axes]) * scale for each in (truth.position[rows], guesses))
+        errors[rows] = _blind_error(*metres)
     return errors
+
+
+def _wrong_building(truth: Survey, answers: Places, answered: Bools, surveyed: Places) -> Bools:
+    """A scan without a fix is in the wrong building, unless the model has only the right one."""
+    if truth.building is None or answers.building is None or surveyed.building is None:
+        return np.zeros(len(truth), bool)
+    true, choices = respelled(truth.building, surveyed.building), set(surveyed.building)
+    given = np.where(answered, answers.building, choices.pop() if len(choices) == 1 else "")
+    wrong: Bools = is_given(true) & is_given(given) & (true != given)
+    return wrong
+
+
+def _buildings_overlap(truth: Survey, surveyed: Places) -> bool:
+    """Whether two buildings cover the same coordinates, which shows that each has its own origin.
+
+    The outermost points are left out, as the boxes around true neighbours can share a corner.
+    """
+    tested = truth.places
+    if truth.degrees or tested.position is None or surveyed.position is None:
+        return False
+    assert tested.building is not None
+    assert surveyed.building is not None
+    building = np.append(respelled(tested.building, surveyed.building), surveyed.building)
+    position = np.concatenate([tested.position[:, :2], surveyed.position[:, :2]])
+    usable = is_given(building) & is_given(position)
+    points = [position[usable & (building == each)] for each in set(building[usable])]
+    boxes = [np.percentile(each, (5, 95), axis=0) for each in points]
+    return any((a[0] <= b[1]).all() and (b[0] <= a[1]).all() for a, b in combinations(boxes, 2))
 
 
 def _floors_off(truth: Survey, answers: Places, surveyed: Places) -> Doubles:

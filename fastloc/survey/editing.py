@@ -9,6 +9,7 @@ import numpy as np
 from fastloc.base.arrays import Bools
 from fastloc.base.errors import InputError
 from fastloc.base.text import listed, quoted
+from fastloc.survey.fields import label_key
 from fastloc.survey.names import ap_key
 from fastloc.survey.survey import Survey
 
@@ -48,7 +49,7 @@ def exclude_aps(survey: Survey, patterns: Iterable[str]) -> Survey:
 def _scans_at(survey: Survey, place: str) -> Bools:
     zones = [] if survey.zone is None else survey.zone.tolist()
     names = set(zones) - {None}
-    wanted = {name for name in names if str(name).casefold() == place.strip().casefold()}
+    wanted = {name for name in names if label_key(name) == label_key(place.strip())}
     if wanted:
         return np.fromiter((zone in wanted for zone in zones), bool)
     with suppress(ValueError):

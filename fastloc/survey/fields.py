@@ -1,5 +1,6 @@
 """Checks each of a survey's fields and gives it its one array type."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -98,6 +99,16 @@ def labels(given: ArrayLike | None, scans: int, name: str) -> Labels | None:
     return np.fromiter(map(clean.__getitem__, listed), object, scans)
 
 
+def composed(text: str) -> str:
+    """In Unicode's form NFC. A keyboard gives é as one character, and macOS file names as two."""
+    return unicodedata.normalize("NFC", text)
+
+
+def label_key(label: object) -> str:
+    """Equal for two spellings of a label: in any letter case or Unicode form, as text or number."""
+    return composed(composed(str(label)).casefold())
+
+
 def is_missing(field: Labels) -> Bools:
     missing: Bools = np.equal(field, np.array(None))
     return missing
@@ -123,7 +134,7 @@ def _label(value: Any) -> str | int | None:
         return None
     if isinstance(value, int | float | np.number):
         return str(value) if float(value) % 1 else int(value)
-    return _text(value) or None
+    return composed(_text(value)) or None
 
 
 def _text(value: object) -> str:

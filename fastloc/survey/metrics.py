@@ -4,10 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastloc.base.arrays import Array, Doubles, Indices
+from fastloc.base.arrays import Array, Bools, Doubles, Indices
 from fastloc.survey.survey import Survey
 
 IPIN_METRES_A_FLOOR = 15.0
+IPIN_METRES_A_BUILDING = 50.0
 _RESAMPLES = 1000
 _MOST_GROUPS = 250
 
@@ -20,14 +21,18 @@ def position_errors(truth: Survey, position: Array, *, horizontal: bool = False)
     if truth.position is None:
         return np.full(len(truth), np.nan)
     axes = slice(2 if horizontal else min(truth.position.shape[1], position.shape[1]))
-    offsets = (position[:, axes] - truth.position[:, axes]) * truth.frame.metres_per_unit[axes]
+    given, true = (truth.frame.unwrap(each[:, axes]) for each in (position, truth.position))
+    offsets = (given - true) * truth.frame.metres_per_unit[axes]
     errors: Doubles = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
     return errors
 
 
-def ipin_score(horizontal_errors: Doubles, floors_off: Doubles) -> float:
-    """The IPIN competition's score: the third quartile of error, with a penalty for each floor."""
-    return float(np.percentile(horizontal_errors + IPIN_METRES_A_FLOOR * np.abs(floors_off), 75))
+def ipin_score(
+    horizontal_errors: Doubles, floors_off: Doubles, wrong_building: Bools | bool = False
+) -> float:
+    """The IPIN competition's score: the third quartile of error plus penalties."""
+    penalties = IPIN_METRES_A_FLOOR * np.abs(floors_off) + IPIN_METRES_A_BUILDING * wrong_building
+    return float(np.percentile(horizontal_errors + penalties, 75))
 
 
 def mean_interval(values: Array, places: Indices, seed: int = 0) -> tuple[float, float] | None:

@@ -39,6 +39,7 @@ class Frame(NamedTuple):
         known = position[~np.isnan(position).any(axis=1)]
         origin, scale = np.zeros(position.shape[1]), np.ones(position.shape[1])
         if len(known):
+            known = _near_longitude(known, known[0, 0]) if degrees else known
             origin = (known.min(axis=0) + known.max(axis=0)) / 2
         if not degrees:
             return cls(origin.round(), scale)
@@ -46,14 +47,29 @@ class Frame(NamedTuple):
         bulge = 1 - _ECCENTRICITY_SQUARED * np.sin(latitude) ** 2
         radii = np.cos(latitude) / bulge**0.5, (1 - _ECCENTRICITY_SQUARED) / bulge**1.5
         scale[:2] = np.radians(radii) * _EQUATORIAL_RADIUS
-        return cls(origin, scale)
+        return cls(_near_longitude(origin, 0), scale)
+
+    @property
+    def degrees(self) -> bool:
+        return bool(self.metres_per_unit[1] != 1)
+
+    def unwrap(self, position: Doubles) -> Doubles:
+        """Without the jump in longitude at 180°, so that positions can be compared or averaged."""
+        return _near_longitude(position, self.origin[0]) if self.degrees else position
 
     def to_metres(self, position: Doubles) -> Doubles:
-        return (position - self.origin) * self.metres_per_unit
+        return (self.unwrap(position) - self.origin) * self.metres_per_unit
 
     def from_metres(self, metres: Array) -> Doubles:
         position: Doubles = metres / self.metres_per_unit + self.origin
-        return position
+        return _near_longitude(position, 0) if self.degrees else position
+
+
+def _near_longitude(position: Doubles, longitude: float) -> Doubles:
+    """The same positions, each written with the longitude that is within 180° of this one."""
+    moved = position.astype(np.float64)
+    moved[..., 0] -= 360 * np.round((moved[..., 0] - longitude) / 360)
+    return moved
 
 
 def heading_sector(heading: Doubles) -> Indices:

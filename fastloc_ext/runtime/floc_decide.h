@@ -23,6 +23,7 @@ typedef struct {
 enum { FLOC_VOTE_ON_LABEL, FLOC_VOTE_ON_STOREY, FLOC_VOTE_ON_ZONE };
 
 #define FLOC_NO_STOREY 0xFFFF8000u
+#define FLOC_IN_DEGREES 0x100u /* a bit of the header's fields */
 
 static inline uint32_t floc_storey(const floc_place *place)
 {
@@ -121,6 +122,8 @@ static inline void floc_report(const floc_model *model, const floc_place *place,
         fix->x = model->origin[0] + (double)place->x * model->units_per_metre[0];
         fix->y = model->origin[1] + (double)place->y * model->units_per_metre[1];
         fix->z = model->origin[2] + (double)place->z * model->units_per_metre[2];
+        if (model->fields & FLOC_IN_DEGREES && (fix->x > 180 || fix->x < -180))
+            fix->x += fix->x > 0 ? -360 : 360;
     }
     if (place->zone != FLOC_NONE)
         fix->zone = place->zone;

@@ -149,3 +149,41 @@ def test_no_miss_shows_no_interval():
     report = fastloc.evaluate(fastloc.train(SURVEY, "knn", k=1), SURVEY)
     assert report.floor_hit_rate == 1
     assert "100.0% to 100.0%" not in str(report)
+
+
+def in_buildings(survey, building):
+    return survey.replace(building=np.broadcast_to(building, len(survey)), zone=None, floor=None)
+
+
+def test_a_wrong_building_with_its_own_origin_is_no_small_error():
+    model = fastloc.train(in_buildings(SURVEY, "A"), "knn")
+    right, wrong = (fastloc.evaluate(model, in_buildings(TEST, name)) for name in "aB")
+    assert (right.building_hit_rate, wrong.building_hit_rate) == (1, 0)
+    assert right.ipin_score == right.p75 < 10
+    assert wrong.ipin_score == pytest.approx(right.ipin_score + 50)
+    assert wrong.mean == wrong.median == wrong.horizontal_mean == 50
+
+
+def test_buildings_that_share_coordinates_keep_their_true_distances():
+    middle = np.median(SURVEY.position[:, 0])
+    survey, test = (
+        in_buildings(each, np.where(each.position[:, 0] < middle, "west", "east"))
+        for each in (SURVEY, TEST)
+    )
+    model = fastloc.train(survey, "knn")
+    fixes, report = model.locate_many(test), fastloc.evaluate(model, test)
+    distances, wrong = (
+        np.hypot(*(fixes.position - test.position).T),
+        fixes.building != test.building,
+    )
+    assert wrong.any()
+    assert report.errors == pytest.approx(distances)
+    assert report.ipin_score == pytest.approx(np.quantile(distances + 50 * wrong, 0.75))
+
+
+@pytest.mark.parametrize(("buildings", "penalty"), [("AA", 0), ("AB", 50)])
+def test_no_fix_is_a_wrong_building_if_there_is_another(buildings, penalty):
+    survey = fastloc.Survey([[-40], [-80]], position=[[0, 0], [9, 0]], building=[*buildings])
+    test = fastloc.Survey([[NAN]], position=[[0, 0]], building=["A"])
+    report = fastloc.evaluate(fastloc.train(survey, "knn"), test)
+    assert report.ipin_score == pytest.approx(report.mean + penalty)

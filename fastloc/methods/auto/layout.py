@@ -34,6 +34,7 @@ class Layout:
         metres = np.full((places.size, 2), np.nan)
         if places.position is not None:
             metres = survey.frame.to_metres(places.position)
+            places = places._replace(position=survey.frame.unwrap(places.position))
         fine = cls(places, metres, survey.place_index)
         merged = fine._merge(fine._cells(most)) if places.size > most else fine
         return merged._merge(np.argsort(KDTree(merged.points, leafsize=4).indices))
