@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fastloc.base.errors import InputError
+from fastloc.base.signals import cleanup_before_termination
 
 PathLike = str | os.PathLike[str]
 
@@ -16,21 +17,22 @@ def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` once the block ends without an error."""
     target = Path(path).resolve()
     draft = target.parent / f".fastloc-{os.urandom(8).hex()}.tmp"
-    try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"{path}: is not a regular file; give the name of a file to write")
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with cleanup_before_termination():
+        try:
+            if target.exists() and not target.is_file():
+                raise InputError(f"{path}: is not a regular file; give the name of a file to write")
+            with draft.open("xb") as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ import fastloc
 from fastloc.base.errors import FastlocError, InputError
 from fastloc.base.files import PathLike, make_folder, write_atomically
 from fastloc.base.progress import track
+from fastloc.base.signals import cleanup_before_termination, exit_with_parent
 from fastloc.model import Model, load
 from fastloc.study.machine import core_to_itself
 from fastloc.study.trials import Row, Trial
@@ -50,13 +52,21 @@ def workers(jobs: int, scheduler: str | None) -> Iterator[Workers]:
     if jobs == 1 and scheduler is None:
         yield Workers(None)
         return
-    with ExitStack() as stack:
+    with cleanup_before_termination(), ExitStack() as stack:
         if scheduler is not None:
             client = stack.enter_context(_connect(scheduler))
             stack.enter_context(joblib.parallel_config("dask", client=client))
         count = min(jobs, joblib.cpu_count()) if scheduler is None else -1
+        parallel = joblib.Parallel(
+            count,
+            batch_size=1,
+            return_as="generator_unordered",
+            max_nbytes=None,  # or large arrays would travel through temporary files
+            initializer=exit_with_parent,
+            initargs=(os.getpid(),),
+        )
         try:
-            yield Workers(joblib.Parallel(count, batch_size=1, return_as="generator_unordered"))
+            yield Workers(parallel)
         except BrokenExecutor as error:
             raise FastlocError("a worker died, perhaps out of memory; use fewer jobs") from error
 
