@@ -3,7 +3,6 @@
 `--help` loads all of those modules, so they leave heavy imports until the command runs.
 """
 
-import io
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import click
 
 import fastloc
 from fastloc.base.errors import FastlocError
+from fastloc.cli.streams import OutputClosedError, guarded_streams
 from fastloc.cli.terminal import reporting, say
 
 COMMANDS = (
@@ -26,6 +26,7 @@ COMMANDS = (
     "inspect",
     "export",
 )
+OUTPUT_CLOSED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 
@@ -51,15 +52,24 @@ click.version_option(fastloc.__version__, message="fastloc %(version)s")(_GROUP)
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command line, and exit with its status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        with _interruptible(), reporting():
+    with guarded_streams(), _exit_status(), _interruptible(), reporting():
+        try:
             _GROUP.main(arguments, "fastloc", standalone_mode=False)
+        except click.exceptions.NoArgsIsHelpError as error:
+            print(error.format_message())
+        sys.stdout.flush()
+
+
+@contextmanager
+def _exit_status() -> Iterator[None]:
+    try:
+        yield
     except (click.Abort, KeyboardInterrupt):
         sys.exit(INTERRUPTED)
-    except click.exceptions.NoArgsIsHelpError as error:
-        print(error.format_message())
+    except OutputClosedError as error:
+        if error.args:
+            say(f"fastloc: {error}")
+        sys.exit(OUTPUT_CLOSED)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "fastloc"
         _refuse(f"{error.format_message()} See `{command} --help`.")

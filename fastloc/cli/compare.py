@@ -60,7 +60,7 @@ def compare(
     if not named:
         raise InputError("there is nothing to compare on; name a survey file, or give --site")
     options.check_outputs([csv, report], [path for files in named for path in files])
-    options.check_replaceable(csv, b"site,method,", "a study's CSV")
+    options.check_replaceable(csv, b"site,method,seed,data_hash,", "a study's CSV")
     options.check_replaceable(report, b"<!doctype html>", "a report")
     if figures:
         make_folder(figures)

@@ -19,7 +19,7 @@ def demo(method: str, output: Path | None, seed: int) -> None:
 
     from fastloc.study.cost import latencies, varied_requests
 
-    options.check_outputs([output], [])
+    options.check_model_output(output)
     survey, test = fastloc.simulate(216, 12, rooms=24, floors=2, per_point=24, seed=seed)
     show(f"A simulated building: 2 floors, 24 rooms, {len(survey.aps)} APs. No radio is used.")
 

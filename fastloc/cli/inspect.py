@@ -28,6 +28,8 @@ def inspect(
         from fastloc.study.figures import save_figure
 
         options.check_outputs([curves], files)
+        start = b"\x89PNG" if curves.suffix.lower() == ".png" else b"<?xml"
+        options.check_replaceable(curves, start, "a figure")
         save_figure(draw_curves(fastloc.load(files[0])), curves)
     if len(files) == 1 and options.is_model_file(files[0]):
         facts = descriptions.model_facts(fastloc.load(files[0]))

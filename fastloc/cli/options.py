@@ -107,6 +107,13 @@ def check_replaceable(output: Path | None, start: bytes, kind: str) -> None:
                 raise InputError(f"{output}: exists and is not {kind}; delete it, or name another")
 
 
+def check_model_output(output: Path | None, inputs: Iterable[Path] = ()) -> None:
+    from fastloc.compiler.layout import MAGIC
+
+    check_outputs([output], inputs)
+    check_replaceable(output, MAGIC, "a model")
+
+
 def is_model_file(path: Path) -> bool:
     from fastloc.compiler.layout import MAGIC
 

@@ -35,11 +35,9 @@ def train(
     reading: "ReadOptions",
 ) -> None:
     """Train a model on one or more survey files."""
-    from fastloc.compiler.layout import MAGIC
     from fastloc.study.descriptions import describe_note
 
-    options.check_outputs([output], files)
-    options.check_replaceable(output, MAGIC, "a model")
+    options.check_model_output(output, files)
     settings = options.parse_settings(pairs)
     if taken := settings.keys() & {"survey", "method"}:
         raise InputError(f"{taken.pop()} is not a setting; see `fastloc train --help`")

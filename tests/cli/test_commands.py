@@ -125,6 +125,23 @@ def test_an_output_replaces_its_own_kind_but_never_a_survey(site, tmp_path, comm
     assert output.read_bytes() == site.test.read_bytes()
 
 
+def test_the_demo_replaces_a_model_but_never_a_survey(site, tmp_path):
+    arguments = "demo", "-m", "knn", "-o", (output := tmp_path / "out")
+    assert [run(*arguments).status for _ in range(2)] == [0, 0]
+    output.write_bytes(site.test.read_bytes())
+    assert "exists and is not a model" in run(*arguments).err
+    assert output.read_bytes() == site.test.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["out.svg", "out.png"])
+def test_curves_replace_a_figure_but_never_a_survey(site, tmp_path, name):
+    fastloc.train(site.survey, "cascade").save(model := tmp_path / "cascade.floc")
+    arguments = "inspect", model, "--curves", (output := tmp_path / name)
+    assert [run(*arguments).status for _ in range(2)] == [0, 0]
+    output.write_bytes(site.test.read_bytes())
+    assert "exists and is not a figure" in run(*arguments).err
+
+
 def test_slips_in_the_arguments_are_named(site, tmp_path):
     out = tmp_path / "out"
     assert "two outputs" in run("compare", site.train, "--csv", out, "--report", out).err
