@@ -14,8 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import fastloc
 from benchmarks import targets
-from benchmarks.targets import ARM64, STRICT, run
-from tests.export.tools import QUICK, SANITIZERS, make, require
+from benchmarks.targets import ARM64, STRICT, Target, run
+from tests.export.tools import QUICK, SANITIZERS, make, require, require_working
 
 SUPPORT = Path(__file__).parent / "support"
 ENGINES = {"c45": "forest", "horus": "map", "bayes-net": "table", "mlp": "net"}
@@ -38,7 +38,6 @@ def test_check_notices_a_wrong_answer(models, tmp_path):
 
 
 def test_check_honours_another_compiler_and_refuses_fast_math(models, tmp_path):
-    require(ARM64.emulator)
     fastloc.export_c(models["knn"], tmp_path)
     assert "48 of 48" in make(tmp_path, "check", CC=ARM64.compiler, RUN=ARM64.emulator)
     with pytest.raises(RuntimeError, match="-fno-fast-math"):
@@ -56,7 +55,7 @@ def test_the_library_has_no_heap_io_or_mutable_globals(models, tmp_path):
 
 
 def test_two_models_link_into_one_program(models, tmp_path):
-    require("gcc")
+    require_working(Target("gcc"))
     inputs, pair = [], {"trees": models["c45"], "map": models["knn"]}
     for name, model in pair.items():
         fastloc.export_c(model, tmp_path / name)
@@ -69,7 +68,7 @@ def test_two_models_link_into_one_program(models, tmp_path):
 
 
 def test_cmake_builds_the_example_and_the_check(models, tmp_path):
-    require("cmake")
+    require("cmake", "make")
     fastloc.export_c(models["c45"], tmp_path)
     run("cmake -B out -DCMAKE_BUILD_TYPE=Debug", f"-DCMAKE_C_FLAGS={QUICK}", cwd=tmp_path)
     run("cmake --build out", cwd=tmp_path)
@@ -91,7 +90,7 @@ def test_esp_idf_is_given_every_source(models, tmp_path):
 
 
 def test_the_sketch_locates_what_a_stand_in_radio_hears(site, tmp_path):
-    require("g++")
+    require_working(Target("g++"))
     survey = site[0].with_aps(site[0].aps[1:])
     model = fastloc.train(survey, "knn")
     fastloc.export_c(model, tmp_path)

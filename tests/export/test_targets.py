@@ -10,7 +10,7 @@ import pytest
 import fastloc
 from benchmarks import targets
 from benchmarks.targets import ARM64, CORTEX_M4, STRICT, Target, run
-from tests.export.tools import SANITIZERS, make, require
+from tests.export.tools import SANITIZERS, make, require, require_working
 
 SUPPORT = Path(__file__).parent / "support"
 TARGETS = {
@@ -22,6 +22,11 @@ TARGETS = {
     "ARM64": ARM64,
     "Cortex-M4": CORTEX_M4,
 }
+WASM = Target(
+    "clang --target=wasm32 -msimd128 -nostdlib -Wl,--no-entry,--export-all",
+    "node -e new(WebAssembly.Module)(require('fs').readFileSync(process.argv[1]))",
+)
+SIMD_FUNCTION = "void twice(float __attribute__((vector_size(16))) *x) { *x += *x; }"
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +48,7 @@ def windows(scans):
 @pytest.mark.parametrize("name", TARGETS)
 def test_every_method_gives_pythons_fixes(name, folder, models, windows):
     target = TARGETS[name]
-    require(target.compiler, target.emulator)
+    require_working(target)
     program = targets.build(target, folder, targets.HERE / "replay.c")
     replayed = targets.replay(target, program, models.values(), windows)
     for (method, model), answers in zip(models.items(), replayed, strict=True):
@@ -51,7 +56,7 @@ def test_every_method_gives_pythons_fixes(name, folder, models, windows):
 
 
 def test_every_method_gives_pythons_fixes_under_node(folder, models, windows, tmp_path):
-    require("clang", "wasm-ld", "node")
+    require_working(WASM, SIMD_FUNCTION)
     make(folder, "wasm", WASM_CFLAGS=f"-std=c99 -O2 -msimd128 {STRICT}")
     for method, model in models.items():
         model.save(tmp_path / f"{method}.floc")
@@ -74,7 +79,7 @@ def test_one_x86_build_checks_out_on_older_processors(models, tmp_path):
 
 @pytest.mark.parametrize("method", ["c45", "knn", "bayes-net", "hybrid"])
 def test_the_stated_sizes_are_near_the_truth(method, models, tmp_path):
-    require(CORTEX_M4.compiler)
+    require_working(CORTEX_M4)
     model = models[method]
     sizes = fastloc.export_c(model, tmp_path, name="site").sizes
     flash = targets.flash_on_m4(targets.sources(tmp_path), targets.LOCATING, tmp_path / "firmware")

@@ -1,23 +1,52 @@
 import os
 import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import pytest
 
-from benchmarks.targets import STRICT, run
+from benchmarks.targets import STRICT, Target, execute, run
 
 QUICK = f"-std=c99 -O0 -DFLOC_WIDTH=4 {STRICT}"  # compiles in half a second
 SANITIZERS = "-g -fsanitize=address,undefined -fno-sanitize-recover=all"
+PROGRAM = "#include <math.h>\n#include <stdio.h>\nint main(void) { return 0; }\n"
+
+
+def missing(what):
+    """Skip a test whose tools are absent or only half installed. In CI they must work."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what}; run .ci/install-tools")
 
 
 def require(*commands):
-    """Skip a test whose programs are not installed. In CI they must be."""
     for program in (command.split()[0] for command in commands if command):
         if not shutil.which(program):
-            stop = pytest.fail if os.environ.get("CI") else pytest.skip
-            stop(f"{program} is not installed; run .ci/install-tools")
+            missing(f"{program} is not installed")
+
+
+def require_working(target, source=PROGRAM):
+    """A compiler may be there without its headers, libraries or linker, so try a tiny program."""
+    require(target.compiler, target.emulator)
+    if failure := _try_out(target, source):
+        missing(f"{target.compiler} cannot build and run a trivial program: {failure}")
+
+
+@cache
+def _try_out(target, source):
+    with tempfile.TemporaryDirectory() as folder:
+        code, program = Path(folder, "trivial.c"), Path(folder, "trivial")
+        code.write_text(source)
+        try:
+            run(target.compiler, code, *target.board, "-o", program)
+            execute(target, program)
+        except (RuntimeError, OSError) as error:
+            return str(error)[-500:]
+    return None
 
 
 def make(folder, *targets, **variables):
-    require("make", variables.get("CC", "cc"))
-    settings = [f"{name}={value}" for name, value in ({"CFLAGS": QUICK} | variables).items()]
-    return run("make -s -C", folder, *targets, *settings)
+    variables = {"CC": "cc", "CFLAGS": QUICK} | variables
+    sanitizers = SANITIZERS if SANITIZERS in variables["CFLAGS"] else ""
+    require("make")
+    require_working(Target(f"{variables['CC']} {sanitizers}", variables.get("RUN", "")))
+    return run("make -s -C", folder, *targets, *(f"{name}={to}" for name, to in variables.items()))

@@ -18,11 +18,11 @@ from sklearn.ensemble import (
 )
 
 import fastloc
-from benchmarks.targets import run
+from benchmarks.targets import Target, run
 from fastloc.compiler.layout import Kind
 from fastloc.methods import METHODS, settings_of
 from fastloc_ext.native import PATHS
-from tests.export.tools import SANITIZERS, require
+from tests.export.tools import SANITIZERS, require_working
 
 SECONDS = int(os.environ.get("FASTLOC_FUZZ_SECONDS", 0))
 BUILDS = {
@@ -32,11 +32,15 @@ BUILDS = {
     "avx512": "-march=skylake-avx512 -DFLOC_WIDTH=16",
 }
 CHOSEN = [*PATHS, "microcontroller"] if SECONDS else ["portable"]
+QUITTER = """#include <stdlib.h>
+int LLVMFuzzerTestOneInput(const char *data, size_t size) { _Exit(0); }
+"""
 
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
     """Small images, which between them have every kind of step."""
+    require_working(Target(f"clang {SANITIZERS} -fsanitize=fuzzer"), QUITTER)
     folder = tmp_path_factory.mktemp("corpus")
     survey, _ = fastloc.simulate(8, 5, rooms=2, floors=2, per_point=8)
     kinds = set()
@@ -62,7 +66,6 @@ def corpus(tmp_path_factory):
 
 @pytest.mark.parametrize("build", CHOSEN)
 def test_no_image_makes_the_runtime_misbehave(build, corpus, tmp_path):
-    require("clang")
     flags = f"{SANITIZERS} -fsanitize=fuzzer -fno-strict-aliasing -O{1 if SECONDS else 0}"
     source, fuzzer = Path(__file__).with_name("runtime.c"), tmp_path / "fuzzer"
     run(f"clang {flags} {BUILDS[build]}", "-I", fastloc.get_include(), source, "-lm", "-o", fuzzer)

@@ -9,6 +9,7 @@ import pytest
 from benchmarks import weka
 from fastloc.learn.boosting import BoostedC45Classifier
 from fastloc.learn.c45 import C45Classifier
+from tests.export.tools import missing, require
 
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 N_TABLES = int(os.environ.get("FASTLOC_WEKA_TABLES", "10"))
@@ -17,7 +18,8 @@ N_TABLES = int(os.environ.get("FASTLOC_WEKA_TABLES", "10"))
 @pytest.fixture
 def run_weka(tmp_path):
     if not weka.JAR.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Weka is not installed")
+        missing("Weka is not installed")
+    require("java")
 
     def run(model, X, y, weights, probes=None):
         """Weka's report on the model's twin, or its answers for the probes."""
