@@ -36,7 +36,8 @@ def vote_by_hand(ensemble, rows):
 
 def tree_of(feature, threshold, child, nan_goes_right=False):
     nan_goes_right = np.broadcast_to(nan_goes_right, len(feature)).copy()
-    return Tree(np.int32(feature), np.float64(threshold), np.int32(child), nan_goes_right)
+    feature, child = np.array([feature, child], np.int32)
+    return Tree(feature, np.array(threshold, float), child, nan_goes_right)
 
 
 def leaf(answer):
@@ -64,4 +65,4 @@ def random_tree(rng, splits, features, classes, thresholds):
 
 
 def voters(trees, weights, features, classes):
-    return Ensemble(tuple(trees), np.float64(weights), features, classes=np.arange(classes))
+    return Ensemble(tuple(trees), np.array(weights, float), features, classes=np.arange(classes))

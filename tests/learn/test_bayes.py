@@ -28,7 +28,7 @@ def sparse(table):
 
 def textbook_k2(table, classes, weights, feature, limit):
     def score(parents):
-        groups = np.unique(np.c_[classes, table[:, parents]], axis=0, return_inverse=True)[1]
+        groups = np.c_[classes, table[:, parents]] @ 3 ** np.arange(len(parents) + 1)
         counts = np.zeros((groups.max() + 1, 3))
         np.add.at(counts, (groups, table[:, feature]), weights)
         cells = gammaln(counts + 0.5) - gammaln(0.5)
