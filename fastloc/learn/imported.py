@@ -34,7 +34,9 @@ def ensemble_of(estimator: Any) -> Ensemble:
         return own
     members = _members(estimator)
     is_boosted = type(estimator) in _BOOSTERS
-    weights = estimator.estimator_weights_[: len(members)] if is_boosted else np.ones(len(members))
+    weights = np.ones(len(members))
+    if is_boosted and len(members) > 1:  # a lone tree decides, although its weight may be 0
+        weights = estimator.estimator_weights_[: len(members)]
     classes = getattr(estimator, "classes_", None)
 
     if classes is None:
@@ -114,4 +116,6 @@ def _nodes(member: Any, answers: Array) -> Tree:
     nodes = member.tree_
     splits, by_node = nodes.children_left >= 0, np.zeros(nodes.node_count, np.int64)
     by_node[~splits] = answers
-    return tree_of(nodes, splits, by_node, nodes.missing_go_to_left == 0)
+    whole = tree_of(nodes, splits, by_node, nodes.missing_go_to_left == 0)
+    # scikit-learn 1.6 can split at NaN, which sends every number right.
+    return whole._replace(threshold=np.where(np.isnan(whole.threshold), -np.inf, whole.threshold))

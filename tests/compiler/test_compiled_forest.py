@@ -69,6 +69,18 @@ def test_boosted_and_c45_trees_predict_as_their_originals(estimator, target):
     assert_engines_agree(estimator.fit(X, target), rows, estimator.predict(rows))
 
 
+def test_a_lone_boosted_tree_of_no_weight_still_decides():
+    boosted = ensemble.AdaBoostRegressor(n_estimators=1, random_state=0).fit(X, VALUES[:, 0])
+    boosted.estimator_weights_[0] = 0  # as when its error is a half or more
+    assert_engines_agree(boosted, X, boosted.predict(X))
+
+
+def test_a_threshold_of_nan_sends_every_number_right():
+    grown = tree.DecisionTreeRegressor(max_depth=3).fit(GAPPY, VALUES[:, 0])
+    grown.tree_.threshold[0] = np.nan
+    assert_engines_agree(grown, GAPPY, grown.predict(GAPPY))
+
+
 @pytest.mark.parametrize(
     ("estimator", "message"),
     [
