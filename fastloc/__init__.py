@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import fastloc.base.forks  # noqa: F401  (it must see any fork that comes later)
+
 if TYPE_CHECKING:
     from fastloc.base.errors import FastlocError as FastlocError
     from fastloc.base.errors import InputError as InputError

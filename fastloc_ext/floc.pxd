@@ -63,6 +63,7 @@ cdef extern from "floc_locate.h" nogil:
     uint32_t floc_find_key(const floc_model *model, uint64_t key)
     const char *floc_label(const floc_model *model, uint32_t label)
     uint64_t floc_scratch_size(const floc_model *model, uint32_t windows, uint32_t readings)
+    const floc_reading *floc_bad_reading(const floc_model *model, const floc_window *window)
     floc_job *floc_jobs(void *scratch)
     floc_fix floc_nowhere()
     void floc_report(const floc_model *model, const floc_place *place, floc_fix *fix)

@@ -135,8 +135,16 @@ cdef class Locator(Image):
         )
         if status != FLOC_OK:
             with gil:
-                raise self._input_error(_REFUSALS[status])
+                raise self._input_error(self.reason(status, windows, count))
         return 0
+
+    cdef str reason(self, floc_status status, const floc_window *windows, uint32_t count):
+        cdef const floc_reading *bad
+        for at in range(count if status == FLOC_BAD_LEVEL else 0):
+            bad = floc_bad_reading(self.model, &windows[<uint32_t> at])
+            if bad != NULL:
+                return f"{self.aps[bad.ap]!r} has {bad.level:g}: {_REFUSALS[status]}"
+        return _REFUSALS[status]
 
     @cython.final
     cdef inline int run(
@@ -183,7 +191,9 @@ cdef class Locator(Image):
             try:
                 out[at].level = NAN if level is None else <double> level
             except (TypeError, ValueError, OverflowError):
-                raise self._input_error(f"{name}'s level, {level!r}, is not a number") from None
+                if out[at].ap != FLOC_NONE:
+                    raise self._input_error(f"{name}'s level, {level!r}, is not a number") from None
+                out[at].level = 0
             at += 1
         window.count = min(at, FLOC_MAX_READINGS + 1)
         window.scans += 1

@@ -10,3 +10,5 @@ MAX_CATEGORIES = 65_535  # of one nominal attribute
 
 WEAKEST_DBM = -150.0
 STRONGEST_DBM = 30.0
+UNHEARD_MARKER = 100  # means not heard in any survey or scan
+MAX_MARKERS = 8  # further ones that a survey or a model remembers

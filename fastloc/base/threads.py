@@ -1,8 +1,11 @@
-"""Splitting a range of rows among threads, for kernels that release the GIL."""
+"""Threads for work that releases the GIL. No pool outlives its call, so forking is safe."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from fastloc.base.checks import check_count
+
+Item = TypeVar("Item")
 
 _LEAST_ROWS = 1024  # fewer are done before a thread has started
 _MOST_ROWS = 1 << 16  # so that an interrupt is soon noticed, and threads finish together
@@ -24,6 +27,17 @@ def run_in_ranges(work: Callable[[int, int], None], rows: int, threads: int) -> 
 
     from concurrent.futures import ThreadPoolExecutor
 
-    # A pool for each call, since one that outlived it would hang in a forked child.
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work_from, starts))
+
+
+def prefetched(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made on another thread while the one before it is in use."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    item = next(items, None)
+    with ThreadPoolExecutor(1) as pool:
+        while item is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+            item = coming.result()

@@ -51,7 +51,7 @@ def evaluate(
         if (method, hold_out, folds, per_point) != ("auto", "auto", None, None):
             raise InputError(f"{subject}: is already trained; options for training need a survey")
         model = fastloc.load(subject)
-        test = options.read_survey(files, reading)
+        test = options.read_survey(files, reading | {"like": model})
         report = fastloc.evaluate(model, test, window)
         name, split, digest = model.method, "a separate test survey", data_hash(test)
         seed = model.note.get("seed")

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from fastloc.cli.fix_writer import FixWriter
     from fastloc.model import Fix, Model
     from fastloc.survey.readers import ReadOptions
-    from fastloc.survey.survey import Survey
 
 _MOST_DEVICES = 100_000  # past it, the one unheard for longest starts afresh
 _SMALLEST_BATCH = 5000  # fewer scans are written sooner than polars loads
@@ -60,6 +59,7 @@ def locate(
         raise InputError("there are no scans to locate; name a file, or give - or --live")
     model = fastloc.load(model_file)
     follower, writer = _Follower(model, window, track, heading), FixWriter(model.fields, as_json)
+    reading["like"] = model
     if live:
         from fastloc.survey.live.scanners import live_scans
 
@@ -70,7 +70,7 @@ def locate(
         return
     for file in files or [Path("-")]:
         if file == Path("-"):
-            _answer_lines(follower, writer, reading.get("scale"))
+            _answer_lines(follower, writer, reading)
         else:
             _answer_file(follower, writer, file, reading)
 
@@ -100,18 +100,18 @@ class _Follower:
         return tracked
 
 
-def _answer_lines(follower: _Follower, writer: "FixWriter", scale: Any) -> None:
+def _answer_lines(follower: _Follower, writer: "FixWriter", reading: "ReadOptions") -> None:
     """Answer every line at once, a bad one too, so that a caller never waits in vain."""
-    from fastloc.survey.readers.json_scan import parse_scan
+    from fastloc.survey.readers.scan_lines import ScanParser
 
-    good = bad = 0
+    parser, good, bad = ScanParser(reading), 0, 0
     for number, line in enumerate(_input_lines(), 1):
         if line.isspace():
             continue
         try:
             if len(line) > MAX_LINE_BYTES:
                 raise InputError(f"is longer than {MAX_LINE_BYTES:,} bytes; send a scan a line")
-            scan = parse_scan(line, scale)
+            scan = parser.parse(line)
             fix = follower.fix(scan.rss, scan.heading, scan.time, scan.device)
         except InputError as error:
             bad += 1
@@ -139,6 +139,7 @@ def _answer_file(
     import numpy as np
 
     from fastloc.survey.readers import read_chunks
+    from fastloc.survey.readers.scan_lines import scans_of
 
     matched, scans = False, 0
     for chunk in read_chunks(file, **reading):
@@ -151,7 +152,7 @@ def _answer_file(
             matched |= bool(fixes.matched_aps.any())
             writer.write_many(fixes, chunk.time, chunk.device)
             continue
-        for levels, heading, when, device in _scans(chunk):
+        for levels, heading, when, device in scans_of(chunk):
             fix = follower.fix(levels, heading, when, device)
             matched |= fix.matched_aps > 0
             writer.write(fix, when, device)
@@ -160,12 +161,3 @@ def _answer_file(
         say(note)
     if scans > 1 and not matched:
         raise InputError(f"{file}: shares no AP with the model; use scans from the same site")
-
-
-def _scans(survey: "Survey") -> Iterator[tuple[Any, ...]]:
-    """Each scan's levels, heading, time and device."""
-    fields = [
-        [None] * len(survey) if field is None else [v if v == v else None for v in field.tolist()]
-        for field in (survey.heading, survey.time, survey.device)
-    ]
-    return zip(map(survey.scan, range(len(survey))), *fields, strict=True)

@@ -23,14 +23,18 @@ _SCAN_OPTIONS = (
 _READ_OPTIONS = {
     "format": (str, "NAME", "The input's format, if it is not recognised."),
     "column": (list, "ROLE=COLUMN", "Such as zone=Raum, x=3 or aps='WAP*'; repeatable."),
+    "file_labels": (str, "TEMPLATE", "Labels in each file's name, such as '{zone}' or '{x},{y}'."),
     "unheard": (list, "VALUE", "What the input has for an AP not heard; repeatable."),
     "scale": (str, "NAME", "Of levels that are not dBm: nmcli, netsh, iwlist or negated."),
+    "position_unit": (str, "UNIT", "m, cm, mm, km, in, ft, yd, or the metres in one unit."),
+    "heading_unit": (str, "UNIT", "degrees, radians, or quarters or eighths of a turn."),
     "date_order": (str, "ORDER", "dmy or mdy."),
     "decimal": (str, "MARK", "The decimal mark, a point or a comma."),
     "encoding": (str, "NAME", "The text's encoding, such as cp1250."),
-    "sheet": (str, "NAME", "The sheet of a workbook."),
+    "sheet": (str, "NAME", "A workbook's sheet, a database's table or a MATLAB matrix."),
     "split": (str, "NAME", "Where the input marks train and test scans, which to read."),
     "max_age": (float, "SECONDS", "Drop a walk's cached readings past this age (default 5)."),
+    "as_is": (bool, None, "Guess no markers or labels, and skip the checks for sense."),
 }
 
 
@@ -49,14 +53,14 @@ def with_read_options(command: Command) -> Command:
         given = {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in values.items()
-            if value not in (None, ())
+            if value not in (None, ()) and value is not False
         }
         if "column" in given:
             given["columns"] = _parse_columns(given.pop("column"))
         command(reading=given, **arguments)
 
     for name, (kind, metavar, text) in reversed(_READ_OPTIONS.items()):
-        form: Any = {"multiple": True} if kind is list else {"type": kind}
+        form: Any = {list: {"multiple": True}, bool: {"is_flag": True}}.get(kind, {"type": kind})
         click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text, **form)(run)
     return run
 

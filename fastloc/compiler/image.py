@@ -41,6 +41,7 @@ def assemble(steps: Sequence[Step], survey: Survey | None, note: Mapping[str, An
         "ap_names": bytearray().join(map(_terminated, survey.aps)),
         "ap_profile": _profile(survey),
         "note": bytearray(json.dumps(note, separators=(",", ":"), default=_plain).encode()),
+        "markers": survey.unheard,
     }
 
     header = np.zeros((), HEADER)
@@ -108,6 +109,8 @@ class Contents:
 
     def __init__(self, image: bytes, name: str) -> None:
         header = np.frombuffer(image, HEADER, 1).copy()[0]
+        if header["version"] == 1:
+            header["markers"] = 0
         self.fields = Field(int(header["fields"]) & (2 * Field.DEGREES - 1))
         self.origin: Array = header["origin"]
         self.units_per_metre: Array = header["units_per_metre"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 MAGIC = b"FLOC"
-VERSION = 1
+VERSION = 2
 NONE = 0xFFFFFFFF
 NO_FLOOR = -32768
 NO_BUILDING = 0xFFFF
@@ -25,6 +25,7 @@ ARRAYS: dict[str, np.dtype[Any]] = {
     "ap_names": np.dtype("u1"),
     "ap_profile": np.dtype([("share", "<f2"), ("level", "<f2")]),
     "note": np.dtype("u1"),
+    "markers": np.dtype("<f4"),  # from format 2 on
 }
 
 HEADER = np.dtype(

@@ -20,7 +20,7 @@ from fastloc.compiler.image import assemble
 from fastloc.methods.fitting import Fitted, require_count
 from fastloc.methods.selection import rank_aps
 from fastloc.model import Model
-from fastloc.survey.survey import Survey
+from fastloc.survey.survey import UNLABELLED, Survey
 
 # Each is the `fit` of the module with its name.
 METHODS = (
@@ -143,7 +143,13 @@ def _usable_scans(survey: Survey) -> Survey:
     if not labelled.any() and survey.floor is not None:
         labelled = ~np.isnan(survey.floor)
     if not labelled.any():
-        raise UnsuitableError("no scan has a position or a zone; label the survey to train on it")
+        advice = [note for note in survey.notes if note.startswith(f"{UNLABELLED};")]
+        cure = (
+            advice[0].partition("; ")[2].rstrip(".")
+            if advice
+            else "label the survey to train on it"
+        )
+        raise UnsuitableError(f"no scan has a position or a zone; {cure}")
     usable = labelled & (survey.readings.lengths > 0)
     if not usable.any():
         raise UnsuitableError("no labelled scan heard an AP; check which columns hold the levels")

@@ -1,15 +1,20 @@
 """From the forms in which users hold scans to the forms that the runtime reads."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from contextlib import suppress
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastloc.base.arrays import Array, Floats, real_numbers, starts_of
+from fastloc.base.arrays import Array, Floats, SparseRows, real_numbers, starts_of
 from fastloc.base.errors import InputError
 from fastloc.survey.survey import Survey
 from fastloc_ext import native
+
+if TYPE_CHECKING:
+    from fastloc.survey.readers.options import HasAps
 
 Scan = Mapping[str, float | None]
 Scans = Survey | Sequence[Scan] | ArrayLike
@@ -39,9 +44,7 @@ def as_windows(
         raise InputError("locate_many takes many scans; give one scan to locate")
     if isinstance(scans, Iterator):
         scans = list[Any](scans)
-    if hasattr(scans, "columns"):
-        scans = Survey(scans)  # type: ignore[arg-type]
-    elif isinstance(scans, Sequence) and all(isinstance(scan, Mapping) for scan in scans):
+    if isinstance(scans, Sequence) and all(isinstance(scan, Mapping) for scan in scans):
         return _from_dicts(scans, heading, size, number_of)  # type: ignore[arg-type]
     if isinstance(scans, Survey):
         numbers = _ap_numbers(scans.aps, number_of)
@@ -53,8 +56,21 @@ def as_windows(
     headings = _headings(heading, len(levels))
     if size == 1:
         return Windows(native.DenseBatch(levels, headings), len(levels))
-    survey = Survey(levels)
-    return _sparse(*survey.readings[:3], np.arange(aps), *survey.windows(size), headings)
+    windows = Survey(levels[:, :0]).windows(size)
+    return _sparse(*SparseRows.from_dense(levels)[:3], np.arange(aps), *windows, headings)
+
+
+def read_frame(frame: Any, model: "HasAps", number_of: Callable[[str], int]) -> Scans:
+    """A frame of nothing but the model's APs is an array. Any other is read like a file."""
+    numbers = _ap_numbers(map(str, frame.columns), number_of)
+    if (numbers >= 0).all() and len(set(numbers.tolist())) == len(numbers):
+        with suppress(InputError):
+            levels = np.full((len(frame), len(model.aps)), np.nan, np.float32)
+            levels[:, numbers] = as_levels(frame, len(numbers))
+            return levels
+    from fastloc.survey.readers import read
+
+    return read(frame, like=model)
 
 
 def _from_dicts(
@@ -62,12 +78,25 @@ def _from_dicts(
 ) -> Windows:
     column_of: dict[str, int] = {}
     columns = [column_of.setdefault(name, len(column_of)) for scan in scans for name in scan]
-    levels = as_levels([level for scan in scans for level in scan.values()], len(columns))[0]
     numbers = _ap_numbers(column_of, number_of)
+    try:
+        levels = as_levels([level for scan in scans for level in scan.values()], len(columns))[0]
+    except InputError:
+        readings = (reading for scan in scans for reading in scan.items())
+        levels = np.array([_level(*each, numbers[column_of[each[0]]] >= 0) for each in readings])
     starts = starts_of(np.array([len(scan) for scan in scans], np.int64))
     firsts, ends = Survey(np.empty((len(scans), 0))).windows(size)
     headings = _headings(heading, len(scans))
     return _sparse(starts, np.array(columns), levels, numbers, firsts, ends, headings)
+
+
+def _level(ap: str, level: Any, is_known: bool) -> float:
+    if level is None or isinstance(level, Real):
+        with suppress(OverflowError):
+            return np.nan if level is None else float(level)
+    if is_known:
+        raise InputError(f"{ap}'s level, {level!r}, is not a number")
+    return 0.0  # it only counts as a reading of an unknown AP
 
 
 def _ap_numbers(names: Iterable[str], number_of: Callable[[str], int]) -> Array:

@@ -13,7 +13,7 @@ from fastloc.base.files import PathLike, write_atomically
 from fastloc.base.threads import run_in_ranges
 from fastloc.compiler.image import Contents, read_image
 from fastloc.compiler.layout import Field, Kind
-from fastloc.model.batches import Scan, Scans, as_levels, as_windows
+from fastloc.model.batches import Scan, Scans, as_levels, as_windows, read_frame
 from fastloc.model.fixes import FIX, Fixes, floors_of, name_labels
 from fastloc.survey.places import Frame, Places, group_rows
 from fastloc.survey.survey import Survey
@@ -43,6 +43,7 @@ class Model(native.Locator):
         self._contents = contents = Contents(image, name)
         self.aps, self.labels, self.note = contents.aps, contents.labels, contents.note
         self.method = str(self.note.get("method"))
+        self.unheard: tuple[float, ...] = tuple(contents.arrays["markers"].tolist())
         self.fields = contents.fields
         self.degrees = Field.DEGREES in self.fields
         if not self.aps:
@@ -63,6 +64,8 @@ class Model(native.Locator):
         A survey, a data frame or a list of dicts is matched by AP name. A plain array has a column
         for each of `aps`. `heading` is one for all or one for each scan, and overrides a survey's.
         """
+        if hasattr(scans, "columns"):
+            scans = read_frame(scans, self, self._ap_number)
         batch, count = as_windows(scans, heading, window, len(self.aps), self._ap_number)
         records = np.empty(count, FIX)
         work = partial(self._locate_range, batch, records.view(np.uint8), None)

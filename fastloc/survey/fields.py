@@ -11,16 +11,32 @@ from numpy.typing import ArrayLike
 
 from fastloc.base.arrays import Array, Bools, Doubles, Labels, SparseRows, unmasked
 from fastloc.base.errors import SurveyError
-from fastloc.base.limits import MAX_APS, MAX_SCANS, STRONGEST_DBM, WEAKEST_DBM
+from fastloc.base.limits import (
+    MAX_APS,
+    MAX_MARKERS,
+    MAX_SCANS,
+    STRONGEST_DBM,
+    UNHEARD_MARKER,
+    WEAKEST_DBM,
+)
 from fastloc.survey.names import ap_key, ap_name
 
 
-def readings(rss: ArrayLike | SparseRows) -> SparseRows:
+def markers(given: Iterable[float] | float) -> tuple[float, ...]:
+    with _refusing("unheard must hold numbers"):
+        values = np.array(list(given) if isinstance(given, Iterable) else [given], float)
+    kept = [value for value in dict.fromkeys(values.tolist()) if abs(value) < 1e9]
+    return tuple(sorted([value for value in kept if value != UNHEARD_MARKER][:MAX_MARKERS]))
+
+
+def readings(rss: ArrayLike | SparseRows, unheard: Sequence[float] = ()) -> SparseRows:
     if not isinstance(rss, SparseRows):
         table = _as_numbers(rss, "rss", np.float32)
         if table.ndim != 2:
             raise SurveyError(f"rss has shape {table.shape}; give a row per scan, a column per AP")
-        rss = SparseRows.from_dense(table)
+        rss = SparseRows.from_dense(
+            np.where(np.isin(table, unheard), np.nan, table) if unheard else table
+        )
     if rss.height > MAX_SCANS or rss.width > MAX_APS:
         raise SurveyError(f"a survey holds at most {MAX_SCANS:,} scans and {MAX_APS:,} APs")
     for level in (rss.values.min(initial=0), rss.values.max(initial=0)):

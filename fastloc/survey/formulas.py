@@ -2,11 +2,13 @@
 
 import re
 
-_FORMULA = re.compile(r"['\s]*[=+\-@]")
+SPREADSHEET_GAPS = ("?", "#N/A")
+
+_FORMULA = re.compile(r"['\s]*([=+\-@]|(\?|#N/A)$)")
 
 
 def guard(text: str) -> str:
-    """The text, behind an apostrophe if a spreadsheet would evaluate it."""
+    """The text, behind an apostrophe if a spreadsheet would evaluate it or take it for a gap."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 

@@ -1,8 +1,11 @@
 """The one spelling of an AP's name. Two names are the same AP when their `ap_key`s are equal."""
 
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
 from fastloc_ext.native import ap_key
 
-__all__ = ["ap_key", "ap_name", "is_bssid"]
+__all__ = ["ap_key", "ap_name", "is_bssid", "number_aps"]
 
 
 def is_bssid(name: str) -> bool:
@@ -12,3 +15,16 @@ def is_bssid(name: str) -> bool:
 def ap_name(name: str) -> str:
     """A BSSID in its lower-case colon form. Any other name keeps its letter case."""
     return ap_key(name).to_bytes(6).hex(":") if is_bssid(name) else name.strip(" \t\r\n")
+
+
+def number_aps(
+    spellings: Iterable[str], first: Sequence[str] = ()
+) -> tuple[list[str], dict[str, int]]:
+    """The distinct APs, those in `first` and then the rest by name, and each spelling's number."""
+    ordered = chain(first, sorted(spellings, key=lambda name: ap_name(name).lower()))
+    keys = {spelling: ap_key(spelling) for spelling in ordered}
+    names: dict[int, str] = {}
+    for spelling, key in keys.items():
+        names.setdefault(key, spelling)
+    number = {key: at for at, key in enumerate(names)}
+    return list(names.values()), {spelling: number[key] for spelling, key in keys.items()}

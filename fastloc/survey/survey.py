@@ -15,6 +15,7 @@ from fastloc.survey.names import ap_key
 from fastloc.survey.places import Frame, Places, group_rows, heading_sector
 
 FIELDS = ("position", "heading", "zone", "floor", "building", "time", "device")
+UNLABELLED = "No scan has a position or a zone"  # how the reader's note on that begins
 
 
 class Survey:
@@ -29,7 +30,9 @@ class Survey:
     time       seconds since 1970
     zone, building, device    text or whole numbers
 
-    `notes` says what the reader took for what, and what it dropped.
+    `unheard` lists the numbers that the survey's source had for an AP not heard, such as -100.
+    A model that is trained on the survey takes them for not heard too, as it always does 100.
+    `notes` says how the reader understood the source, and what it dropped.
     """
 
     def __init__(
@@ -45,9 +48,11 @@ class Survey:
         time: ArrayLike | None = None,
         device: ArrayLike | None = None,
         degrees: bool = False,
+        unheard: Iterable[float] | float = (),
         notes: Iterable[str] = (),
     ) -> None:
-        self.readings = fields.readings(rss)
+        self.unheard = fields.markers(unheard)
+        self.readings = fields.readings(rss, self.unheard)
         scans = self.readings.height
         names = getattr(rss, "columns", None) if not isinstance(rss, SparseRows) else None
         self.aps = fields.ap_names(names if aps is None else aps, self.readings.width)
@@ -88,13 +93,14 @@ class Survey:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some of the constructor's arguments changed."""
-        kept = {"rss": self.readings, "aps": self.aps, "degrees": self.degrees, "notes": self.notes}
+        kept = {"rss": self.readings, "aps": self.aps, "degrees": self.degrees}
+        kept |= {"unheard": self.unheard, "notes": self.notes}
         arguments: dict[str, Any] = kept | self._fields() | changes
         return type(self)(**arguments)
 
-    def with_aps(self, aps: Sequence[str]) -> Self:
+    def with_aps(self, aps: Iterable[str]) -> Self:
         """The same scans over these APs in this order. Those the survey lacks are never heard."""
-        if tuple(aps) == self.aps:
+        if (aps := tuple(map(str, aps))) == self.aps:
             return self
         column_of = {ap_key(name): column for column, name in enumerate(aps)}
         new_column = np.array([column_of.get(ap_key(name), -1) for name in self.aps], np.int32)
@@ -122,7 +128,9 @@ class Survey:
             name: fields.join([getattr(part, name) for part in parts], sizes) for name in FIELDS
         }
         notes = dict.fromkeys(note for part in parts for note in part.notes)
-        return cls(readings, aps, degrees=any(p.degrees for p in parts), notes=notes, **joined)
+        unheard = [marker for part in parts for marker in part.unheard]
+        degrees = any(part.degrees for part in parts)
+        return cls(readings, aps, degrees=degrees, unheard=unheard, notes=notes, **joined)
 
     @cached_property
     def place_index(self) -> Indices:

@@ -1,6 +1,7 @@
 """Writing a survey as the native file, CSV, ARFF or Parquet. `read` reads each back."""
 
 import gzip
+import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -11,13 +12,14 @@ from typing import IO, cast
 import numpy as np
 import polars as pl
 
+from fastloc.base import forks
 from fastloc.base.arrays import spans, starts_of
 from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike, atomic_writer
 from fastloc.base.progress import track
 from fastloc.survey import native
 from fastloc.survey.formulas import guard
-from fastloc.survey.readers.roles import AP_PREFIX, ap_in, names_an_ap
+from fastloc.survey.readers.tables.names import AP_PREFIX, ap_in, names_an_ap
 from fastloc.survey.survey import Survey
 
 _CELLS_PER_BLOCK = 1 << 23
@@ -31,12 +33,15 @@ def write(survey: Survey, path: PathLike, *, unheard: float | None = None) -> No
     In CSV and ARFF, `unheard` is written for an AP that was not heard, in place of a gap.
     """
     kind, compressed = format_of(path)
+    forks.refuse_if_polars_would_hang()
     with atomic_writer(path) as stored:
         packed = gzip.GzipFile("", "wb", 3, stored, 0) if compressed else nullcontext(stored)
         with packed as opened:
             file = cast(IO[bytes], opened)
             if kind == ".parquet":
-                _long_table(survey).write_parquet(file)
+                buffer = io.BytesIO()  # Polars would turn a full disk into an error of its own
+                _long_table(survey).write_parquet(buffer)
+                file.write(buffer.getbuffer())
             else:
                 writer = {".csv": _csv, ".arff": _arff}.get(kind)
                 for text in writer(survey, unheard) if writer else _native(survey):
@@ -76,7 +81,7 @@ def _blocks(survey: Survey, width: int) -> Iterator[tuple[int, int]]:
 
 
 def _native(survey: Survey) -> Iterator[str]:
-    yield from native.header_lines(survey.aps)
+    yield from native.header_lines(survey.aps, survey.unheard)
     labels, readings, aps = _labels(survey), survey.readings, np.array(survey.aps, object)
     for start, stop in _blocks(survey, 16 * int(readings.lengths.max(initial=1))):
         block = readings.take(np.arange(start, stop))

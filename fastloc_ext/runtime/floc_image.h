@@ -7,7 +7,8 @@
 #include "floc_types.h"
 
 #define FLOC_MAGIC 0x434F4C46u /* "FLOC", read as little-endian */
-#define FLOC_VERSION 1u
+#define FLOC_VERSION 2u
+#define FLOC_MAX_MARKERS 8
 #define FLOC_MAX_NEED (1u << 28)
 #define FLOC_NO_BUILDING 0xFFFFu
 
@@ -58,12 +59,20 @@ struct floc_model {
     floc_span labels;     /* floc_label_entry */
     floc_span text;       /* UTF-8, each label ending in a zero byte */
     floc_span steps;      /* floc_step */
-    /* The runtime does not read the rest. */
+    /* For display only. */
     floc_span places;     /* floc_place: what the model can answer */
     floc_span ap_names;   /* UTF-8, by number, each ending in a zero byte */
     floc_span ap_profile; /* two half-floats for each AP: how often it was heard, and how well */
     floc_span note;       /* JSON: how the model was trained */
+    /* From format 2 on. */
+    floc_span markers; /* float: the levels that the survey had for an AP not heard */
 };
+
+static inline floc_span floc_markers(const floc_model *model)
+{
+    const floc_span none = {0, 0};
+    return model->version < 2 ? none : model->markers;
+}
 
 #define FLOC_AT(type, model, where) \
     ((const type *)(const void *)((const uint8_t *)(model) + (where).offset))

@@ -44,6 +44,8 @@ static inline floc_status floc_measure(const floc_model *model, floc_needs *need
         && floc_check_places(&checker, model->places) && floc_check_span(&checker, model->note, 1)
         && floc_check_span(&checker, model->ap_names, 1)
         && floc_check_span(&checker, model->ap_profile, 4)
+        && floc_check_span(&checker, floc_markers(model), 4)
+        && floc_markers(model).count <= FLOC_MAX_MARKERS
         && floc_check_span(&checker, model->steps, sizeof(floc_step)))
         status = FLOC_OK;
     for (uint32_t i = 0; status == FLOC_OK && i < model->steps.count; i++)
@@ -65,7 +67,7 @@ static inline floc_status floc_open(const void *bytes, size_t size, const floc_m
         return FLOC_NOT_A_MODEL;
     if (((const uint32_t *)bytes)[1] > FLOC_VERSION)
         return FLOC_NEWER_FORMAT;
-    if (size < sizeof *model || size != model->size || model->version != FLOC_VERSION)
+    if (size < sizeof *model || size != model->size || !model->version)
         return FLOC_DAMAGED;
     if (model->checksum != floc_checksum(checked + FLOC_CHECKSUM_START, size - FLOC_CHECKSUM_START))
         return FLOC_DAMAGED;

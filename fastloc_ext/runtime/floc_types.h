@@ -9,6 +9,7 @@
 #define FLOC_NO_FLOOR (-32768)
 #define FLOC_WEAKEST_DBM (-150.0f)
 #define FLOC_STRONGEST_DBM 30.0f
+#define FLOC_UNHEARD 100.0f /* a level that means not heard, to any model */
 #define FLOC_MAX_READINGS (1u << 24) /* in one window */
 
 typedef enum {
@@ -28,7 +29,7 @@ typedef struct floc_model floc_model;
 
 typedef struct {
     uint32_t ap; /* the model's number for it, or FLOC_NONE */
-    float level; /* dBm; NaN is skipped */
+    float level; /* dBm; NaN, FLOC_UNHEARD and the survey's own marker mean not heard */
 } floc_reading;
 
 /* The readings of one scan, or of several consecutive scans, in any order. */

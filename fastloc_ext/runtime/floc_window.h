@@ -13,23 +13,47 @@ static inline size_t floc_window_work(const floc_model *model, size_t heard)
     return 8 * (size_t)(model->ap_keys.count / 32 + 1) + 4 * heard;
 }
 
-static inline int floc_is_usable(floc_reading reading, uint32_t aps)
+static inline int floc_is_heard(const floc_model *model, float level)
 {
-    return (reading.ap < aps) & (reading.level == reading.level);
+    const floc_span markers = floc_markers(model);
+    int heard = (level == level) & (level != FLOC_UNHEARD);
+    for (uint32_t i = 0; i < markers.count; i++)
+        heard &= level != FLOC_AT(float, model, markers)[i];
+    return heard;
+}
+
+static inline int floc_is_usable(const floc_model *model, floc_reading reading)
+{
+    return (reading.ap < model->ap_keys.count) & floc_is_heard(model, reading.level);
+}
+
+static inline int floc_is_dbm(float level)
+{
+    return (level >= FLOC_WEAKEST_DBM) & (level <= FLOC_STRONGEST_DBM);
+}
+
+/* The first reading of a known AP whose level is impossible, or NULL. */
+static inline const floc_reading *floc_bad_reading(const floc_model *model,
+                                                   const floc_window *window)
+{
+    for (uint32_t i = 0; i < window->count; i++)
+        if (!floc_is_dbm(window->readings[i].level) && floc_is_usable(model, window->readings[i]))
+            return window->readings + i;
+    return NULL;
 }
 
 /* Sorts without comparing: an AP's place in the result is the count of lower bits in a bitmap. */
 static inline void floc_average(const floc_model *model, floc_job *job, void *work)
 {
     const floc_reading *readings = job->window->readings;
-    const uint32_t count = job->window->count, aps = model->ap_keys.count, words = aps / 32 + 1;
+    const uint32_t count = job->window->count, words = model->ap_keys.count / 32 + 1;
     uint32_t *bitmap = (uint32_t *)work, *before = bitmap + words, *repeats = before + words;
     floc_feature *heard = job->heard;
     uint32_t n_heard = 0;
 
     floc_fill(bitmap, 0, 4 * (size_t)words);
     for (uint32_t i = 0; i < count; i++)
-        if (floc_is_usable(readings[i], aps))
+        if (floc_is_usable(model, readings[i]))
             bitmap[readings[i].ap / 32] |= (uint32_t)1 << readings[i].ap % 32;
     for (uint32_t word = 0; word < words; word++) {
         before[word] = n_heard;
@@ -38,7 +62,7 @@ static inline void floc_average(const floc_model *model, floc_job *job, void *wo
     floc_fill(heard, 0, sizeof *heard * n_heard);
     floc_fill(repeats, 0, sizeof *repeats * n_heard);
     for (uint32_t i = 0; i < count; i++) {
-        if (!floc_is_usable(readings[i], aps))
+        if (!floc_is_usable(model, readings[i]))
             continue;
         uint32_t ap = readings[i].ap, lower = ((uint32_t)1 << ap % 32) - 1;
         uint32_t at = before[ap / 32] + floc_count_bits(bitmap[ap / 32] & lower);
@@ -64,14 +88,17 @@ static inline uint32_t floc_sector(float heading)
 }
 
 /* Usually a window is one scan of known APs in order, and needs only copying. */
-static inline int floc_copy_if_tidy(const floc_window *window, uint32_t aps, floc_feature *heard)
+static inline int floc_copy_if_tidy(const floc_model *model, const floc_window *window,
+                                    floc_feature *heard)
 {
     const floc_reading *readings = window->readings;
+    const uint32_t aps = model->ap_keys.count, has_markers = floc_markers(model).count;
     uint32_t least = 0;
     for (uint32_t i = 0, count = window->count; i < count; i++) {
         const floc_reading reading = readings[i];
         FLOC_REQUIRE(reading.ap >= least && reading.ap < aps);
-        FLOC_REQUIRE(reading.level >= FLOC_WEAKEST_DBM && reading.level <= FLOC_STRONGEST_DBM);
+        FLOC_REQUIRE(floc_is_dbm(reading.level));
+        FLOC_REQUIRE(!has_markers || floc_is_heard(model, reading.level));
         floc_copy(heard + i, &reading, sizeof reading);
         least = reading.ap + 1;
     }
@@ -82,19 +109,17 @@ static inline floc_status floc_hear(const floc_model *model, floc_job *job, void
 {
     const floc_window *window = job->window;
     const uint32_t aps = model->ap_keys.count;
-    uint32_t unknown = 0, absurd = 0;
+    uint32_t unknown = 0;
     if (window->heading < -1e6f || window->heading > 1e6f)
         return FLOC_BAD_HEADING;
 
     job->n_heard = window->count;
-    if (!floc_copy_if_tidy(window, aps, job->heard)) {
-        for (uint32_t i = 0; i < window->count; i++) {
-            const floc_reading reading = window->readings[i];
-            absurd |= (reading.level < FLOC_WEAKEST_DBM) | (reading.level > FLOC_STRONGEST_DBM);
-            unknown += (reading.ap >= aps) & (reading.level == reading.level);
-        }
-        if (absurd)
+    if (!floc_copy_if_tidy(model, window, job->heard)) {
+        if (floc_bad_reading(model, window))
             return FLOC_BAD_LEVEL;
+        for (uint32_t i = 0; i < window->count; i++)
+            if (window->readings[i].ap >= aps)
+                unknown += (uint32_t)floc_is_heard(model, window->readings[i].level);
         floc_average(model, job, work);
     }
     job->sector = floc_sector(window->heading);

@@ -20,9 +20,7 @@ from fastloc.survey.formulas import guard
 from fastloc.survey.readers import read
 from fastloc.survey.survey import Survey
 
-_CSV_COLUMNS = ("scan", "time", "zone", "x", "y", "z", "floor", "building", "heading", "ap", "rssi")
 _NOT_APPENDABLE = re.compile(r"(?i)\.(gz|bz2|xz|zip|arff|parquet|xlsx?|ods|db|sqlite3?|mat|floc)")
-_WHOLE_LEVEL = re.compile(r"-(\d+\.\d+|[2-9]\d|1\d\d)")  # -6 and -10 may be -67 and -100 cut short
 _NOT_TEXT = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
@@ -37,7 +35,11 @@ class Recording:
         self.last_scan: dict[str, float] | None = None
         self._labels = labels
         self._is_csv = path.suffix.lower() == ".csv"
-        header = ",".join(_CSV_COLUMNS) + "\n" if self._is_csv else next(native.header_lines())
+        header = (
+            ",".join(native.RECORDING_COLUMNS) + "\n"
+            if self._is_csv
+            else next(native.header_lines())
+        )
         self._header = header.encode()
         self._checked_size = 0
         for name, label in labels.items():
@@ -120,8 +122,7 @@ class Recording:
         """Whether a last line lacks only its line break, as some editors leave it."""
         if not self._is_csv:
             return bool(_json(line)) or line.startswith((b"#", b"//"))
-        cells = re.sub(r'"[^"]*("|$)', "", line.decode(errors="replace")).rstrip("\r").split(",")
-        return len(cells) == len(_CSV_COLUMNS) and bool(_WHOLE_LEVEL.fullmatch(cells[-1]))
+        return native.is_whole_row(line)
 
     def _check_position(self, survey: Survey) -> None:
         if survey.position is None or "x" not in self._labels:
@@ -163,5 +164,5 @@ def _csv_rows(labels: Mapping[str, Any], rss: Mapping[str, float]) -> str:
     shared["scan"] = f"s{os.urandom(6).hex()}"
     text = io.StringIO()
     rows = (shared | {"ap": guard(ap), "rssi": level} for ap, level in rss.items())
-    csv.DictWriter(text, _CSV_COLUMNS, lineterminator="\n").writerows(rows)
+    csv.DictWriter(text, native.RECORDING_COLUMNS, lineterminator="\n").writerows(rows)
     return text.getvalue()

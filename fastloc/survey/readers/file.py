@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import gzip
 import locale
 import lzma
 import zipfile
@@ -16,24 +17,20 @@ import numpy as np
 
 from fastloc.base import limits
 from fastloc.survey.readers.options import ReadOptions
-from fastloc.survey.readers.source import LocatedError, Notes, Source
+from fastloc.survey.readers.source import Notes, Source, SourceError
 
 BLOCK_BYTES = 16 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
+# A few names are too little text to tell apart every code page there is.
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932"
 
 
 class Block(NamedTuple):
     line: int  # the number of its first line
     data: bytes
-    lines: int  # that end in it
-
-    @classmethod
-    def of(cls, data: bytes, line: int = 1) -> Self:
-        return cls(line, data, count_bytes(data, "\n"))
 
     def after(self, lines: int) -> Self:
         *skipped, rest = self.data.split(b"\n", lines)
-        return self.of(rest if len(skipped) == lines else b"", self.line + lines)
+        return type(self)(self.line + lines, rest if len(skipped) == lines else b"")
 
 
 class File(Source):
@@ -59,8 +56,8 @@ class File(Source):
     def start(self) -> bytes:
         """The first bytes, decompressed but not decoded."""
         with self._reading():
-            self._raw, self._stream = self._unpack(self._open)
-            return self._read_chunk()
+            self._stream = self._decompressed(self._open)
+            return self._stream.read(BLOCK_BYTES)
 
     @cached_property
     def head(self) -> str:
@@ -78,8 +75,15 @@ class File(Source):
         self.hold_to_limits()
         return b"".join(self._chunks())
 
+    def is_plain(self) -> bool:
+        """Whether a library can open it by name: it is neither compressed nor a pipe."""
+        if not self.path.is_file():
+            return False
+        with self.path.open("rb") as stored:
+            return self.start.startswith(stored.read(4))
+
     def hold_to_limits(self) -> None:
-        """For content that is kept in memory. A file that only streams by may have any length."""
+        """A file that is only streamed may have any length."""
         self._limited = True
 
     def _check_size(self, size: int, lines: int = 0) -> None:
@@ -89,80 +93,68 @@ class File(Source):
                 f"{limits.MAX_SCANS:,} lines; split it or take a sample"
             )
 
-    def _watch(self, size: int, lines: int = 0) -> None:
+    def _watch_size(self, size: int, lines: int = 0) -> None:
         """A file that proves large is measured whole, so that one too large never fills memory."""
-        if self._limited:
-            self._check_size(size, lines)
-            is_large = 32 * size > limits.MAX_FILE_BYTES or 32 * lines > limits.MAX_SCANS
-            if is_large and not self._measured and self.path.is_file():
-                self._measure()
-
-    def _measure(self) -> None:
-        self._measured, size, lines = True, 0, 0
-        with self._reading(), ExitStack() as stack:
-            for chunk in iter(partial(self._unpack(stack)[1].read, 1 << 20), b""):
-                size, lines = size + len(chunk), lines + count_bytes(chunk, "\n")
-                self._check_size(size, lines)
+        if not self._limited:
+            return
+        self._check_size(size, lines)
+        is_large = 32 * size > limits.MAX_FILE_BYTES or 32 * lines > limits.MAX_SCANS
+        if is_large and not self._measured and self.path.is_file():
+            self._measured, size, lines = True, 0, 0
+            with self._reading(), ExitStack() as stack:
+                for chunk in iter(partial(self._decompressed(stack).read, 1 << 20), b""):
+                    size, lines = size + len(chunk), lines + count_bytes(chunk, "\n")
+                    self._check_size(size, lines)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (LocatedError, MemoryError):
+        except (SourceError, MemoryError):
             raise
         except Exception as error:  # each decompressor has errors of its own
             cause = getattr(error, "strerror", None)
             cure = "check the name" if cause else "the archive is damaged, so copy it again"
             raise self.error(f"cannot be read ({cause or error}); {cure}") from error
 
-    def _unpack(self, stack: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
-        """The file, and its decompressed content."""
+    def _decompressed(self, stack: ExitStack) -> IO[bytes]:
         raw = stack.enter_context(self.path.open("rb"))
         magic = raw.peek(10)
         if magic.startswith(b"\x1f\x8b"):
-            return raw, stack.enter_context(_gunzip(raw))
+            return cast(IO[bytes], stack.enter_context(gzip.open(raw)))
         if magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY":
-            return raw, stack.enter_context(bz2.open(raw))
+            return stack.enter_context(bz2.open(raw))
         if magic.startswith(b"\xfd7zXZ"):
-            return raw, stack.enter_context(lzma.open(raw))
+            return stack.enter_context(lzma.open(raw))
         if magic.startswith(b"PK\x03\x04"):
             archive = stack.enter_context(zipfile.ZipFile(raw))
             self._check_size(sum(member.file_size for member in archive.infolist()))
             names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
             names = [name for name in names if not name.endswith("/")]
             if len(names) == 1:
-                return raw, stack.enter_context(archive.open(names[0]))
+                return stack.enter_context(archive.open(names[0]))
             if not {"[Content_Types].xml", "content.xml"} & set(names):
                 raise self.error(f"is an archive of {len(names)} files; unpack it first")
             raw.seek(0)  # a workbook
-        return raw, raw
-
-    def _read_chunk(self) -> bytes:
-        """In a plain file it ends with a line, which spares a copy."""
-        size = BLOCK_BYTES
-        if self._stream is self._raw and self.path.is_file():
-            start = self._raw.tell()
-            self._raw.seek(start + size)
-            size += len(self._raw.readline(1 << 16))
-            self._raw.seek(start)
-        return self._stream.read(size)
+        return raw
 
     def _chunks(self) -> Iterator[bytes]:
         size, chunk = 0, self.start
         while chunk:
             size += len(chunk)
-            self._watch(size)
+            self._watch_size(size)
             yield chunk
             with self._reading():
-                chunk = self._read_chunk()
+                chunk = self._stream.read(BLOCK_BYTES)
 
     def _utf8_chunks(self) -> Iterator[bytes]:
         decoder = None
         for chunk in self._chunks():
             if decoder is None and chunk.isascii() and b"\0" not in chunk:
-                yield chunk
+                yield chunk  # the same in every encoding that it could be in
                 continue
-            decoder = decoder or codecs.getincrementaldecoder(self._encoding_of(chunk))()
+            encoding = self.options.get("encoding") or self._detect_encoding(chunk)
+            decoder = decoder or codecs.getincrementaldecoder(encoding)()
             try:
                 text = decoder.decode(chunk, final=len(chunk) < BLOCK_BYTES)
                 yield text.replace("\ufeff", "").encode()
@@ -171,22 +163,21 @@ class File(Source):
                     f"is not all in one encoding ({error}); name it with --encoding (encoding=)"
                 ) from error
 
-    def _encoding_of(self, chunk: bytes) -> str:
-        if encoding := self.options.get("encoding"):
-            return encoding
-        if b"\0" not in chunk and _is_utf8(chunk):
-            return "utf_8"
-        from charset_normalizer import from_bytes
+    def _detect_encoding(self, chunk: bytes) -> str:
+        import chardet
 
-        best = from_bytes(chunk, cp_isolation=[*_ENCODINGS, locale.getencoding()]).best()
-        if best is None:
-            raise self.error("is not text in a usual encoding; name it with --encoding (encoding=)")
-        self.notes.say(f"Text encoding: {best.encoding}.")
-        return best.encoding
+        usual = [*_ENCODINGS.split(), locale.getencoding()]
+        found = chardet.detect(chunk, max_bytes=len(chunk), include_encodings=usual)["encoding"]
+        if found is None:
+            raise self.error("is not text, nor in any binary format that fastloc knows")
+        self.options["encoding"] = found
+        if not found.lower().startswith("utf"):
+            self.notes.say(f"Text encoding: {found}; if names look wrong, give --encoding.")
+        return found
 
     @cached_property
     def _first_block(self) -> Block:
-        return next(self._blocks, Block.of(b""))
+        return next(self._blocks, Block(1, b""))
 
     @cached_property
     def _blocks(self) -> Iterator[Block]:
@@ -194,28 +185,18 @@ class File(Source):
         for chunk in self._utf8_chunks():
             if b"\r" in chunk or rest.endswith(b"\r"):
                 rest, chunk = b"", _with_line_feeds(rest + chunk)
-            first_end = chunk.find(b"\n")
-            if len(rest) + (len(chunk) if first_end < 0 else first_end) > limits.MAX_LINE_BYTES:
+            if len(rest) + chunk.find(b"\n") % (len(chunk) + 1) > limits.MAX_LINE_BYTES:
                 problem = f"is longer than {limits.MAX_LINE_BYTES:,} bytes; write a scan to a line"
                 raise self.error(problem, line)
-            if len(self.start) < BLOCK_BYTES:
-                rest += chunk  # the whole file, whose last line need not end
-            elif end := chunk.rfind(b"\n") + 1:
-                block, rest = Block.of(rest + chunk[:end], line), chunk[end:]
-                line += block.lines
-                self._watch(0, line - 1)
+            if len(self.start) == BLOCK_BYTES and (end := chunk.rfind(b"\n") + 1):
+                block, rest = Block(line, rest + memoryview(chunk)[:end]), chunk[end:]
+                line += count_bytes(block.data, "\n")
+                self._watch_size(0, line - 1)
                 yield block
             else:
                 rest += chunk
         if rest:
-            yield Block.of(rest.removesuffix(b"\r"), line)
-
-
-def _gunzip(raw: IO[bytes]) -> IO[bytes]:
-    """zlib-ng is several times as fast as the standard library."""
-    from zlib_ng import gzip_ng
-
-    return cast(IO[bytes], gzip_ng.open(raw))  # type: ignore[no-untyped-call]
+            yield Block(line, _with_line_feeds(rest + b"\n") if rest.endswith(b"\r") else rest)
 
 
 def _with_line_feeds(text: bytes) -> bytes:
@@ -225,17 +206,8 @@ def _with_line_feeds(text: bytes) -> bytes:
     return (text.replace(b"\r", b"") if b"\r\n" in text else text.replace(b"\r", b"\n")) + held
 
 
-def _is_utf8(text: bytes) -> bool:
-    """Valid UTF-8 is never a matter for guessing, which takes accents and emoji for a code page."""
-    try:
-        codecs.utf_8_decode(text, "strict", len(text) < BLOCK_BYTES)
-    except UnicodeError:
-        return False
-    return True
-
-
 def count_bytes(data: bytes, character: str) -> int:
-    """Several times faster than `bytes.count`, in pieces that stay in the cache."""
+    """Several times faster than `bytes.count`."""
     codes, step = np.frombuffer(data, np.uint8), 1 << 18
     pieces = (codes[start : start + step] for start in range(0, len(codes), step))
     return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)

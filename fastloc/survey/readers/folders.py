@@ -10,13 +10,21 @@ from fastloc.survey.readers.source import Notes
 
 _PACKED = r"(?:\.(?:gz|bz2|xz|zip))?"
 _SURVEY_FILE = re.compile(
-    rf"(?i).*\.(csv|tsv|txt|log|dat|trace|arff|jsonl|ndjson|jsons?|parquet|xlsx?|ods){_PACKED}"
+    r"(?i)(rss-log.*|.*\.(csv|tsv|txt|log|dat|trace|arff|jsonl|ndjson|jsons?|parquet|xlsx?|ods|"
+    rf"db|sqlite3?|mat)){_PACKED}"
 )
 _NO_SURVEY = re.compile(
-    r"(?i)(readme|licen[sc]e|current\.loc|floor_info|geojson_map|~\$).*|.*-(weights|parameters)\.txt"
+    r"(?i)(readme|licen[sc]e|current\.loc|floor_info|geojson_map|~\$|thumbs\.db).*|"
+    r".*-(weights|parameters)\.txt"
 )
 _COMFORD = re.compile(rf"(?i)(sample|rssi|ap)s?\.csv{_PACKED}")
-_ROW_ALIGNED = re.compile(rf"(?i)(.*(trn|tst)\d*)(rss|crd|tms|ids)(\.csv{_PACKED})")
+_ROW_ALIGNED = re.compile(
+    r"(?i)(?P<before>|.*(?:trn|tst|train|test|[\d_ .-]))"
+    r"(?P<kind>rssi?|crd|coords?|coordinates|tms|ids)"
+    rf"(?P<after>([_ .-].*)?)\.(csv|txt){_PACKED}"
+)
+_KINDS = {"rssi": "rss", "coord": "crd", "coords": "crd", "coordinates": "crd"}
+_ANYPLACE = ("rss-log", "indoor-radiomap.txt", "indoor-radiomap-mean.txt")  # each made of the last
 
 
 def files_of(paths: Iterable[Path], split: str | None, notes: Notes) -> list[Path]:
@@ -48,7 +56,11 @@ def row_aligned_files(path: Path) -> dict[str, Path]:
     if not name or not path.is_file():
         return {}
     siblings = ((p, _ROW_ALIGNED.fullmatch(p.name)) for p in sorted(path.parent.iterdir()))
-    found = {other[3].lower(): p for p, other in siblings if other and other[1] == name[1]}
+    found = {
+        _KINDS.get(other["kind"].lower(), other["kind"].lower()): sibling
+        for sibling, other in siblings
+        if other and other.group("before", "after") == name.group("before", "after")
+    }
     return found if {"rss", "crd"} <= set(found) else {}
 
 
@@ -66,11 +78,12 @@ def _files_in(folder: Path, split: str | None, notes: Notes) -> list[Path]:
     files = [
         p for p in inside if _SURVEY_FILE.fullmatch(p.name) and not _NO_SURVEY.fullmatch(p.name)
     ]
-    if skipped := sorted({path.name for path in inside} - {path.name for path in files}):
+    files = [path for path in files if not _is_derived(path)]
+    if skipped := sorted({path.name for path in set(inside) - set(files)}):
         notes.say(f"Skipped files: {listed(skipped)}.")
     if not files:
         raise SurveyError(f"{folder}: holds no survey files; name the file to read")
-    splits = [_split_of(path) for path in files]
+    splits = [split_of(path.name) for path in files]
     if {"train", "test"} <= set(splits):
         if split not in ("train", "test"):
             raise SurveyError(
@@ -81,11 +94,19 @@ def _files_in(folder: Path, split: str | None, notes: Notes) -> list[Path]:
     return files
 
 
-def _split_of(path: Path) -> str | None:
-    name = path.name.lower()
-    if re.search(r"trn\d*(rss|crd|tms|ids)|(?<![a-z])(train(ing(data)?)?|offline)(?![a-z ])", name):
-        return "train"
-    is_test = re.search(
-        r"tst\d*(rss|crd|tms|ids)|(?<![a-z])(test(ing)?|validation(data)?|online)(?![a-z ])", name
-    )
-    return "test" if is_test else None
+def _is_derived(path: Path) -> bool:
+    """Whether an Anyplace radio map lies beside the scans that it was made from."""
+    sources = _ANYPLACE[: _ANYPLACE.index(path.name)] if path.name in _ANYPLACE else ()
+    return any(path.with_name(name).is_file() for name in sources)
+
+
+def split_of(name: str) -> str | None:
+    """Whether a file's or a variable's name marks it as training or test data."""
+    words = re.sub(r"([a-z])([A-Z])", r"\1_\2", name).lower()
+    for split, short, long in (
+        ("train", "trn", "train(ing)?|offline"),
+        ("test", "tst", "test(ing)?|validation|online"),
+    ):
+        if re.search(rf"{short}\d*(rss|crd|tms|ids)|(?<![a-z])({long})(data)?(?![a-z ])", words):
+            return split
+    return None

@@ -2,26 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import SupportsInt
 
 from fastloc.base.errors import SurveyError
+from fastloc.survey.names import ap_key
 from fastloc.survey.readers.options import ReadOptions
 
 
-class LocatedError(SurveyError):
-    """An error whose message already names its file."""
+class SourceError(SurveyError):
+    """An error whose message already names its source."""
 
 
 class Notes:
-    """What a read took for what, and what it dropped, over all its files."""
+    """How the input was understood, and what was dropped, over all the files of a read."""
 
     def __init__(self) -> None:
+        self.label_advice: dict[str, None] = {}  # options to try if no labels are found
         self._said: dict[str, None] = {}
         self._counts: Counter[str] = Counter()
 
     def say(self, sentence: str) -> None:
         self._said[sentence] = None
 
-    def count(self, what: str, number: float) -> None:
+    def count(self, what: str, number: SupportsInt) -> None:
         self._counts[what] += int(number)
 
     def sentences(self) -> Iterable[str]:
@@ -32,11 +37,25 @@ class Notes:
 class Source:
     def __init__(self, name: str, options: ReadOptions, notes: Notes) -> None:
         self.name = name
-        self.options = options
+        self.options = options.copy()  # a format adds what the file itself declares
         self.notes = notes
+        self.path = Path()
         self.row_word = "line"
-        self.guards_formulas = False  # as CSV and workbooks do
+        self.stated_markers: list[str] = []  # what the file itself says stands for unheard
+        self.is_spreadsheet = False  # where ? is a gap, and an apostrophe guards a formula
 
     def error(self, problem: str, line: int | None = None) -> SurveyError:
         where = self.name if line is None else f"{self.name}, {self.row_word} {line}"
-        return LocatedError(f"{where}: {problem}")
+        return SourceError(f"{where}: {problem}")
+
+    def hold_to_limits(self) -> None:
+        """Called when the whole content will be kept in memory."""
+
+    def is_known_ap(self, name: str) -> bool:
+        """Whether the survey or model given as `like` has this AP."""
+        return ap_key(name) in self._known_keys
+
+    @cached_property
+    def _known_keys(self) -> set[int]:
+        like = self.options.get("like")
+        return set() if like is None else set(map(ap_key, like.aps))

@@ -3,9 +3,12 @@ import pytest
 import fastloc
 
 
-@pytest.fixture
-def read(tmp_path):
-    """Reads text or bytes, from a file whose name gives nothing away."""
+@pytest.fixture(params=["python", "polars"])
+def read(tmp_path, request, monkeypatch):
+    """Reads text or bytes with and without Polars, from a file whose name gives nothing away."""
+    if request.param == "polars":
+        monkeypatch.setattr("fastloc.survey.readers.formats.delimited.SMALL_BLOCK", 0)
+        monkeypatch.setattr("fastloc.survey.readers.formats.json_lines.SMALL_BLOCK", 0)
 
     def read(content, name="survey", **options):
         path = tmp_path / name

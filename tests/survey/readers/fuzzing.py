@@ -15,7 +15,7 @@ from pathlib import Path
 
 import fastloc
 from fastloc.survey.readers import FORMATS
-from fastloc.survey.readers.json_scan import parse_scan
+from fastloc.survey.readers.scan_lines import ScanParser
 from tests.survey.readers import samples
 
 SLOWEST = 5.0  # CPU seconds, for a file of a few kilobytes
@@ -79,7 +79,7 @@ def attempt(seed, path):
         with warnings.catch_warnings(action="error"):
             for line in content.splitlines()[:3]:
                 with suppress(fastloc.FastlocError):
-                    parse_scan(line, options.get("scale"))
+                    ScanParser(options).parse(line)
             fastloc.read(path, **options)
     except fastloc.FastlocError as error:
         message = str(error)

@@ -207,7 +207,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, text, message, cure
         ("x,y,ap1\n1,2,-50\n1,,-50\n", "line 3: a coordinate is missing"),
         ("ap1,ap2\n-50,-60\n-500,-61\n", "line 3: -500"),
         (f"{A},{A.upper()}\n-50,-60\n", "the same AP"),
-        (LONG.replace("0,Küche", "0,Bad", 1), "line 3: scan '1' has both 'bad' and 'küche'"),
+        (LONG.replace("0,Küche", "0,Bad", 1), "line 3: scan '1' has both 'Bad' and 'Küche'"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x98", "survey: "),
         (samples.files()["packed"][:-20], "damaged"),
         (samples.files()["parquet"][:-20], "cannot be read as a table"),

@@ -1,0 +1,165 @@
+"""Which column holds what: by the caller's word, then the format's, then by name and content."""
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import numpy as np
+
+from fastloc.base.text import listed, quoted
+from fastloc.survey.readers.options import ColumnKey
+from fastloc.survey.readers.tables import guesses
+from fastloc.survey.readers.tables.names import (
+    ROLES,
+    alias_in,
+    columns_for,
+    names_an_ap,
+    plain,
+    role_of,
+)
+from fastloc.survey.readers.tables.table import Table, as_text, is_gap
+
+LONG = {"ap", "rssi"}
+PLACE = {"zone", "x", "longitude"}
+
+_METRES = {"x", "y"}
+_DEGREES = {"longitude", "latitude"}
+_MOST_LISTED = 40
+
+
+class Schema(NamedTuple):
+    roles: dict[str, str]  # the column of each role; a long table has ap and rssi
+    aps: list[str]  # the columns of levels in a wide table, in its order
+    nested: dict[str, dict[str, str]]  # the roles in each nested table of readings
+
+
+def find_schema(table: Table) -> Schema:
+    wanted = table.source.options.get("columns") or {}
+    chosen = {role: _resolve(table, role, keys) for role, keys in wanted.items()}
+    free = list(table.columns)
+    while not table.named and free[1:] and is_gap(table[free[-1]]).all():
+        free.pop()  # each line ends with a separator
+    roles = _stated_roles(table, chosen)
+    free = _without(free, roles.values(), *chosen.values())
+    nested = {
+        name: found
+        for name, part in table.nested.items()
+        if name not in chosen.get("ignore", ()) and (found := _reading_roles(part.table, chosen))
+    }
+    settled = {*chosen, *roles} | (LONG if nested else set())
+    roles |= roles_by_name(table, free, settled)
+    aps: list[str] = []
+    if not roles.keys() >= LONG:
+        named = [name for name in table.columns if name in chosen.get("aps", ())]
+        aps = named if "aps" in chosen else guesses.aps(table, _without(free, roles.values()))
+    unused = _without(free, roles.values(), aps)
+    roles |= guesses.roles(table, unused, aps, {*chosen, *roles})
+    if "ap" in roles and len(aps) == 1:
+        roles.setdefault("rssi", aps.pop())
+    schema = Schema(roles, [] if roles.keys() >= LONG else aps, nested)
+    if not (schema.aps or nested or roles.keys() >= LONG):
+        raise table.source.error(guesses.why_no_levels(table, unused))
+    _report(table, schema, _without(free, roles.values(), schema.aps))
+    return schema
+
+
+def roles_by_name(table: Table, free: Sequence[str], settled: set[str]) -> dict[str, str]:
+    called: dict[str, list[str]] = {}
+    for name in free:
+        called.setdefault(alias_in(name), []).append(name)
+    present = settled | {role for role, aliases in ROLES.items() if called.keys() & aliases}
+    is_wide = not settled & LONG and any(map(names_an_ap, free))
+    unused = set(LONG) if is_wide or not present >= LONG else set()
+    if present >= _METRES and not settled & _DEGREES:
+        unused |= _DEGREES
+    elif present >= _DEGREES:
+        unused |= _METRES
+    roles = {}
+    for role in _without(ROLES, settled, unused):
+        found = next((called.pop(alias) for alias in ROLES[role] if alias in called), [])
+        found = [name for name in found if alias_in(name) == plain(name)] or found
+        if len(found) > 1 and role not in ("time", "date") and _differ(table, *found[:2]):
+            number = list(table.columns).index(found[0]) + 1
+            raise table.source.error(
+                f"the columns {listed(found)} both give the {role}; choose one by name or "
+                f"number, as in --column {role}={number} (columns=)"
+            )
+        if found:
+            roles[role] = found[0]
+    return roles
+
+
+def _stated_roles(table: Table, chosen: dict[str, list[str]]) -> dict[str, str]:
+    taken = {name for names in chosen.values() for name in names}
+    overruled = {*chosen}
+    if overruled & (_METRES | _DEGREES) and not table.roles.keys() & overruled:
+        overruled |= _METRES | _DEGREES
+    by_format = {r: n for r, n in table.roles.items() if r not in overruled and n not in taken}
+    return by_format | {
+        role: names[0]
+        for role, names in chosen.items()
+        if role in ROLES and names and names[0] in table.columns
+    }
+
+
+def _reading_roles(readings: Table, chosen: dict[str, list[str]]) -> dict[str, str]:
+    """The AP and level columns of a nested table, or nothing if it holds something else."""
+    roles = _stated_roles(readings, {role: chosen[role] for role in LONG if role in chosen})
+    for role in LONG - roles.keys():
+        for name in columns_for(role, readings.columns)[:1]:
+            roles[role] = name
+    return roles if roles.keys() >= LONG else {}
+
+
+def _differ(table: Table, first: str, second: str) -> bool:
+    one, other = (as_text(table[name]).map(str, "", object) for name in (first, second))
+    return not np.array_equal(one, other)
+
+
+def _without(names: Iterable[str], *taken: Iterable[str]) -> list[str]:
+    unwanted = set[str]().union(*taken)
+    return [name for name in names if name not in unwanted]
+
+
+def _resolve(table: Table, role: str, key: ColumnKey | Sequence[ColumnKey] | None) -> list[str]:
+    """The columns meant by a name, a number counted from 1, a pattern, or a list of those."""
+    if key is None or key == "":
+        return []
+    if isinstance(key, list | tuple | range):
+        return list(dict.fromkeys(name for one in key for name in _resolve(table, role, one)))
+    names = [*table.columns, *table.nested]
+    names += [name for part in table.nested.values() for name in part.table.columns]
+    text = str(key).strip()
+    if isinstance(key, str) and text in names:
+        return [text]
+    if text.isdecimal() and 1 <= int(text) <= len(names):
+        return [names[int(text) - 1]]
+    text = text.lower()
+    found = [name for name in names if text in (name.lower(), name.lower().rpartition(".")[2])]
+    found = found or [name for name in names if fnmatchcase(name.lower(), text)]
+    may_be_an_ap = role in ("aps", "ignore") and (table.nested or "ap" in map(role_of, names))
+    if not (found or may_be_an_ap):
+        raise table.source.error(f"has no column {quoted(key)}; choose from {listed(names, 20)}")
+    return found
+
+
+def _report(table: Table, schema: Schema, ignored: list[str]) -> None:
+    notes = table.source.notes
+    if schema.aps:
+        notes.say(f"APs: {len(schema.aps):,} columns ({listed(schema.aps)}).")
+    told = {role: name for role, name in schema.roles.items() if table.roles.get(role) != role}
+    if taken := [f"{role} from {quoted(name)}" for role, name in told.items()]:
+        notes.say(f"Columns: {', '.join(taken)}.")
+    if lists := [name for name in schema.nested if name]:
+        notes.say(f"Readings: from {listed(lists)}.")
+    unread = [
+        column
+        for name, part in table.nested.items()
+        for column in _without(part.table.columns, schema.nested.get(name, {}).values())
+    ]
+    if ignored or unread:
+        notes.say(f"Ignored columns: {listed(ignored + unread, _MOST_LISTED)}.")
+    if not schema.roles.keys() & PLACE:
+        notes.label_advice = (
+            dict.fromkeys(guesses.label_advice(table, ignored)) | notes.label_advice
+        )
