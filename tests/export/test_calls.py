@@ -29,7 +29,7 @@ def test_a_users_cython_module_locates_without_the_gil(models, scans, tmp_path, 
     for row in rows:
         fix = model.locate(row, 90)
         assert user.locate_row(model, row, 90) == (fix.x, fix.y, fix.zone)
-    assert user.locate_row(model, np.full_like(rows[0], 100), 0) is None
+    assert user.locate_row(model, np.full_like(rows[0], 70), 0) is None
     ap = model.aps[1]
     assert user.locate_one_ap(model, ap.encode(), -50) == model.locate({ap: -50}).x
     forest = fastloc.compile(DecisionTreeRegressor().fit([[0], [1]], [3.5, 7.5]))
@@ -49,7 +49,7 @@ def test_a_refused_scan_leaves_the_fix_as_it_was(models, scans):
     model, out = models["knn"], fastloc.Fix()
     model.locate(scans.rss[0], out=out)
     with pytest.raises(fastloc.InputError):
-        model.locate({model.aps[0]: 100}, out=out)
+        model.locate({model.aps[0]: 70}, out=out)
     assert out == model.locate(scans.rss[0])
 
 

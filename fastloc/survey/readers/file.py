@@ -2,7 +2,7 @@
 
 import bz2
 import codecs
-import gzip
+import io
 import locale
 import lzma
 import zipfile
@@ -57,7 +57,7 @@ class File(Source):
         """The first bytes, decompressed but not decoded."""
         with self._reading():
             self._stream = self._decompressed(self._open)
-            return self._stream.read(BLOCK_BYTES)
+            return self._read_chunk()
 
     @cached_property
     def head(self) -> str:
@@ -121,7 +121,9 @@ class File(Source):
         raw = stack.enter_context(self.path.open("rb"))
         magic = raw.peek(10)
         if magic.startswith(b"\x1f\x8b"):
-            return cast(IO[bytes], stack.enter_context(gzip.open(raw)))
+            from zlib_ng import gzip_ng  # several times as fast as the standard library
+
+            return cast(IO[bytes], stack.enter_context(gzip_ng.open(raw)))  # type: ignore[no-untyped-call]
         if magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY":
             return stack.enter_context(bz2.open(raw))
         if magic.startswith(b"\xfd7zXZ"):
@@ -138,6 +140,16 @@ class File(Source):
             raw.seek(0)  # a workbook
         return raw
 
+    def _read_chunk(self) -> bytes:
+        """In a plain file it ends with a line, which saves copying it."""
+        size, stream = BLOCK_BYTES, self._stream
+        if isinstance(stream, io.BufferedReader) and stream.seekable():
+            start = stream.tell()
+            stream.seek(start + size)
+            size += len(stream.readline(1 << 16))
+            stream.seek(start)
+        return stream.read(size)
+
     def _chunks(self) -> Iterator[bytes]:
         size, chunk = 0, self.start
         while chunk:
@@ -145,7 +157,7 @@ class File(Source):
             self._watch_size(size)
             yield chunk
             with self._reading():
-                chunk = self._stream.read(BLOCK_BYTES)
+                chunk = self._read_chunk()
 
     def _utf8_chunks(self) -> Iterator[bytes]:
         decoder = None
@@ -188,8 +200,8 @@ class File(Source):
             if len(rest) + chunk.find(b"\n") % (len(chunk) + 1) > limits.MAX_LINE_BYTES:
                 problem = f"is longer than {limits.MAX_LINE_BYTES:,} bytes; write a scan to a line"
                 raise self.error(problem, line)
-            if len(self.start) == BLOCK_BYTES and (end := chunk.rfind(b"\n") + 1):
-                block, rest = Block(line, rest + memoryview(chunk)[:end]), chunk[end:]
+            if len(self.start) >= BLOCK_BYTES and (end := chunk.rfind(b"\n") + 1):
+                block, rest = Block(line, rest + chunk[:end]), chunk[end:]
                 line += count_bytes(block.data, "\n")
                 self._watch_size(0, line - 1)
                 yield block

@@ -8,7 +8,7 @@ from fastloc.base.errors import SurveyError
 from fastloc.survey.readers.formats.json_lines import with_find3_roles
 from fastloc.survey.readers.options import ReadOptions
 from fastloc.survey.readers.source import Notes, Source
-from fastloc.survey.readers.tables import names, surveys_of, times
+from fastloc.survey.readers.tables import guesses, names, surveys_of, times
 from fastloc.survey.readers.tables.records import Record, decode, records_in, table_of
 from fastloc.survey.survey import Survey
 
@@ -61,7 +61,11 @@ class ScanParser:
                 if not is_plain or role in labels or names.unit_of(key) or not value:
                     return None
                 labels[role] = value / times.ticks_per_second(value) if role == "time" else value
-            elif not (names.names_no_ap(key) or type(value) is str) or role in ("date", "ap"):
+            elif (
+                (names.has_word(guesses.TIME_WORD, key) and role != "time")
+                or not (names.names_no_ap(key) or type(value) is str)
+                or role in ("date", "ap")
+            ):
                 return None
         rss = next(iter(record.readings.values())) if len(record.readings) == 1 else None
         if type(rss) is list:

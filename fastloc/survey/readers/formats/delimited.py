@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, zip_longest
+from itertools import chain, repeat, zip_longest
 
 import numpy as np
 
@@ -18,9 +18,9 @@ from fastloc.survey.readers.tables.names import names_an_ap, names_no_ap, role_o
 from fastloc.survey.readers.tables.rssi import REWRITE_IT
 from fastloc.survey.readers.tables.table import Column, Table, Text, is_gap, stack
 
-SMALL_BLOCK = 1 << 18  # bytes; up to here, parsing in Python takes less time than loading Polars
+SMALL_BLOCK = 1 << 17  # bytes; up to here, parsing in Python takes far less than loading Polars
 
-_MEASURES = ("x", "y", "z", "longitude", "latitude", "heading", "rssi", "time")
+_NAMES = ("zone", "scan", "ap", "split")  # roles in which 007 is not 7
 _NUMBER = re.compile(r"-?\d{1,13}(\.\d*)?")
 _HAS_A_NUMBER = re.compile(r"(?s)(?:[^#].*[,;|\s])?-?\d+([.,]\d+)?\s*($|[,;|\s])")
 
@@ -45,19 +45,19 @@ def tables(
     blocks = iter(blocks)
     first = next(blocks)
     dialect = dialect or sniff(first, source)
-    rows = chain([first.after(dialect.skip)], blocks)
-    return prefetched(_table(block, dialect, source) for block in rows)
+    parts = chain([(first, dialect.skip)], zip(blocks, repeat(0)))
+    return prefetched(_table(block, skip, dialect, source) for block, skip in parts)
 
 
-def _table(block: Block, dialect: Dialect, source: Source) -> Table:
+def _table(block: Block, skip: int, dialect: Dialect, source: Source) -> Table:
     width = len(dialect.names)
     if width > 16 and count_bytes(block.data, "\n") * width > 16 * len(block.data) + (1 << 24):
         raise source.error("most lines are far shorter than the header; remove them", block.line)
     use_polars = len(block.data) > SMALL_BLOCK and not forks.polars_would_hang()
-    if columns := _parse_regular(block, dialect, source) if use_polars else None:
-        lines = block.line + np.arange(len(columns[0]))
+    if columns := _parse_regular(block, skip, dialect, source) if use_polars else None:
+        lines = block.line + skip + np.arange(len(columns[0]))
     else:
-        columns, lines = _parse_any(block, dialect, source)
+        columns, lines = _parse_any(block.after(skip), dialect, source)
     named = dict(zip(dialect.names, columns, strict=True))
     return Table(source, named, lines, dialect.named, decimal_comma_likely=dialect.separator != ",")
 
@@ -71,7 +71,9 @@ def _without_torn_line(block: Block, file: File) -> Block:
     return block._replace(data=whole + line_feed)
 
 
-def _parse_regular(block: Block, dialect: Dialect, source: Source) -> list[Column] | None:
+def _parse_regular(
+    block: Block, skip: int, dialect: Dialect, source: Source
+) -> list[Column] | None:
     """None if any line needs a closer look."""
     import polars as pl
 
@@ -90,14 +92,15 @@ def _parse_regular(block: Block, dialect: Dialect, source: Source) -> list[Colum
                 data,
                 has_header=False,
                 separator=separator,
+                skip_lines=skip,
                 schema={str(at): types[kind] for at, kind in enumerate(kinds)},
                 missing_columns="insert",
             )
             columns = list(map(column_from, frame.rechunk()))
             if is_gap(columns[-1]).any() and (  # perhaps from short rows
-                b'"' in data or count_bytes(data, separator) != frame.height * (width - 1)
+                b'"' in data or count_bytes(data, separator) != (frame.height + skip) * (width - 1)
             ):
-                _check_short_rows(_records(block._replace(data=data)), dialect, source)
+                _check_short_rows(_records(block._replace(data=data).after(skip)), dialect, source)
             return columns
     return None
 
@@ -115,8 +118,8 @@ def _column_kinds(dialect: Dialect, source: Source) -> list[str]:
         if names_an_ap(name):
             kinds[at] = "level"
         elif names_no_ap(name):
-            is_measure = cells and role_of(name) in _MEASURES and not source.options.get("columns")
-            kinds[at] = "number" if is_measure else "text"
+            is_number = cells and role_of(name) not in _NAMES and not source.options.get("columns")
+            kinds[at] = "number" if is_number else "text"
         elif any(cell == "100" or cell.startswith("-") for cell in cells):
             kinds[at] = "number"
     return kinds

@@ -46,7 +46,7 @@ def column_from(series: pl.Series) -> Column:
         return (series.cast(float) if kind.is_decimal() else series).to_numpy()
     if kind in (pl.Datetime, pl.Date, pl.Duration):
         ticks = series.dt.total_microseconds() if kind == pl.Duration else series.dt.epoch("us")
-        return np.divide(ticks.to_numpy(), 1e6)
+        return np.asarray(ticks.to_numpy() / 1e6)
     codes, values = categories_of(series.cast(pl.String))
     names = Text.of([*values, None])
     return Text(names.codes.take(codes), names.values)

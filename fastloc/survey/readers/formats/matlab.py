@@ -14,8 +14,10 @@ from fastloc.survey.readers.file import File
 from fastloc.survey.readers.folders import split_of
 from fastloc.survey.readers.formats.companions import COORDINATES
 from fastloc.survey.readers.formats.sheets import choose_sheet
+from fastloc.survey.readers.tables.names import AP_PREFIX
 from fastloc.survey.readers.tables.table import Column, Table, column_of
 
+_AP_NAMES = re.compile(r"(?i)mac|bssid|ssid|^w?aps?($|_|name)")
 _PLACES = re.compile(r"(?i)crd|coord|pos|loc|place|label|point|xy|truth|ref|target|(^|[._])y")
 
 
@@ -39,16 +41,17 @@ def read_matlab(file: File) -> Iterator[Table]:
         for name, array in variables.items()
         if split_of(name) in (None, split_of(chosen))
     }
-    sizes = {len(array) for array in others.values() if array.dtype.kind in "iuf"}
+    listing = next((name for name in others if _AP_NAMES.search(name.rpartition(".")[2])), "")
+    names = others.pop(listing).tolist() if listing and others[listing].dtype.kind in "OU" else []
+    sizes = {max(array.shape) for array in others.values()}
     if len(levels) not in sizes and levels.shape[1] in sizes:  # a column for each scan
         levels = levels.T
     aps = [f"AP{number:03}" for number in range(1, levels.shape[1] + 1)]
+    aps = [f"{AP_PREFIX}{name}" for name in names] if len(names) == len(aps) else aps
     columns: dict[str, Column] = {}
     for name, array in others.items():
-        if array.shape[:1] == (len(levels),) or array.shape[1:] == (len(levels),):
+        if len(levels) in array.shape:
             columns |= _columns(name, array if len(array) == len(levels) else array.T)
-        elif array.shape == (len(aps),) and array.dtype.kind in "OU":
-            aps = [f"ap:{ap}" for ap in array.tolist()]
     if not columns:  # any labels are columns of the matrix itself
         columns = {str(at): column for at, column in enumerate(levels.T, 1)}
         yield Table(file, columns, np.arange(1, len(levels) + 1), named=False)

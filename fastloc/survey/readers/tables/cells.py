@@ -23,7 +23,7 @@ _GROUPED_BY = {
 }
 _OTHER_MARK = {",": ".", ".": ","}
 _FLOOR = re.compile(
-    r"(?:floor|level|fl|f|l)?[ ._]*([-+]?\d+)(?:[.,]0*)?(?:st|nd|rd|th)? *(?:floor|f)?"
+    r"(?:floor|level|fl|f|l)?[ ._]*([-+]?\d+)(?:[.,](?:0*|0{8}\d+))?(?:st|nd|rd|th)? *(?:floor|f)?"
     r"|(?:b|basement) *(\d+)|(\d+)b|(g|gf|eg|ground|ground floor)|(basement)"
 )
 _COMPASS = {
@@ -70,7 +70,10 @@ def small_numbers(column: Column, blanks: Collection[str] = ()) -> tuple[Array, 
     """Levels and the like, in which a comma is a decimal mark. Also the unreadable rows, if any."""
     if not isinstance(column, Text):
         return column, None
-    parsed = [np.nan if c.strip().lower() in blanks else _small_number(c) for c in column.values]
+    parsed = [
+        np.nan if blanks and c.strip().lower() in blanks else _small_number(c)
+        for c in column.values
+    ]
     values = np.array([*parsed, np.nan], float).take(column.codes)
     if None not in parsed:
         return values, None

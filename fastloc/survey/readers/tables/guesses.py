@@ -25,7 +25,7 @@ _NO_ZONE_WORD = re.compile(
     r"device|phone|model|brand|user|operator|e?ssid|bssid|mac|security|encryption|auth\w*|"
     r"capabilities|flags|type|mode|band|vendor|version|prefix|file\w*"
 )
-_TIME_WORD = re.compile(r"time|timestamp|stamp|datetime|epoch|ts|millis|at")
+TIME_WORD = re.compile(r"time|timestamp|stamp|datetime|epoch|ts|millis|at")
 
 
 def aps(table: Table, free: Sequence[str]) -> list[str]:
@@ -58,14 +58,14 @@ def aps(table: Table, free: Sequence[str]) -> list[str]:
 
 def roles(table: Table, unused: list[str], aps: list[str], settled: set[str]) -> dict[str, str]:
     """Further roles for the unused columns. Those in `settled` are never guessed."""
-    if table.source.options.get("as_is"):
-        return {}
     if not table.named:
         return _roles_without_header(table, unused, aps, settled)
     found = {}
-    stamps = [n for n in unused if names.has_word(_TIME_WORD, n) and _all_match(table, n, _TIME)]
+    stamps = [n for n in unused if names.has_word(TIME_WORD, n) and _all_match(table, n, _TIME)]
     if stamps and "time" not in settled:
         found["time"] = stamps[0]
+    if table.source.options.get("as_is"):
+        return found
     if not settled & {"x", "y", "longitude", "latitude"}:
         pairs = _coordinates([n for n in unused if not names.has_word(names.NOT_THE_TRUTH, n)])
         found |= pairs[0] if len(pairs) == 1 else {}

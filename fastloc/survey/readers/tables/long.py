@@ -10,6 +10,8 @@ from fastloc.survey.readers.tables.names import columns_for, is_placeholder
 from fastloc.survey.readers.tables.rssi import LevelParser, Readings
 from fastloc.survey.readers.tables.table import Table, Text, concatenate, is_gap
 
+_ANDROID_MASK = "02:00:00:00:00:00"  # every BSSID, without the permission to know the location
+
 
 def long_readings(table: Table, roles: Mapping[str, str], parser: LevelParser) -> Readings:
     """A row with neither AP nor level stands for a scan that heard nothing."""
@@ -49,4 +51,6 @@ def _real_names(table: Table, name: str) -> Text:
     aps = cells.names(table, name)
     if table.source.options.get("as_is") or table.declared_aps:
         return aps
-    return aps.renamed(lambda ap: None if is_placeholder(ap) else ap)
+    return aps.renamed(
+        lambda ap: None if is_placeholder(ap) or aps.values == [_ANDROID_MASK] else ap
+    )

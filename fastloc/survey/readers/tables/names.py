@@ -52,7 +52,7 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ABOUT_AN_AP = re.compile(r"ch|chan|channel|freq|frequency|mhz|snr|noise|age|rtt|std|tx")
 _NO_AP = re.compile(  # what loggers write, and what systems answer, when they lack the name
     r"(?i)|none|null|nil|nan|n/?a|undefined|unknown|redacted|<.*>|[-?]+|"
-    r"(0[02]|[xf*]{2})([:-](00|[xf*]{2})){5}"
+    r"(00|[xf*]{2})([:-](00|[xf*]{2})){5}"
 )
 # An x, a time or a room beside one of these words is not where and when the scan was taken.
 NOT_THE_TRUTH = re.compile(

@@ -30,7 +30,9 @@ def group_into_scans(
         aps = _groups([_comparable(table[name]) for name in names], table)
         time = np.asarray(labels.get("time", np.nan))
         has_time = not np.isnan(time).all()
-        scans = _by_time(table, aps, places, time) if has_time else _by_order(table, aps, places)
+        scans = (
+            _by_time(table, aps, places, time) if has_time else _by_order(table, roles, aps, places)
+        )
     return scans, {role: column[_first_rows(scans, column)] for role, column in labels.items()}
 
 
@@ -63,10 +65,19 @@ def _by_id(
     return scans
 
 
-def _by_order(table: Table, aps: Indices, places: Mapping[str, Array]) -> Indices:
+def _by_order(
+    table: Table, roles: Mapping[str, str], aps: Indices, places: Mapping[str, Array]
+) -> Indices:
     runs = np.cumsum(np.diff(_groups(places.values(), table), prepend=0) != 0)
     table.source.notes.say("Scans: consecutive readings at one place, until an AP repeats.")
-    return _cut(aps, np.where(np.diff(runs, prepend=0), np.inf, 0), table)
+    pauses = np.where(np.diff(runs, prepend=0), np.inf, 0)
+    scans = _cut(aps, pauses, table)
+    # Where each scan is sorted, by name or from the strongest down, it ends as that order does.
+    names, levels = as_text(table[roles["ap"]]), cells.small_numbers(table[roles["rssi"]])[0]
+    for key in np.append(np.argsort(np.argsort(names.values)), 0)[names.codes], -levels:
+        if (breaks := np.diff(key, prepend=key[0]) < 0).sum() <= 1.2 * scans.max():
+            return _cut(aps, pauses + breaks, table)
+    return scans
 
 
 def _by_time(table: Table, aps: Indices, places: Mapping[str, Array], time: Doubles) -> Indices:

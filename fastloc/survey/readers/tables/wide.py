@@ -20,17 +20,21 @@ def wide_readings(table: Table, columns: Sequence[str], parser: LevelParser) -> 
         columns = [column for column in columns if column not in nameless]
         _refuse_twins(table, columns)
     names = [ap_in(c.strip()) if table.named else f"ap{at}" for at, c in enumerate(columns, 1)]
-    levels = [
-        parser.numbers(table, column, [name]) for column, name in zip(columns, names, strict=True)
-    ]
-    matrix = np.array(levels).reshape(len(columns), len(table))
-    present = matrix == matrix if matrix.dtype.kind == "f" else np.True_
-    if parser.hundred_is_unheard:  # most cells, so they go before anything else is done
-        if not (other := matrix != UNHEARD_MARKER).all():
-            table.source.notes.say(f"Not heard: {UNHEARD_MARKER:g}.")
-        present = present & other
-    rows, aps = np.divmod(np.flatnonzero(np.broadcast_to(present, matrix.shape).T), len(names) or 1)
-    return Readings(rows, aps, matrix.take(aps * len(table) + rows), names)
+    rows, levels, has_marker = [np.zeros(0, np.int64)], [np.zeros(0, np.int8)], False
+    for column, name in zip(columns, names, strict=True):
+        values = parser.numbers(table, column, [name])
+        present = values != (UNHEARD_MARKER if parser.hundred_is_unheard else np.nan)
+        has_marker = has_marker or not present.all()
+        if values.dtype.kind == "f":
+            present &= ~np.isnan(values)
+        rows.append(present.nonzero()[0])
+        levels.append(values.take(rows[-1]))
+    if has_marker:
+        table.source.notes.say(f"Not heard: {UNHEARD_MARKER}.")
+    aps = np.repeat(np.arange(len(columns)), list(map(len, rows[1:])))
+    readings = Readings(np.concatenate(rows), aps, np.concatenate(levels), names)
+    narrow = readings.rows.astype(np.min_scalar_type(len(table)))  # which NumPy sorts by radix
+    return readings.take(np.argsort(narrow, kind="stable"))
 
 
 def _refuse_twins(table: Table, columns: Sequence[str]) -> None:
