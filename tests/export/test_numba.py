@@ -65,7 +65,7 @@ def test_bad_scans_raise(models, scans):
     with pytest.raises(fastloc.InputError, match="wrong length"):
         locate(model, row[1:], 0.0)
     with pytest.raises(fastloc.InputError, match="dBm"):
-        locate(model, np.full_like(row, 100), 0.0)
+        locate(model, np.full_like(row, 70), 0.0)
 
 
 def test_a_model_outlives_its_name_only_where_it_is_compiled_in(models, scans):

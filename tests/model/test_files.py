@@ -77,7 +77,7 @@ def test_a_bad_word_behind_a_good_checksum_is_refused_or_harmless(image):
 
 def test_a_newer_format_says_to_upgrade(image):
     with pytest.raises(fastloc.ModelError, match="upgrade"):
-        fastloc.Model(image[:4] + (2).to_bytes(4, "little") + image[8:])
+        fastloc.Model(image[:4] + (3).to_bytes(4, "little") + image[8:])
 
 
 def test_a_pickle_is_refused_unopened(tmp_path):

@@ -135,7 +135,7 @@ def test_a_scan_with_no_known_ap_has_no_position(model, scan):
 @pytest.mark.parametrize(
     "scan",
     [
-        {NAMES[0]: 100},
+        {NAMES[0]: 70},
         {NAMES[0]: -np.inf},
         {NAMES[0]: "-50"},
         {NAMES[0]: 10**400},

@@ -19,7 +19,7 @@ const [[scan]] = windows[0];
 const [ap] = Object.keys(scan);
 assert.deepEqual(builtIn.locate(new Map(Object.entries(scan))), builtIn.locate([scan]));
 assert.equal(builtIn.locate(Array(20000).fill(scan)).zone, builtIn.locate(scan).zone);
-assert.throws(() => builtIn.locate({ [ap]: 100 }), /dBm/);
+assert.throws(() => builtIn.locate({ [ap]: 70 }), /dBm/);
 assert.throws(() => builtIn.locate({ [ap]: "loud" }), TypeError);
 await assert.rejects(load(wasm, readFileSync("knn.floc").subarray(0, 999)), /damaged/);
 console.log(JSON.stringify(answers));

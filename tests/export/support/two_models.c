@@ -35,7 +35,7 @@ int main(void)
 
     for (size_t size = 0; size < 100; size += 9)
         assert(map_locate(map_model(), scan, 2, scratch, size, &fix) == FLOC_SCRATCH_TOO_SMALL);
-    scan[1].level = 100;
+    scan[1].level = 70;
     assert(map_locate(map_model(), scan, 2, scratch, sizeof scratch, &fix) == FLOC_BAD_LEVEL);
     assert(!fix.known && fix.x != fix.x && !fix.zone);
     for (uint32_t count = 0; count < 300; count++) {

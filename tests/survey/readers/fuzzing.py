@@ -12,11 +12,15 @@ import time
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import fastloc
 from fastloc.survey.readers import FORMATS
+from fastloc.survey.readers.formats import delimited, json_lines
 from fastloc.survey.readers.scan_lines import ScanParser
 from tests.survey.readers import samples
+from tests.survey.readers.test_cases import CASES
+from tests.survey.readers.test_layouts import LAYOUTS
 
 SLOWEST = 5.0  # CPU seconds, for a file of a few kilobytes
 TOKENS = [
@@ -34,11 +38,16 @@ OPTIONS = [
         for at in (1, 4)
     ),
     *({"unheard": -50}, {"decimal": ","}, {"encoding": "utf-16"}, {"split": "train"}),
+    *({"as_is": True}, {"file_labels": "{zone}"}, {"like": fastloc.Survey([[-50]], ["ap1"])}),
 ]
 
 
 # Parquet and workbooks are parsed by libraries.
 ORIGINALS = [text for name, text in samples.files().items() if name not in ("parquet", "workbook")]
+ORIGINALS += [text.encode() for text in LAYOUTS.values()]
+ORIGINALS += [
+    path.read_bytes() for path in sorted(CASES.glob("*.*")) if path.suffix not in (".xlsx", ".mat")
+]
 
 
 def mutate(content, rng):
@@ -73,10 +82,15 @@ def attempt(seed, path):
     rng = random.Random(seed)
     content = mutate(rng.choice(ORIGINALS), rng)
     options = rng.choice(OPTIONS) if rng.random() < 0.25 else {}
+    small_block = rng.choice((0, 1 << 20))  # with and without Polars
     path.write_bytes(content)
     start = time.process_time()
     try:
-        with warnings.catch_warnings(action="error"):
+        with (
+            warnings.catch_warnings(action="error"),
+            patch.object(delimited, "SMALL_BLOCK", small_block),
+            patch.object(json_lines, "SMALL_BLOCK", small_block),
+        ):
             for line in content.splitlines()[:3]:
                 with suppress(fastloc.FastlocError):
                     ScanParser(options).parse(line)

@@ -16,7 +16,7 @@ from fastloc.survey.readers.source import Source
 from fastloc.survey.readers.tables.records import table_of_columns
 from fastloc.survey.readers.tables.table import Column, Table, Text, distinct_names
 
-POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 _CELLS_PER_BLOCK = 1 << 24
 
@@ -93,7 +93,7 @@ def _slices(frame: pl.LazyFrame, source: Source) -> Iterator[Table]:
             columns = dict(zip(names, map(_cells, part), strict=True))
             table = table_of_columns(columns, start + 1 + np.arange(part.height), source)
             yield replace(table, named=named, declared_aps=list(declared))
-    except (*POLARS_ERRORS, OSError) as error:
+    except POLARS_ERRORS as error:
         cause = quoted(str(error).partition("\n")[0])
         raise source.error(f"cannot be read as a table ({cause}); write it again") from error
 

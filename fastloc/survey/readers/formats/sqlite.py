@@ -8,6 +8,7 @@ from contextlib import closing
 import numpy as np
 
 from fastloc.base import limits
+from fastloc.base.text import quoted
 from fastloc.survey.readers.file import File
 from fastloc.survey.readers.formats.sheets import choose_sheet
 from fastloc.survey.readers.tables.names import plain, role_of
@@ -33,7 +34,9 @@ def read_sqlite(file: File) -> Iterator[Table]:
             names, query = _joined(db, chosen, tables)
             rows = db.execute(query).fetchmany(limits.MAX_SCANS + 1)
     except sqlite3.Error as error:
-        raise file.error(f"cannot be read as a database ({error}); copy it again") from error
+        raise file.error(
+            f"cannot be read as a database ({quoted(str(error))}); copy it again"
+        ) from error
     if len(rows) > limits.MAX_SCANS:
         raise file.error(f"has over {limits.MAX_SCANS:,} rows; take a sample")
     columns = dict(
@@ -43,7 +46,7 @@ def read_sqlite(file: File) -> Iterator[Table]:
 
 
 def _holds_levels(db: sqlite3.Connection, table: str) -> bool:
-    rows = db.execute(f"select * from {_quoted(table)} limit 20")
+    rows = db.execute(f"select * from {_identifier(table)} limit 20")
     return any(_LEVEL.search(re.sub(r"\w-", "", str(cell))) for row in rows for cell in row)
 
 
@@ -67,23 +70,25 @@ def _references(
 
 def _joined(db: sqlite3.Connection, table: str, tables: list[str]) -> tuple[list[str], str]:
     """The names of all columns, such as `room.name` for a joined one, and their query."""
-    selected, joins, pending = [], [_quoted(table)], {table: ""}
+    selected, joins, pending = [], [_identifier(table)], {table: ""}
     unjoined = [other for other in tables if other != table]
     while pending:
         current, prefix = pending.popitem()
         references = _references(db, current, unjoined)
         for column in _columns(db, current):
-            cell = f"{_quoted(current)}.{_quoted(column)}"
+            cell = f"{_identifier(current)}.{_identifier(column)}"
             other, key = references.get(column, ("", ""))
             if other not in unjoined:
                 selected.append((prefix + column, cell))
                 continue
             unjoined.remove(other)
             pending[other] = re.sub(r"(?i)_?id$", "", column) + "."
-            joins.append(f"{_quoted(other)} on {cell} = {_quoted(other)}.{_quoted(key)}")
+            joins.append(
+                f"{_identifier(other)} on {cell} = {_identifier(other)}.{_identifier(key)}"
+            )
     names, cells = zip(*selected, strict=True)
     return list(names), f"select {', '.join(cells)} from {' left join '.join(joins)}"
 
 
-def _quoted(identifier: str) -> str:
-    return '"' + identifier.replace('"', '""') + '"'
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

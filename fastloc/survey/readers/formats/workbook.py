@@ -33,7 +33,7 @@ def read_workbook(file: File) -> Iterator[Table]:
             for sheet in sheets
             if sheet.width and (sheet.visible == "visible" or file.options.get("sheet"))
         }
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, OSError, *POLARS_ERRORS) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, *POLARS_ERRORS) as error:
         raise file.error("is a damaged workbook, or none; save it again as .xlsx") from error
     with_levels = [
         name for name, text in texts.items() if text.count("\t-") + text.count("\n-") > 1

@@ -36,7 +36,9 @@ def _expand(table: Table, name: str) -> Table:
     def parse(cell: str) -> Any:
         pairs = list(map(list, _READING.findall(cell)))
         try:
-            return records.decode(cell.strip()) if _STRUCTURE.match(cell) else pairs or None
+            if _STRUCTURE.match(cell) or not (pairs or is_blank(cell.strip("[]{} "))):
+                return records.decode(cell.strip())
+            return pairs or None
         except SurveyError as error:
             if pairs:
                 return pairs

@@ -54,8 +54,13 @@ def find_schema(table: Table) -> Schema:
         aps = named if "aps" in chosen else guesses.aps(table, _without(free, roles.values()))
     unused = _without(free, roles.values(), aps)
     roles |= guesses.roles(table, unused, aps, {*chosen, *roles})
-    if "ap" in roles and len(aps) == 1:
-        roles.setdefault("rssi", aps.pop())
+    if "ap" in roles and "rssi" not in roles and len(aps) == 1:
+        roles["rssi"] = aps.pop()
+    if len(half := LONG & roles.keys()) == 1:
+        raise table.source.error(
+            f"a long table needs the roles ap and rssi, and has only {half.pop()}; name both with "
+            "--column ROLE=COLUMN (columns=)"
+        )
     schema = Schema(roles, [] if roles.keys() >= LONG else aps, nested)
     if not (schema.aps or nested or roles.keys() >= LONG):
         raise table.source.error(guesses.why_no_levels(table, unused))

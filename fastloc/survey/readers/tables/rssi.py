@@ -72,7 +72,7 @@ class LevelParser:
     def to_dbm(self, table: Table, readings: Readings, absent: int, wide: bool) -> Readings:
         """`absent` counts the pairs of scan and AP that have no entry in `readings`."""
         levels, counts = np.unique(readings.levels, return_counts=True)
-        heard = ~np.isin(levels, np.array([*self.markers]).astype(levels.dtype, copy=False))
+        heard = ~np.isin(levels, np.clip([*self.markers], -1e38, 1e38).astype(levels.dtype))
         self._scale = self._scale or self._find_scale(levels[heard])
         scale = SCALES[self._scale or "dbm"]
         if self._scale in (None, "dbm", "negated"):
@@ -112,7 +112,9 @@ class LevelParser:
         levels = levels[levels != UNHEARD_MARKER] if self.hundred_is_unheard else levels
         if not levels.any():
             return asked if len(levels) else None
-        weak = levels[0] < _LOUDEST_LIKELY or (levels[-1] < -1 and not (levels % 1).any())
+        weak = levels[0] < _LOUDEST_LIKELY or (
+            levels[-1] < -1 and not (levels != levels.round()).any()
+        )
         if asked == "dbm" or (weak and np.sum(levels > 0) <= np.sum(levels < 0) + 2):
             return "dbm"
         if asked and not _are_fractions(levels):
@@ -144,7 +146,9 @@ def why_not_dbm(levels: Array) -> str:
 
 def _are_fractions(levels: Array) -> bool:
     """Levels that were normalised for machine learning, or flags for heard and unheard."""
-    return bool(len(levels) and np.abs(levels).max() <= (10 if (levels % 1).any() else 1))
+    return bool(
+        len(levels) and np.abs(levels).max() <= (10 if (levels != levels.round()).any() else 1)
+    )
 
 
 def _advice(values: Sequence[str]) -> str:
