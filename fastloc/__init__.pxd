@@ -1,4 +1,4 @@
-# Calling a model from Cython without the GIL. docs/embedding.md has an example.
+# Calling a model from Cython without the GIL. docs/guides/embedding.md has an example.
 # The C compiler needs `fastloc.get_include()` on its include path.
 
 from libc.stdint cimport uint32_t, uintptr_t

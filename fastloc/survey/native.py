@@ -1,4 +1,4 @@
-"""The lines of the native survey file, which docs/input-formats.md specifies."""
+"""The lines of the native survey file, which docs/reference/input-formats.md specifies."""
 
 import json
 import re

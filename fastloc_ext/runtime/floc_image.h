@@ -1,5 +1,5 @@
 /* The image's header, and the tools with which each step checks its own record.
- * docs/model-format.md is the specification. */
+ * docs/internals/model-format.md is the specification. */
 #ifndef FLOC_IMAGE_H
 #define FLOC_IMAGE_H
 
