@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 import fastloc
 from benchmarks.timing import Lap, duration, each, print_table, race, read_site
 from benchmarks.tree_peers import Lleaves, onnx_vote
-from fastloc.compiler.features import Features, Heading, Levels
+from fastloc.compiler.steps import Features, HeadingFeatures, LevelFeatures
 from fastloc.methods.fitting import UNHEARD_DBM, features_of
 from fastloc.survey.metrics import position_errors
 from fastloc.trees import kernel
@@ -26,7 +26,7 @@ def paper_setting():
     survey, test = read_site("Mannheim")
     survey, test = survey.sample(per_point=80), test.with_aps(survey.aps)
     survey = survey[survey.readings.lengths > 0]
-    features = Features(len(survey.aps), [Levels(), Heading()])
+    features = Features(len(survey.aps), [LevelFeatures(), HeadingFeatures()])
     table = np.ceil(features_of(survey, features).to_dense(UNHEARD_DBM))
     trees = fastloc.BoostedC45Classifier().fit(table, survey.place_index)
     rows = features_of(test, features, WINDOW).to_dense(UNHEARD_DBM).astype(float)
@@ -63,7 +63,7 @@ def main():
     model, trees, test, rows = paper_setting()
     ensemble, labels, count = trees.ensemble_, trees.predict(rows), len(rows)
     lleaves, session, floats = Lleaves(ensemble, rows), onnx_vote(ensemble), rows.astype("f4")
-    assert (lleaves.sums == kernel.answers(ensemble, rows).sum(axis=0)).all()
+    assert (lleaves.sums == kernel.leaf_values(ensemble, rows).sum(axis=0)).all()
     assert (session.run(["Y"], {"X": floats})[0] == labels).mean() > 0.999  # it votes in float32
 
     # Each scan is a window's mean, with names that the model has never seen as objects.

@@ -11,9 +11,8 @@ import fastloc
 from benchmarks.timing import each, print_table, race, read_site, versus
 from benchmarks.tree_peers import onnx_graph, onnx_session
 from fastloc import methods
-from fastloc.compiler.features import Features
 from fastloc.compiler.image import assemble
-from fastloc.compiler.net import CoordinateNet
+from fastloc.compiler.steps import CoordinateNet, Features
 from fastloc.methods.fitting import features_of
 
 ROWS = 4096  # drawn from the test scans

@@ -20,7 +20,7 @@ cdef dict _PATHS = {
     "portable": <uintptr_t> floc_portable_path(),
 }
 PATHS = tuple([name for name in _PATHS if _PATHS[name]])
-EVIDENCE = FLOC_EVIDENCE
+N_EVIDENCE = FLOC_EVIDENCE
 
 cdef dict _REFUSALS = {
     FLOC_NOT_A_MODEL: "is not a fastloc model; make one with `fastloc train`",

@@ -33,7 +33,7 @@ cdef class Locator(Image):
     def _ap_number(self, name):
         return self.find(name)
 
-    def _feature_room(self):
+    def _max_features(self):
         """The most features that a window has: so many in all, and so many for each AP heard."""
         return self.model.needs.features, self.model.needs.features_per_ap
 

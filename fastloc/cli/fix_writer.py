@@ -10,7 +10,7 @@ import numpy as np
 
 from fastloc.base.arrays import Array
 from fastloc.base.text import printable
-from fastloc.compiler.layout import Field
+from fastloc.compiler.records import FixField
 from fastloc.model import Fix, Fixes
 from fastloc.survey.formulas import guard
 
@@ -23,8 +23,8 @@ _SPELLED = {True: "true", False: "false"}
 class FixWriter:
     """JSON has every field of a fix. CSV leaves out those that the model cannot answer."""
 
-    def __init__(self, fields: Field, as_json: bool) -> None:
-        answers = [name for name in _ANSWERS if Field[name.upper()] in fields]
+    def __init__(self, fields: FixField, as_json: bool) -> None:
+        answers = [name for name in _ANSWERS if FixField[name.upper()] in fields]
         self._fields = list(Fix().as_dict()) if as_json else [*answers, *_MEASURES]
         self._values = attrgetter(*self._fields)
         self._columns = [*self._fields, "time", "device"]

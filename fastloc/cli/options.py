@@ -108,14 +108,14 @@ def check_replaceable(output: Path | None, start: bytes, kind: str) -> None:
 
 
 def check_model_output(output: Path | None, inputs: Iterable[Path] = ()) -> None:
-    from fastloc.compiler.layout import MAGIC
+    from fastloc.compiler.records import MAGIC
 
     check_outputs([output], inputs)
     check_replaceable(output, MAGIC, "a model")
 
 
 def is_model_file(path: Path) -> bool:
-    from fastloc.compiler.layout import MAGIC
+    from fastloc.compiler.records import MAGIC
 
     if not path.is_file():  # peeking would eat the start of a pipe
         return path.suffix == ".floc"

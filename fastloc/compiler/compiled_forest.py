@@ -11,8 +11,8 @@ from fastloc.base.arrays import Array, real_numbers
 from fastloc.base.errors import InputError, ModelError
 from fastloc.base.files import PathLike, write_atomically
 from fastloc.base.threads import run_in_ranges
-from fastloc.compiler.forest import Forest
-from fastloc.compiler.image import Contents, assemble, read_image
+from fastloc.compiler.image import Metadata, assemble, read_image
+from fastloc.compiler.steps.forest import Forest
 from fastloc.trees.nodes import Ensemble
 from fastloc_ext import native
 
@@ -51,7 +51,7 @@ class CompiledForest(native.Predictor, _TableModel):
     _input_error, _model_error = InputError, ModelError
 
     def __init__(self, image: bytes, *, cpu_path: str | None = None, name: str = "the model"):
-        self.note = Contents(image, name).note
+        self.note = Metadata(image, name).note
         try:
             self.feature_names = self.note["features"]
             classes = self.note["classes"]

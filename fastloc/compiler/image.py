@@ -12,7 +12,7 @@ from fastloc.base.arrays import Array, starts_of
 from fastloc.base.errors import ModelError, UnsuitableError
 from fastloc.base.files import PathLike
 from fastloc.base.limits import MAX_MODEL_BYTES
-from fastloc.compiler.layout import ARRAYS, CHECKSUM_START, HEADER, MAGIC, VERSION, Field
+from fastloc.compiler.records import ARRAYS, CHECKSUM_START, HEADER, MAGIC, VERSION, FixField
 from fastloc.compiler.writer import Step, Writer
 from fastloc.survey.names import ap_key
 from fastloc.survey.places import Frame
@@ -48,7 +48,7 @@ def assemble(steps: Sequence[Step], survey: Survey | None, note: Mapping[str, An
     for name, values in arrays.items():
         header[name] = writer.array(values, ARRAYS[name])  # type: ignore[arg-type]
     header["places"] = writer.most_places
-    header["fields"] = writer.fields | (Field.DEGREES if survey.degrees else 0)
+    header["fields"] = writer.fields | (FixField.DEGREES if survey.degrees else 0)
     header["origin"], header["units_per_metre"] = _three_axes(survey.frame)
     return _seal(header, writer.image)
 
@@ -104,14 +104,14 @@ def read_image(path: PathLike) -> bytes:
         raise ModelError(f"{path} cannot be read ({error.strerror or error})") from error
 
 
-class Contents:
+class Metadata:
     """What a valid image's header describes. It keeps nothing of the engines' arrays."""
 
     def __init__(self, image: bytes, name: str) -> None:
         header = np.frombuffer(image, HEADER, 1).copy()[0]
         if header["version"] == 1:
             header["markers"] = 0
-        self.fields = Field(int(header["fields"]) & (2 * Field.DEGREES - 1))
+        self.fields = FixField(int(header["fields"]) & (2 * FixField.DEGREES - 1))
         self.origin: Array = header["origin"]
         self.units_per_metre: Array = header["units_per_metre"]
         self.arrays: dict[str, Array] = {}

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastloc.base.arrays import Array, Bools, Doubles, Indices, starts_of
 from fastloc.base.errors import UnsuitableError
-from fastloc.compiler.coder import MOST_CUTS, Coder, Cuts
+from fastloc.compiler.bins import MOST_CUTS, BinMapper, Thresholds
 from fastloc.trees.nodes import LEAF, Ensemble, Tree
 
 _NARROW_BITS = 24  # for a column and a child together, in a 32-bit node
@@ -14,7 +14,7 @@ _WIDE_CHILD_BITS, _WIDE_COLUMN_BITS = 32, 24
 
 
 class PackedTrees(NamedTuple):
-    coder: Coder
+    coder: BinMapper
     nodes: Array  # uint32 where that is enough, otherwise uint64
     roots: Indices
     child_bits: int
@@ -43,7 +43,7 @@ def pack_trees(ensemble: Ensemble, number_of_answer: Indices) -> PackedTrees:
         tree.nan_goes_right[splits],
         _round_down_to_single(thresholds) if ensemble.single_precision else thresholds,
     )
-    coder = Coder.of(cuts)
+    coder = BinMapper.of(cuts)
     child_bits = _child_bits(len(coder.columns), count)
     tests = coder.column_of_cut << (child_bits + 8) | (MOST_CUTS - coder.code_of_cut)
     words = child << 8
@@ -71,12 +71,14 @@ def _share_pairs(
     return pair, left_of_pair
 
 
-def _distinct_cuts(feature: Array, nan_goes_right: Bools, value: Doubles) -> tuple[Cuts, Indices]:
+def _distinct_cuts(
+    feature: Array, nan_goes_right: Bools, value: Doubles
+) -> tuple[Thresholds, Indices]:
     values, rank = np.unique(value, return_inverse=True)
     keys = (2 * feature.astype(np.int64) + nan_goes_right) * len(values) + rank
     keys, cut_of_split = np.unique(keys, return_inverse=True)
     group, rank = np.divmod(keys, max(len(values), 1))
-    return Cuts(group // 2, group % 2 == 1, values[rank]), cut_of_split
+    return Thresholds(group // 2, group % 2 == 1, values[rank]), cut_of_split
 
 
 def _round_down_to_single(values: Doubles) -> Doubles:

@@ -11,7 +11,16 @@ from numpy.typing import ArrayLike, DTypeLike
 from fastloc.base.arrays import Array, Labels
 from fastloc.base.errors import UnsuitableError
 from fastloc.base.limits import MAX_MODEL_BYTES
-from fastloc.compiler.layout import ARRAYS, HEADER, NO_BUILDING, NO_FLOOR, NONE, TILE, Field, Kind
+from fastloc.compiler.records import (
+    HEADER,
+    NO_BUILDING,
+    NO_FLOOR,
+    NONE,
+    PLACE,
+    TILE,
+    FixField,
+    StepKind,
+)
 from fastloc.survey.places import Frame, Places
 
 _CACHE_LINE = 64
@@ -48,7 +57,7 @@ class Writer:
         self.frame = frame
         self.image = bytearray(HEADER.itemsize)
         self.steps: list[tuple[int, int]] = []
-        self.fields = Field(0)
+        self.fields = FixField(0)
         self.most_places = Span()
         # Buildings come first, as their numbers have only 16 bits.
         named = dict.fromkeys(building for building in buildings if building is not None)
@@ -65,7 +74,7 @@ class Writer:
         packed = [pack(record) for record in records]
         return Span(self._store(b"".join(packed)), len(packed)) if packed else Span()
 
-    def step(self, kind: Kind, *members: Member, replacing: int | None = None) -> None:
+    def step(self, kind: StepKind, *members: Member, replacing: int | None = None) -> None:
         step = (kind.value, self._store(pack(members)))
         if replacing is None:
             self.steps.append(step)
@@ -80,17 +89,17 @@ class Writer:
     def places(self, places: Places | None) -> Span:
         if places is None:
             return Span()
-        table = np.zeros(places.size, ARRAYS["places"])
+        table = np.zeros(places.size, PLACE)
         table["position"][:, 0] = np.nan
         if places.position is not None and not np.isnan(places.position).all():
             axes = self.uses_coordinates()
             table["position"][:, :axes] = self.frame.to_metres(places.position[:, :axes])
-        table["zone"] = self._label_numbers(places.zone, NONE, Field.ZONE)
-        table["building"] = self._label_numbers(places.building, NO_BUILDING, Field.BUILDING)
+        table["zone"] = self._label_numbers(places.zone, NONE, FixField.ZONE)
+        table["building"] = self._label_numbers(places.building, NO_BUILDING, FixField.BUILDING)
         table["floor"] = NO_FLOOR
         if places.floor is not None:
             table["floor"] = np.nan_to_num(places.floor, nan=NO_FLOOR)
-            self.fields |= Field.FLOOR
+            self.fields |= FixField.FLOOR
         span = self.array(table, table.dtype)
         self.most_places = max(self.most_places, span, key=lambda span: span.items)
         return span
@@ -98,10 +107,10 @@ class Writer:
     def uses_coordinates(self) -> int:
         """Note that fixes can have coordinates, and return how many."""
         axes = len(self.frame.origin)
-        self.fields |= Field.X | Field.Y | (Field.Z if axes == 3 else 0)
+        self.fields |= FixField.X | FixField.Y | (FixField.Z if axes == 3 else 0)
         return axes
 
-    def _label_numbers(self, labels: Labels | None, gap: int, field: Field) -> list[int] | int:
+    def _label_numbers(self, labels: Labels | None, gap: int, field: FixField) -> list[int] | int:
         if labels is None:
             return gap
         self.fields |= field

@@ -27,7 +27,7 @@ class Committee(TableClassifier):
 
     def predict(self, X: ArrayLike) -> Array:
         ballots = self._ballots(X)
-        labels: Array = self.classes_[kernel.elect(ballots, self.estimator_weights_)]
+        labels: Array = self.classes_[kernel.weighted_vote(ballots, self.estimator_weights_)]
         return labels
 
     @property
@@ -51,7 +51,7 @@ class Committee(TableClassifier):
         """Each member's class for each row: (members, rows)."""
         table = self._check_rows(X)
         if hasattr(self, "ensemble_"):
-            return kernel.answers(self.ensemble_, table)
+            return kernel.leaf_values(self.ensemble_, table)
         return np.array([ballot(member, table, self.classes_) for member in self.estimators_])
 
     def _vote_totals(self, X: ArrayLike) -> Doubles:

@@ -58,7 +58,7 @@ def ensemble_of(estimator: Any) -> Ensemble:
         estimator.n_features_in_,
         ("median" if is_boosted else "mean")
         if classes is None
-        else ("vote" if values is None else "share"),
+        else ("vote" if values is None else "probability"),
         classes,
         values,
         single_precision=True,

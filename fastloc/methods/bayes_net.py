@@ -2,10 +2,7 @@
 
 from functools import partial
 
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import Features, Levels
-from fastloc.compiler.table import Tables
+from fastloc.compiler.steps import Decide, Features, LevelFeatures, ProbabilityTables, TopK
 from fastloc.learn.bagging import MajorityBaggingClassifier
 from fastloc.learn.bayes import BayesNet, BayesNetClassifier, fit_bayes_net
 from fastloc.learn.boosting import AdaBoostM1Classifier
@@ -42,7 +39,7 @@ def fit_for(target: str, survey: Survey, classify: Learner) -> Fitted:
 def _classify(
     survey: Survey, seed: int, parents: int, ensemble: str | None, members: int
 ) -> Fitted:
-    features = Features(len(survey.aps), [Levels()])
+    features = Features(len(survey.aps), [LevelFeatures()])
     table, facts = features_of(survey, features), {}
     if ensemble is None:
         voters = [(fit_bayes_net(table, survey.place_index, max_parents=parents), 1.0)]
@@ -62,5 +59,5 @@ def _classify(
     return Fitted([features, *tables, Decide("plurality")], {**counts, **facts})
 
 
-def tables_of(net: BayesNet, survey: Survey, vote: float = 1.0) -> Tables:
-    return Tables(net.cuts, net.prior, net.factors, Choice(survey.places, weight=vote))
+def tables_of(net: BayesNet, survey: Survey, vote: float = 1.0) -> ProbabilityTables:
+    return ProbabilityTables(net.cuts, net.prior, net.factors, TopK(survey.places, weight=vote))

@@ -12,11 +12,8 @@ from fastloc.base.arrays import Indices, SparseRows
 from fastloc.base.errors import UnsuitableError
 from fastloc.base.limits import MAX_APS
 from fastloc.base.progress import track
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.features import Features, Label, Levels
 from fastloc.compiler.image import assemble
-from fastloc.compiler.maps import DistanceMap
-from fastloc.compiler.route import Route
+from fastloc.compiler.steps import DistanceMap, Features, LabelFeatures, LevelFeatures, Route, TopK
 from fastloc.compiler.writer import Step
 from fastloc.learn.c45 import C45Classifier
 from fastloc.methods import mlp, naive_bayes
@@ -42,7 +39,7 @@ _CLUSTER_COUNTS = (2, 3, 5, 7, 10, 20, 40)
 _PAPERS_CLUSTERS = 7  # for a survey too small to validate on
 _MOST_CLUSTERS = 255
 _MOST_TRIAL_SCANS = 6000
-_LEVELS = Levels(origin=-105.0, least=0.0)
+_LEVELS = LevelFeatures(origin=-105.0, minimum=0.0)
 
 Curve = dict[int, float]  # the validation error at each count
 
@@ -61,7 +58,7 @@ class _Cascade(NamedTuple):
         found = _cluster(survey, best, clusters, self.seed)
         if not self.per_cluster:
             return self.classify(survey, found).steps
-        member_of = features_of(survey, Features(0, [Label()]), after=found.steps).values
+        member_of = features_of(survey, Features(0, [LabelFeatures()]), after=found.steps).values
         *others, largest = sorted(np.unique(member_of), key=lambda at: (member_of == at).sum())
         models = {
             int(at): self.classify(survey[member_of == at], NO_CLUSTERS).steps
@@ -190,7 +187,7 @@ def _cluster(survey: Survey, best: Indices, count: int, seed: int) -> Clusters:
     rows, columns = np.nonzero(centres > 1e-3)
     shape = count, len(survey.aps)
     references = SparseRows.from_cells(rows, best[columns], centres[rows, columns], shape)
-    return Clusters((features, DistanceMap(references, "euclidean", Choice(None))), count)
+    return Clusters((features, DistanceMap(references, "euclidean", TopK(None))), count)
 
 
 def _classify_by_c45(survey: Survey, clusters: Clusters) -> Fitted:

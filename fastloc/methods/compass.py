@@ -3,10 +3,7 @@
 import numpy as np
 
 from fastloc.base.errors import UnsuitableError
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import SECTORS, Features, Levels
-from fastloc.compiler.maps import GaussianMap
-from fastloc.compiler.route import Route
+from fastloc.compiler.steps import SECTORS, Decide, Features, GaussianMap, LevelFeatures, Route
 from fastloc.methods.fitting import Fitted, require_between
 from fastloc.methods.radio_map import RadioMap
 from fastloc.survey.places import HEADING_STEP, heading_sector
@@ -32,5 +29,5 @@ def fit(survey: Survey, *, k: int = 5, alpha: float = 180.0, floor: float = 1e-4
         # A place that was never surveyed facing this way keeps all its scans.
         has_facing = np.bincount(survey.place_index, facing) > 0
         branches[sector] = search(survey[facing | ~has_facing[survey.place_index]])
-    features = Features(len(survey.aps), [Levels()])
+    features = Features(len(survey.aps), [LevelFeatures()])
     return Fitted([features, Route("sector", branches, search(survey)), Decide()])

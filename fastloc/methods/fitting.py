@@ -11,8 +11,8 @@ import numpy as np
 from fastloc.base.arrays import Floats, SparseRows
 from fastloc.base.errors import InputError
 from fastloc.base.threads import run_in_ranges
-from fastloc.compiler.features import Features, Label
 from fastloc.compiler.image import assemble
+from fastloc.compiler.steps import Features, LabelFeatures
 from fastloc.compiler.writer import Step
 from fastloc.model import Fixes, Model
 from fastloc.model.batches import as_windows
@@ -35,8 +35,8 @@ class Clusters(NamedTuple):
     steps: Sequence[Step] = ()
     size: int = 0
 
-    def rules(self, one_hot: bool = False) -> list[Label]:
-        return [Label(self.size * one_hot)] if self.size else []
+    def rules(self, one_hot: bool = False) -> list[LabelFeatures]:
+        return [LabelFeatures(self.size * one_hot)] if self.size else []
 
 
 NO_CLUSTERS = Clusters()
@@ -55,10 +55,10 @@ def trace(model: Model, survey: Survey, window: int = 1, width: int = 0) -> Trac
     batch, count = as_windows(survey, None, window, len(model.aps), model._ap_number)
     firsts, ends = survey.windows(window)
     readings = survey.readings.starts[ends] - survey.readings.starts[firsts]
-    fixed, per_ap = model._feature_room()
+    fixed, per_ap = model._max_features()
     room = fixed * count + per_ap * np.minimum(readings, len(model.aps)).sum() if width else 0
 
-    records, evidence = np.empty(count, FIX), np.empty((count, native.EVIDENCE), np.float32)
+    records, evidence = np.empty(count, FIX), np.empty((count, native.N_EVIDENCE), np.float32)
     starts, columns, values = np.zeros(count + 1, "i8"), np.empty(room, "i4"), np.empty(room, "f4")
     tracer = native.Trace(starts, columns, values, evidence)
     run_in_ranges(partial(model._locate_range, batch, records.view(np.uint8), tracer), count, 1)

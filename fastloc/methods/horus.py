@@ -5,11 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fastloc.base.arrays import Indices
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import Features, Levels
-from fastloc.compiler.maps import GaussianMap
-from fastloc.compiler.route import Route
+from fastloc.compiler.steps import Decide, Features, GaussianMap, LevelFeatures, Route, TopK
 from fastloc.methods.fitting import Fitted, require_between
 from fastloc.methods.radio_map import RadioMap
 from fastloc.survey.survey import Survey
@@ -21,12 +17,12 @@ def fit(survey: Survey, *, k: int = 6, floor: float = 1e-4, grouped: bool = True
     radio_map, autocorrelation = RadioMap.of(survey), _autocorrelation(survey)
 
     def search(part: RadioMap) -> list[GaussianMap]:
-        gaussians = part.gaussians(Choice(part.places, k, "softmax"), floor)
+        gaussians = part.gaussians(TopK(part.places, k, "softmax"), floor)
         return [replace(gaussians, autocorrelation=autocorrelation)]
 
     groups = _groups(radio_map) if grouped else {}
     branches = {ap: search(radio_map.take(places)) for ap, places in groups.items()}
-    features = Features(len(survey.aps), [Levels()])
+    features = Features(len(survey.aps), [LevelFeatures()])
     steps = features, Route("strongest", branches, search(radio_map)), Decide()
     return Fitted(steps, {"groups": len(groups), "autocorrelation": autocorrelation})
 

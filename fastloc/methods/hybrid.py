@@ -11,8 +11,7 @@ from fastloc import methods
 from fastloc.base.arrays import Bools
 from fastloc.base.errors import InputError, UnsuitableError
 from fastloc.base.progress import track
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.route import Route
+from fastloc.compiler.steps import Decide, Route
 from fastloc.compiler.writer import Step
 from fastloc.methods.fitting import Fitted, require_one_of
 from fastloc.methods.targets import outline_of, points_of, surveyed_by_points, zones_of

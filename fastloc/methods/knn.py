@@ -3,17 +3,22 @@
 import math
 from typing import get_args
 
-from fastloc.compiler.choice import Choice, Weighting
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import Features, Levels
-from fastloc.compiler.maps import DistanceMap, Metric
+from fastloc.compiler.steps import (
+    Decide,
+    DistanceMap,
+    Features,
+    LevelFeatures,
+    Metric,
+    TopK,
+    Weighting,
+)
 from fastloc.methods.fitting import Fitted, features_of, require_between, require_one_of
 from fastloc.survey.survey import Survey
 
 _FLOOR_DBM = -105.0
 _CURVES = {
-    "powed": Levels(_FLOOR_DBM, least=1.0, scale=-1 / _FLOOR_DBM, power=math.e),
-    "raw": Levels(_FLOOR_DBM, least=0.0),
+    "powed": LevelFeatures(_FLOOR_DBM, minimum=1.0, scale=-1 / _FLOOR_DBM, power=math.e),
+    "raw": LevelFeatures(_FLOOR_DBM, minimum=0.0),
 }
 
 
@@ -31,5 +36,5 @@ def fit(
     features = Features(len(survey.aps), [_CURVES[levels]])
     by_distance: Weighting = "inverse-root" if metric == "euclidean" else "inverse"
     places = survey.places.take(survey.place_index)
-    choice = Choice(places, k, by_distance if weighted else "uniform")
-    return Fitted([features, DistanceMap(features_of(survey, features), metric, choice), Decide()])
+    top_k = TopK(places, k, by_distance if weighted else "uniform")
+    return Fitted([features, DistanceMap(features_of(survey, features), metric, top_k), Decide()])

@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 
 from fastloc.base.errors import InputError
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import Features, Levels
-from fastloc.compiler.net import ClassifierNet, CoordinateNet, Layer
+from fastloc.compiler.steps import (
+    ClassifierNet,
+    CoordinateNet,
+    Decide,
+    DenseLayer,
+    Features,
+    LevelFeatures,
+    TopK,
+)
 from fastloc.learn.mlp import Perceptron, fit_perceptron
 from fastloc.methods.fitting import (
     NO_CLUSTERS,
@@ -23,7 +28,7 @@ from fastloc.methods.fitting import (
 from fastloc.methods.targets import Learner, aimed_at, labels_then_coordinates, scans_to_spare
 from fastloc.survey.survey import Survey
 
-LEVELS = Levels(origin=-105.0, least=0.0, scale=1 / 32)
+LEVELS = LevelFeatures(origin=-105.0, minimum=0.0, scale=1 / 32)
 _HIDDEN, _EPOCHS = (20,), 300
 _MOST_LAYERS, _MOST_UNITS = 8, 2048
 
@@ -62,7 +67,7 @@ def classify(
     table = features_of(survey, features, after=clusters.steps)
     spared = scans_to_spare(survey, seed, whole_points=False)
     net = fit_perceptron(table, survey.place_index, spared, hidden=hidden, epochs=epochs, seed=seed)
-    scores = ClassifierNet([*_sigmoids(net), Layer(*net.layers[-1])], Choice(survey.places))
+    scores = ClassifierNet([*_sigmoids(net), DenseLayer(*net.layers[-1])], TopK(survey.places))
     return Fitted([*clusters.steps, features, scores, Decide()], {"epochs": net.epochs})
 
 
@@ -73,13 +78,13 @@ def _regress(survey: Survey, seed: int, hidden: Sequence[int], epochs: int) -> F
     spared = scans_to_spare(survey, seed, whole_points=True)
     net = fit_perceptron(table, metres, spared, hidden=hidden, epochs=epochs, seed=seed)
     weights, bias = net.layers[-1]
-    readout = Layer(weights / frame.metres_per_unit, frame.from_metres(bias))
+    readout = DenseLayer(weights / frame.metres_per_unit, frame.from_metres(bias))
     steps = features, CoordinateNet([*_sigmoids(net), readout]), Decide()
     return Fitted(steps, {"epochs": net.epochs})
 
 
-def _sigmoids(net: Perceptron) -> list[Layer]:
-    return [Layer(weights, bias, "sigmoid") for weights, bias in net.layers[:-1]]
+def _sigmoids(net: Perceptron) -> list[DenseLayer]:
+    return [DenseLayer(weights, bias, "sigmoid") for weights, bias in net.layers[:-1]]
 
 
 def _widths(hidden: object) -> list[int]:

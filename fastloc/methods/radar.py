@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import Features, Levels
-from fastloc.compiler.maps import DistanceMap
+from fastloc.compiler.steps import Decide, DistanceMap, Features, LevelFeatures
 from fastloc.methods.fitting import UNHEARD_DBM, Fitted, require_between
 from fastloc.methods.radio_map import RadioMap
 from fastloc.survey.survey import Survey
@@ -12,8 +10,8 @@ from fastloc.survey.survey import Survey
 
 def fit(survey: Survey, *, k: int = 4) -> Fitted:
     require_between(1, 4096, k=k)
-    (_, means, _), choice = RadioMap.of(survey).for_vote(k)
+    (_, means, _), top_k = RadioMap.of(survey).for_vote(k)
     # Measured from the stand-in for unheard, an absent level is the map's 0.
-    features = Features(len(survey.aps), [Levels(origin=UNHEARD_DBM)])
+    features = Features(len(survey.aps), [LevelFeatures(origin=UNHEARD_DBM)])
     references = means._replace(values=means.values - np.float32(UNHEARD_DBM))
-    return Fitted([features, DistanceMap(references, "euclidean", choice), Decide()])
+    return Fitted([features, DistanceMap(references, "euclidean", top_k), Decide()])

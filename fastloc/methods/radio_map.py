@@ -5,8 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastloc.base.arrays import Doubles, Indices, SparseRows, spans
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.maps import GaussianMap
+from fastloc.compiler.steps import GaussianMap, TopK
 from fastloc.survey.places import Places
 from fastloc.survey.survey import Survey
 
@@ -39,7 +38,7 @@ class RadioMap(NamedTuple):
         cells = spans(self.means.starts[rows], self.means.lengths[rows])
         return type(self)(self.places.take(rows), self.means.take(rows), self.sigmas[cells])
 
-    def for_vote(self, k: int) -> tuple[Self, Choice]:
+    def for_vote(self, k: int) -> tuple[Self, TopK]:
         """The map and the choice for `k` equal votes.
 
         A place without coordinates is a whole zone in one row, which any zone of many points would
@@ -48,11 +47,11 @@ class RadioMap(NamedTuple):
         position, size = self.places.position, self.places.size
         is_zone = np.ones(size, bool) if position is None else np.isnan(position[:, 0])
         if k == 1 or not is_zone.any():
-            return self, Choice(self.places, k)
+            return self, TopK(self.places, k)
         repeated = self.take(np.repeat(np.arange(size), np.where(is_zone, k // 2, 1)))
-        return repeated, Choice(repeated.places, k - k % 2)
+        return repeated, TopK(repeated.places, k - k % 2)
 
-    def gaussians(self, choice: Choice, floor: float) -> GaussianMap:
+    def gaussians(self, top_k: TopK, floor: float) -> GaussianMap:
         """A normal density for each cell. No reading's density counts as less than `floor`."""
         peaks = -np.log(self.sigmas * np.sqrt(2 * np.pi) * floor)
-        return GaussianMap(self.means, self.sigmas, peaks, choice)
+        return GaussianMap(self.means, self.sigmas, peaks, top_k)

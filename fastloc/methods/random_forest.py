@@ -5,9 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fastloc.base.arrays import Doubles
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import Features, Levels
-from fastloc.compiler.forest import Forest
+from fastloc.compiler.steps import Decide, Features, Forest, LevelFeatures
 from fastloc.learn.cart import fit_random_forest
 from fastloc.methods.fitting import Fitted, features_of, require_between, require_one_of
 from fastloc.methods.targets import aimed_at
@@ -21,12 +19,12 @@ def fit(survey: Survey, *, seed: int, trees: int = 170, target: str = "place") -
     require_between(1, 10_000, trees=trees)
     require_one_of(("place", "zone"), target=target)
     survey = aimed_at(survey, target)
-    features = Features(len(survey.aps), [Levels()])
+    features = Features(len(survey.aps), [LevelFeatures()])
     table, layout = features_of(survey, features), _layout(survey)
     grown = fit_random_forest(table, survey.place_index, trees=trees, coordinates=layout, seed=seed)
     if survey.position is not None:
         grown = replace(grown, combine="mean")
-    steps = features, Forest(grown, survey.places), Decide(one_storey=True)
+    steps = features, Forest(grown, survey.places), Decide(same_floor=True)
     return Fitted(steps, {"trees": trees, "nodes": grown.n_nodes})
 
 

@@ -3,9 +3,7 @@
 from functools import partial
 
 from fastloc.base.errors import UnsuitableError
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import Features, Levels
-from fastloc.compiler.forest import Forest
+from fastloc.compiler.steps import Decide, Features, Forest, LevelFeatures
 from fastloc.learn.cart import fit_regression_tree
 from fastloc.methods import c45
 from fastloc.methods.fitting import Fitted, features_of
@@ -36,7 +34,7 @@ def fit(survey: Survey, *, seed: int, pruned: bool = True) -> Fitted:
 
 def _fit_tree(survey: Survey, seed: int, pruned: bool) -> Fitted:
     assert survey.position is not None
-    features = Features(len(survey.aps), [Levels()])
+    features = Features(len(survey.aps), [LevelFeatures()])
     spared = scans_to_spare(survey, seed, whole_points=True) if pruned else None
     metres = survey.frame.to_metres(survey.position)
     tree, examples = fit_regression_tree(features_of(survey, features), metres, spared, seed)

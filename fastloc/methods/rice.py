@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.decide import Decide
+from fastloc.compiler.steps import Decide, TopK
 from fastloc.methods.fitting import Fitted, require_between
 from fastloc.methods.radio_map import RadioMap
 from fastloc.survey.survey import Survey
@@ -13,5 +12,5 @@ def fit(survey: Survey, *, floor: float = 1e-4) -> Fitted:
     """`floor` is the small constant that keeps one outlier from ruling a place out."""
     require_between(1e-30, 0.01, floor=floor)
     radio_map = RadioMap.of(survey)
-    gaussians = radio_map.gaussians(Choice(radio_map.places), floor)
+    gaussians = radio_map.gaussians(TopK(radio_map.places), floor)
     return Fitted([replace(gaussians, each_reading=True), Decide()])

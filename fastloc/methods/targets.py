@@ -7,8 +7,7 @@ import numpy as np
 
 from fastloc.base.arrays import Bools, starts_of
 from fastloc.base.errors import UnsuitableError
-from fastloc.compiler.outline import Outline
-from fastloc.compiler.route import Route
+from fastloc.compiler.steps import PlaceList, Route
 from fastloc.methods.fitting import Fitted
 from fastloc.survey.splits import hold_out
 from fastloc.survey.survey import Survey
@@ -42,14 +41,14 @@ def surveyed_by_points(zones: Survey, survey: Survey) -> Bools:
     return np.bincount(zones.place_index, survey.has_position) > 0
 
 
-def outline_of(survey: Survey) -> Outline:
+def outline_of(survey: Survey) -> PlaceList:
     """Each zone's outermost points, or the bare zone if it has none."""
     assert survey.position is not None
     zone = zones_of(survey).place_index
     firsts = starts_of(np.bincount(zone))[:-1]
     axes = survey.frame.unwrap(survey.position).T
     ends = [np.lexsort((way * axis, zone))[firsts] for axis in axes for way in (1, -1)]
-    return Outline(survey.places.take(np.unique(survey.place_index[np.concatenate(ends)])))
+    return PlaceList(survey.places.take(np.unique(survey.place_index[np.concatenate(ends)])))
 
 
 def labels_then_coordinates(survey: Survey, classify: Learner, locate: Learner) -> Fitted:

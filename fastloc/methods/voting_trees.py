@@ -5,9 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import SECTORS, Features, Heading, Levels, Rule
-from fastloc.compiler.forest import Forest
+from fastloc.compiler.steps import (
+    SECTORS,
+    Decide,
+    FeatureRule,
+    Features,
+    Forest,
+    HeadingFeatures,
+    LevelFeatures,
+)
 from fastloc.methods.fitting import (
     NO_CLUSTERS,
     UNHEARD_DBM,
@@ -21,7 +27,7 @@ from fastloc.survey.survey import Survey
 # The headings that each estimator tries, and how it combines their answers.
 _ESTIMATORS = {
     "nearest-orientation": (1, Decide()),
-    "centre-of-mass": (3, Decide(one_storey=True)),
+    "centre-of-mass": (3, Decide(same_floor=True)),
     "nearest-vertices": (3, Decide("closest-pair")),
 }
 
@@ -38,7 +44,9 @@ def fit_voting_trees(
     require_one_of(("numeric", "nominal", "none"), heading=heading)
     aps = len(survey.aps)
     has_heading = survey.heading is not None and heading != "none"
-    rules: list[Rule] = [Levels(), Heading()] if has_heading else [Levels()]
+    rules: list[FeatureRule] = (
+        [LevelFeatures(), HeadingFeatures()] if has_heading else [LevelFeatures()]
+    )
     features = Features(aps, [*rules, *clusters.rules()])
 
     rows = features_of(survey, features, after=clusters.steps)

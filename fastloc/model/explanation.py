@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fastloc.base.text import printable
-from fastloc.compiler.layout import NONE
+from fastloc.compiler.records import NONE
 from fastloc.model.batches import Scan
 from fastloc.survey.names import ap_name
 from fastloc_ext.native import Fix
@@ -54,7 +54,7 @@ def explain(model: "Model", scan: Scan | Sequence[Scan], heading: float | None) 
     scans = model._as_scans(scan)
     fix, heard, candidates = model._look_inside(scan, heading)
     names = (name for each in scans if isinstance(each, dict) for name in each)
-    by_share = np.argsort(-model.ap_profile.share, kind="stable").tolist()
+    by_share = np.argsort(-model.ap_profile.detection_rate, kind="stable").tolist()
     return Explanation(
         fix,
         {model.aps[ap]: heard[ap] for ap in sorted(heard, key=heard.__getitem__, reverse=True)},

@@ -7,7 +7,7 @@ from typing import Any, Self, overload
 import numpy as np
 
 from fastloc.base.arrays import Array, Bools, Doubles, Labels
-from fastloc.compiler.layout import NO_FLOOR, Field
+from fastloc.compiler.records import NO_FLOOR, FixField
 from fastloc_ext.native import Fix
 
 # floc_fix, as runtime/floc_types.h declares it.
@@ -41,7 +41,7 @@ class Fixes:
     A gap is NaN, or None in `zone` and `building`.
     """
 
-    def __init__(self, records: Array, fields: Field, labels: Sequence[str | int]) -> None:
+    def __init__(self, records: Array, fields: FixField, labels: Sequence[str | int]) -> None:
         self._records, self._fields, self._labels = records, fields, labels
 
     def __len__(self) -> int:
@@ -75,32 +75,32 @@ class Fixes:
     @property
     def position(self) -> Doubles | None:
         """x and y, and z if the model has it, in columns."""
-        position = self._field("position", Field.X)
-        return None if position is None else position[:, : 3 if Field.Z in self._fields else 2]
+        position = self._field("position", FixField.X)
+        return None if position is None else position[:, : 3 if FixField.Z in self._fields else 2]
 
     @property
     def x(self) -> Doubles | None:
-        return self._axis(0, Field.X)
+        return self._axis(0, FixField.X)
 
     @property
     def y(self) -> Doubles | None:
-        return self._axis(1, Field.Y)
+        return self._axis(1, FixField.Y)
 
     @property
     def z(self) -> Doubles | None:
-        return self._axis(2, Field.Z)
+        return self._axis(2, FixField.Z)
 
     @cached_property
     def floor(self) -> Doubles | None:
-        return floors_of(self._records["floor"]) if Field.FLOOR in self._fields else None
+        return floors_of(self._records["floor"]) if FixField.FLOOR in self._fields else None
 
     @cached_property
     def zone(self) -> Labels | None:
-        return self._named("zone", Field.ZONE)
+        return self._named("zone", FixField.ZONE)
 
     @cached_property
     def building(self) -> Labels | None:
-        return self._named("building", Field.BUILDING)
+        return self._named("building", FixField.BUILDING)
 
     @cached_property
     def known(self) -> Bools:
@@ -108,11 +108,11 @@ class Fixes:
 
     @property
     def confidence(self) -> Array | None:
-        return self._field("confidence", Field.CONFIDENCE)
+        return self._field("confidence", FixField.CONFIDENCE)
 
     @property
     def radius(self) -> Array | None:
-        return self._field("radius", Field.RADIUS)
+        return self._field("radius", FixField.RADIUS)
 
     @property
     def matched_aps(self) -> Array:
@@ -122,11 +122,11 @@ class Fixes:
     def unknown_aps(self) -> Array:
         return self._records["unknown_aps"]
 
-    def _field(self, name: str, field: Field) -> Array | None:
+    def _field(self, name: str, field: FixField) -> Array | None:
         return self._records[name] if field in self._fields else None
 
-    def _axis(self, axis: int, field: Field) -> Doubles | None:
+    def _axis(self, axis: int, field: FixField) -> Doubles | None:
         return self._records["position"][:, axis] if field in self._fields else None
 
-    def _named(self, name: str, field: Field) -> Labels | None:
+    def _named(self, name: str, field: FixField) -> Labels | None:
         return name_labels(self._records[name], self._labels) if field in self._fields else None

@@ -7,7 +7,7 @@ from numba import extending, types
 
 from fastloc.base.errors import InputError
 from fastloc.compiler.handles import WRONG_WIDTH, ImageType, Slot, as_cells, call
-from fastloc.compiler.layout import NO_FLOOR, NONE
+from fastloc.compiler.records import NO_FLOOR, NONE
 from fastloc_ext.native import REFUSALS
 
 MODEL_TYPE = ImageType("Model")

@@ -11,8 +11,8 @@ from fastloc.base.arrays import Doubles
 from fastloc.base.errors import InputError, ModelError
 from fastloc.base.files import PathLike, write_atomically
 from fastloc.base.threads import run_in_ranges
-from fastloc.compiler.image import Contents, read_image
-from fastloc.compiler.layout import Field, Kind
+from fastloc.compiler.image import Metadata, read_image
+from fastloc.compiler.records import FixField, StepKind
 from fastloc.model.batches import Scan, Scans, as_levels, as_windows, read_frame
 from fastloc.model.fixes import FIX, Fixes, floors_of, name_labels
 from fastloc.survey.places import Frame, Places, group_rows
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class ApProfile(NamedTuple):
     """For each AP, the share of training scans that heard it, and its mean level in those."""
 
-    share: Doubles
+    detection_rate: Doubles
     level: Doubles
 
 
@@ -40,12 +40,12 @@ class Model(native.Locator):
     _input_error, _model_error = InputError, ModelError
 
     def __init__(self, image: bytes, *, cpu_path: str | None = None, name: str = "the model"):
-        self._contents = contents = Contents(image, name)
+        self._contents = contents = Metadata(image, name)
         self.aps, self.labels, self.note = contents.aps, contents.labels, contents.note
         self.method = str(self.note.get("method"))
         self.unheard: tuple[float, ...] = tuple(contents.arrays["markers"].tolist())
         self.fields = contents.fields
-        self.degrees = Field.DEGREES in self.fields
+        self.degrees = FixField.DEGREES in self.fields
         if not self.aps:
             raise ModelError(f"{name} is a forest over a table; open it with fastloc.load_forest")
         self._set_names(self.aps, self.labels)
@@ -80,7 +80,7 @@ class Model(native.Locator):
 
     @cached_property
     def frame(self) -> Frame:
-        axes = 3 if Field.Z in self.fields else 2
+        axes = 3 if FixField.Z in self.fields else 2
         return Frame(self._contents.origin[:axes], 1 / self._contents.units_per_metre[:axes])
 
     @cached_property
@@ -92,10 +92,10 @@ class Model(native.Locator):
         table = table[np.sort(np.unique(place, return_index=True)[1])]
         position = self.frame.from_metres(table["position"][:, : len(self.frame.origin)])
         return Places(
-            np.where(np.isnan(position[:, :1]), np.nan, position) if has(Field.X) else None,
-            name_labels(table["zone"], self.labels) if has(Field.ZONE) else None,
-            floors_of(table["floor"]) if has(Field.FLOOR) else None,
-            name_labels(table["building"], self.labels) if has(Field.BUILDING) else None,
+            np.where(np.isnan(position[:, :1]), np.nan, position) if has(FixField.X) else None,
+            name_labels(table["zone"], self.labels) if has(FixField.ZONE) else None,
+            floors_of(table["floor"]) if has(FixField.FLOOR) else None,
+            name_labels(table["building"], self.labels) if has(FixField.BUILDING) else None,
         )
 
     @property
@@ -104,8 +104,8 @@ class Model(native.Locator):
         return ApProfile(profile["share"].astype(float), profile["level"].astype(float))
 
     @property
-    def step_kinds(self) -> frozenset[Kind]:
-        return frozenset(map(Kind, self._contents.arrays["steps"]["kind"].tolist()))
+    def step_kinds(self) -> frozenset[StepKind]:
+        return frozenset(map(StepKind, self._contents.arrays["steps"]["kind"].tolist()))
 
     @cached_property
     def _numba_type_(self) -> Any:

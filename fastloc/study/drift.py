@@ -45,7 +45,7 @@ def find_drift(model: Model, test: Survey) -> Drift:
     whole_site, places = coverage >= _WHOLE_SITE, test.places.size
     heard = np.bincount(readings.columns, minlength=len(aps))
 
-    share = profile.share - (0 if whole_site else 1 - coverage)
+    share = profile.detection_rate - (0 if whole_site else 1 - coverage)
     expected = share * len(test)
     well_sampled = (share * places >= min(3, places / 2)) | (revisited >= _WHOLE_SITE)
     vanished = (expected >= _FEWEST_SCANS) & well_sampled & (heard <= expected / 50)

@@ -19,7 +19,7 @@ def leaves(tree: Tree, X: ArrayLike) -> Ints:
     return reached
 
 
-def answers(ensemble: Ensemble, X: ArrayLike) -> Ints:
+def leaf_values(ensemble: Ensemble, X: ArrayLike) -> Ints:
     """Each tree's class, or row of `ensemble.values`, for each row: (trees, rows)."""
     table = _as_table(X, ensemble.single_precision)
     if table.shape[1] != ensemble.n_features:
@@ -29,9 +29,9 @@ def answers(ensemble: Ensemble, X: ArrayLike) -> Ints:
 
 def predict(ensemble: Ensemble, X: ArrayLike) -> Array:
     """A label for each row (vote, share), or its outputs as (rows, outputs) (mean, median)."""
-    chosen = answers(ensemble, X)
+    chosen = leaf_values(ensemble, X)
     if ensemble.values is None:
-        winners = elect(chosen, ensemble.weights)
+        winners = weighted_vote(chosen, ensemble.weights)
     elif ensemble.combine == "median":
         return _weighted_median(ensemble.values[chosen, 0], ensemble.weights)
     else:
@@ -42,7 +42,7 @@ def predict(ensemble: Ensemble, X: ArrayLike) -> Array:
     return winners if ensemble.classes is None else ensemble.classes[winners]
 
 
-def elect(ballots: Ints, weights: Doubles) -> Ints:
+def weighted_vote(ballots: Ints, weights: Doubles) -> Ints:
     """The heaviest class in each column of (voters, rows); ties go to the lowest class."""
     winners = np.empty(ballots.shape[1], np.int32)
     _count_votes(ballots, weights, np.zeros(ballots.max(initial=0) + 1), winners)

@@ -35,7 +35,7 @@ class Ensemble:
     trees: tuple[Tree, ...]
     weights: Doubles  # (trees,)
     n_features: int
-    combine: Literal["vote", "share", "mean", "median"] = "vote"
+    combine: Literal["vote", "probability", "mean", "median"] = "vote"
     classes: Array | None = None  # the label of each class, for vote and share
     values: Doubles | None = None  # (answers, classes or outputs), for all but vote
     single_precision: bool = False  # rows are rounded to float32 first, as in scikit-learn

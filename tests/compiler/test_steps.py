@@ -7,18 +7,23 @@ from hypothesis import strategies as st
 from scipy.special import expit, softmax
 
 import fastloc
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.decide import Decide
-from fastloc.compiler.features import Features, Levels
 from fastloc.compiler.image import assemble
-from fastloc.compiler.maps import DistanceMap
-from fastloc.compiler.net import ClassifierNet, CoordinateNet, Layer
-from fastloc.compiler.route import Route
+from fastloc.compiler.steps import (
+    ClassifierNet,
+    CoordinateNet,
+    Decide,
+    DenseLayer,
+    DistanceMap,
+    Features,
+    LevelFeatures,
+    Route,
+    TopK,
+)
 from fastloc.methods.fitting import features_of
 from fastloc_ext.native import PATHS
 
 SURVEY = fastloc.simulate(points=40, aps=21, per_point=4, headings=4)[0]
-FEATURES = Features(21, [Levels(origin=-100, scale=0.02)])
+FEATURES = Features(21, [LevelFeatures(origin=-100, scale=0.02)])
 INPUTS = np.nan_to_num((SURVEY.rss.astype(float) + 100) * 0.02)
 ACTIVATIONS = {"linear": lambda x: x, "relu": lambda x: np.maximum(x, 0), "sigmoid": expit}
 widths = st.lists(st.sampled_from([1, 16, 17, 100, 260]), min_size=1, max_size=3)
@@ -39,7 +44,7 @@ def random_net(seed, hidden, activation, outputs, int8):
         steps = rng.integers(-127, 128, (values.shape[1], width))
         steps[0] = 127  # so that int8 holds these weights exactly
         weights, biases = steps / 64 / len(steps) ** 0.5, rng.normal(size=width)
-        layers.append(Layer(weights, biases, kind, int8))
+        layers.append(DenseLayer(weights, biases, kind, int8))
         values = ACTIVATIONS[kind](values @ weights + biases)
     return layers, values
 
@@ -54,7 +59,7 @@ def test_a_net_gives_coordinates(seed, hidden, activation, int8):
 def test_a_net_weighs_places_by_softmax(seed, hidden, int8):
     places = SURVEY.places
     layers, scores = random_net(seed, hidden, "relu", places.size, int8)
-    net = ClassifierNet(layers, Choice(places, places.size, "softmax", sharpness=0.5))
+    net = ClassifierNet(layers, TopK(places, places.size, "softmax", sharpness=0.5))
     np.testing.assert_allclose(
         positions([net]), softmax(scores / 2, 1) @ places.position, atol=1e-3
     )
@@ -63,7 +68,7 @@ def test_a_net_weighs_places_by_softmax(seed, hidden, int8):
 def answer(place):
     """A step that always proposes this place."""
     one = features_of(SURVEY[:1], FEATURES)
-    return DistanceMap(one, "euclidean", Choice(SURVEY.places.take(np.array([place]))))
+    return DistanceMap(one, "euclidean", TopK(SURVEY.places.take(np.array([place]))))
 
 
 @pytest.mark.parametrize("by", ["sector", "strongest"])
@@ -82,7 +87,7 @@ def test_routes_nest_and_rejoin(by):
     "route", [Route("sector", {0: [Decide()]}), Route("sector", {0: []}, [Decide()])]
 )
 def test_no_route_carries_candidates_past_a_decision(route):
-    net = ClassifierNet([Layer(np.zeros((21, 40)), np.zeros(40))], Choice(SURVEY.places, 40))
+    net = ClassifierNet([DenseLayer(np.zeros((21, 40)), np.zeros(40))], TopK(SURVEY.places, 40))
     assemble([FEATURES, route, net, Decide("median")], SURVEY, {})
     with pytest.raises(fastloc.UnsuitableError):
         assemble([FEATURES, net, route, Decide("median")], SURVEY, {})

@@ -19,7 +19,7 @@ from sklearn.ensemble import (
 
 import fastloc
 from benchmarks.targets import Target, run
-from fastloc.compiler.layout import Kind
+from fastloc.compiler.records import StepKind
 from fastloc.methods import METHODS, settings_of
 from fastloc_ext.native import PATHS
 from tests.export.tools import SANITIZERS, require_working
@@ -49,7 +49,7 @@ def corpus(tmp_path_factory):
         model = fastloc.train(survey, method, **few_trees)
         model.save(folder / method)
         kinds |= model.step_kinds
-    assert kinds == set(Kind)
+    assert kinds == set(StepKind)
 
     table = np.nan_to_num(survey.rss, nan=-100)
     for trees, target in [

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 import fastloc
-from fastloc.compiler.trust import Term
+from fastloc.compiler.steps import Term
 from fastloc.methods.auto.calibration import calibrate
 from fastloc.methods.auto.layout import Layout
 from fastloc.methods.auto.trials import Results, plan_trials
@@ -91,7 +91,7 @@ def test_calibration_recovers_known_odds_and_coverage():
 
     radius, right, familiar = (
         2 ** (each.bias + terms @ each.weights)
-        for each in (trust.radius, trust.right, trust.familiar)
+        for each in (trust.radius, trust.correct_odds, trust.known_odds)
     )
     np.testing.assert_allclose(right / (1 + right), chance, atol=0.05)
     assert np.mean(error <= radius) == pytest.approx(0.91, abs=0.005)

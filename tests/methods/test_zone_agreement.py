@@ -58,7 +58,7 @@ def test_a_forest_of_zones():
 def test_a_forest_of_points():
     layout = POINTS.frame.to_metres(POINTS.places.position)
     forest = fit_random_forest(POINTS.readings, POINTS.place_index, trees=170, coordinates=layout)
-    expected = layout[kernel.answers(forest, TEST.rss)].mean(axis=0)
+    expected = layout[kernel.leaf_values(forest, TEST.rss)].mean(axis=0)
     assert_same_positions(fastloc.train(POINTS, "random-forest"), expected)
 
 

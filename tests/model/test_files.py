@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fastloc
-from fastloc.compiler.layout import CHECKSUM_START, HEADER
+from fastloc.compiler.records import CHECKSUM_START, HEADER
 
 SURVEY = fastloc.Survey(
     [[-40, -70, np.nan], [-70, -40, -80], [np.nan, -60, -45]] * 3,

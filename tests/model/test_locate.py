@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastloc
-from fastloc.compiler.features import Features, Heading, Levels
+from fastloc.compiler.steps import Features, HeadingFeatures, LevelFeatures
 from fastloc.methods.fitting import features_of
 
 SURVEY, TEST = fastloc.simulate(points=30, aps=40, floors=2, per_point=8, test_points=12)
@@ -81,7 +81,7 @@ def test_windows_in_a_batch_are_those_of_single_calls(model):
 def test_a_window_is_averaged_over_the_scans_that_heard_each_ap(seed, size):
     rng = np.random.default_rng(seed)
     rss = np.where(rng.random((size, 70)) < 0.6, np.nan, rng.integers(-95, -30, (size, 70)))
-    means = features_of(fastloc.Survey(rss), Features(70, [Levels()]), size).to_dense()
+    means = features_of(fastloc.Survey(rss), Features(70, [LevelFeatures()]), size).to_dense()
     expected = np.ma.masked_invalid(rss).mean(axis=0).filled(np.nan)
     np.testing.assert_array_equal(means[0], expected.astype(np.float32))
 
@@ -100,7 +100,9 @@ def test_headings_round_to_the_nearest_45_degrees():
         765: 1,
     }
     survey = fastloc.Survey(np.full((len(sectors), 1), -50), heading=list(sectors))
-    assert features_of(survey, Features(1, [Heading()])).values.tolist() == list(sectors.values())
+    assert features_of(survey, Features(1, [HeadingFeatures()])).values.tolist() == list(
+        sectors.values()
+    )
 
 
 @pytest.mark.parametrize(

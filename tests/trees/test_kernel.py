@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastloc import InputError
-from fastloc.trees.kernel import elect, leaves, predict
+from fastloc.trees.kernel import leaves, predict, weighted_vote
 from fastloc.trees.nodes import LEAF, Ensemble, Tree
 
 
@@ -39,7 +39,7 @@ def test_single_precision_rounds_the_row_first(single, label):
     ("combine", "values", "expected"),
     [
         ("vote", None, [0, 2]),
-        ("share", [[0.6, 0.4], [0.0, 1.0], [0.9, 0.1]], [1, 0]),
+        ("probability", [[0.6, 0.4], [0.0, 1.0], [0.9, 0.1]], [1, 0]),
         ("mean", [[3.0, 0.0], [6.0, 3.0], [0.0, 9.0]], [[4, 1], [1, 6]]),
         ("median", [[5.0], [7.0], [1.0]], [[5], [1]]),
     ],
@@ -56,7 +56,7 @@ def test_ways_of_combining(combine, values, expected):
 def test_the_vote_is_the_first_largest_sum(votes):
     classes, weights = np.array(votes).T.copy()
     classes = classes.astype(np.int32)
-    assert elect(classes.reshape(-1, 1), weights) == np.bincount(classes, weights).argmax()
+    assert weighted_vote(classes.reshape(-1, 1), weights) == np.bincount(classes, weights).argmax()
 
 
 def test_memory_layout_does_not_matter():

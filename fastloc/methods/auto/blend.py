@@ -8,7 +8,7 @@ import numpy as np
 
 from fastloc.base.arrays import Doubles
 from fastloc.base.progress import track
-from fastloc.compiler.decide import Decide
+from fastloc.compiler.steps import Decide
 from fastloc.compiler.writer import Step
 from fastloc.methods.auto.calibration import calibrate
 from fastloc.methods.auto.member import Member

@@ -6,12 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fastloc.base.arrays import Doubles, Floats, SparseRows
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.features import SECTORS, Features
-from fastloc.compiler.layout import TILE
-from fastloc.compiler.maps import DistanceMap, GaussianMap
-from fastloc.compiler.route import Route
-from fastloc.compiler.trust import Term
+from fastloc.compiler.records import TILE
+from fastloc.compiler.steps import SECTORS, DistanceMap, Features, GaussianMap, Route, Term, TopK
 from fastloc.compiler.writer import Step
 from fastloc.methods.auto.layout import MOST_PLACES, Layout
 from fastloc.methods.auto.member import Member
@@ -44,13 +40,13 @@ def gaussian_map(survey: Survey, *, places: int, by_heading: bool) -> Member:
     features = Features(len(survey.aps), [steady_levels(survey)])
     levels, smoother = features_of(survey, features), layout.smoother(_REACH)
     # Readings share their errors, so many are worth little more than a few.
-    choice = Choice(layout.places, candidates(survey), "softmax", 4 / typical_aps(survey) ** 0.85)
+    top_k = TopK(layout.places, candidates(survey), "softmax", 4 / typical_aps(survey) ** 0.85)
 
     def search(scan_weights: Doubles) -> GaussianMap:
         shares = scan_weights / np.bincount(layout.of_scan, scan_weights)[layout.of_scan]
         of_place = csr_array((shares.astype(np.float32), (layout.of_scan, np.arange(len(survey)))))
         means, chance = pool(of_place, levels)
-        return _gaussians(*pool(smoother, means, chance), choice)
+        return _gaussians(*pool(smoother, means, chance), top_k)
 
     overall, facing = search(np.ones(len(survey))), []
     if by_heading and survey.heading is not None:
@@ -59,9 +55,9 @@ def gaussian_map(survey: Survey, *, places: int, by_heading: bool) -> Member:
         facing = [search(np.where(own < 0, _WEIGHT_BY_TURN.mean(), turn)) for turn in turns]
 
     def steps(weight: float, focus: float) -> list[Step]:
-        weighed = replace(choice, weight=weight, sharpness=choice.sharpness * focus)
-        branches = {sector: [replace(each, choice=weighed)] for sector, each in enumerate(facing)}
-        otherwise = replace(overall, choice=weighed)
+        weighed = replace(top_k, weight=weight, sharpness=top_k.sharpness * focus)
+        branches = {sector: [replace(each, top_k=weighed)] for sector, each in enumerate(facing)}
+        otherwise = replace(overall, top_k=weighed)
         return [features, Route("sector", branches, [otherwise]) if facing else otherwise]
 
     return Member(
@@ -73,7 +69,7 @@ def gaussian_map(survey: Survey, *, places: int, by_heading: bool) -> Member:
     )
 
 
-def _gaussians(means: SparseRows, chance: Floats, choice: Choice) -> GaussianMap:
+def _gaussians(means: SparseRows, chance: Floats, top_k: TopK) -> GaussianMap:
     kept = chance >= _RAREST
     means, chance = keep_cells(means, kept), chance[kept]
     # A place starts with the cost of missing all its APs, and hearing one refunds it.
@@ -83,7 +79,7 @@ def _gaussians(means: SparseRows, chance: Floats, choice: Choice) -> GaussianMap
     shift = _FLOOR_PER_DB * _VARIANCE
     peaks = miss + 0.8 * np.log(chance) + _FLOOR_PER_DB * (means.values + shift / 2) - 1
     sigmas = np.full_like(peaks, _VARIANCE**0.5)
-    return GaussianMap(means._replace(values=means.values + shift), sigmas, peaks, choice, bases)
+    return GaussianMap(means._replace(values=means.values + shift), sigmas, peaks, top_k, bases)
 
 
 def nearest_scans(survey: Survey, *, references: int) -> Member:
@@ -102,8 +98,8 @@ def nearest_scans(survey: Survey, *, references: int) -> Member:
     places, best = layout.places.take(keys // each), candidates(survey)
 
     def steps(weight: float, focus: float) -> list[Step]:
-        choice = Choice(places, best, "relative", _NEAREST_SHARPNESS * focus, weight)
-        return [features, DistanceMap(table, "sorensen", choice)]
+        top_k = TopK(places, best, "relative", _NEAREST_SHARPNESS * focus, weight)
+        return [features, DistanceMap(table, "sorensen", top_k)]
 
     return Member(
         f"nearest of {table.height:,} fingerprints",

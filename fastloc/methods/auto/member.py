@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from fastloc.compiler.trust import Term
+from fastloc.compiler.steps import Term
 from fastloc.compiler.writer import Step, Writer
 from fastloc.survey.survey import Survey
 

@@ -6,11 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.features import SECTORS, Features, Heading, Rule
-from fastloc.compiler.layout import ARRAYS, TILE
-from fastloc.compiler.net import ClassifierNet, Layer
-from fastloc.compiler.trust import Term
+from fastloc.compiler.records import PLACE, TILE
+from fastloc.compiler.steps import (
+    SECTORS,
+    ClassifierNet,
+    DenseLayer,
+    FeatureRule,
+    Features,
+    HeadingFeatures,
+    Term,
+    TopK,
+)
 from fastloc.compiler.writer import Step
 from fastloc.learn.softmax_net import INPUT_LENGTH, fit_softmax_net
 from fastloc.methods.auto.layout import Layout
@@ -44,7 +50,7 @@ class Shape(NamedTuple):
         outputs = -(-self.places // TILE) * TILE
         inner = sum(ins * outs for ins, outs in pairwise((*self.hidden, outputs)))
         size = (len(survey.aps) + SECTORS) * self.hidden[0] + inner + _RECORD_BYTES
-        size += 8 * (sum(self.hidden) + outputs) + ARRAYS["places"].itemsize * self.places
+        size += 8 * (sum(self.hidden) + outputs) + PLACE.itemsize * self.places
         products = typical_aps(survey) * self.hidden[0] + inner / 2  # half the units are silent
         return Cost(size, overhead_microseconds(survey) + products / 32_000)
 
@@ -58,11 +64,14 @@ def net(survey: Survey, *, shape: Shape, seed: int) -> Member:
     inputs = features_of(variants.scans, features)
     targets = variants.places @ layout.smoother(_REACH)
     *hidden, last = fit_softmax_net(inputs, targets, shape.hidden, _EPOCHS, random)
-    layers = [*(Layer(*each, "relu", int8=True) for each in hidden), Layer(*last, int8=True)]
+    layers = [
+        *(DenseLayer(*each, "relu", int8=True) for each in hidden),
+        DenseLayer(*last, int8=True),
+    ]
 
     def steps(weight: float, focus: float) -> list[Step]:
-        choice = Choice(layout.places, candidates(survey), "softmax", _SHARPNESS * focus, weight)
-        return [features, ClassifierNet(layers, choice)]
+        top_k = TopK(layout.places, candidates(survey), "softmax", _SHARPNESS * focus, weight)
+        return [features, ClassifierNet(layers, top_k)]
 
     description = f"net of {' and '.join(map(str, shape.hidden))} units over {len(layout):,} places"
     microseconds = shape.cost(survey).microseconds
@@ -74,6 +83,6 @@ def _features(survey: Survey, sample: Survey) -> Features:
     levels = cubed_levels(survey)
     plain = features_of(sample, Features(len(survey.aps), [levels]))
     growth = INPUT_LENGTH * (plain.height / np.square(plain.values, dtype=float).sum()) ** 0.5
-    scale = levels.scale * growth ** (1 / (levels.power * (1 - levels.evenness)))
-    rules: list[Rule] = [replace(levels, scale=scale)]
-    return Features(len(survey.aps), rules + [Heading(one_hot=True)] * has_headings(survey))
+    scale = levels.scale * growth ** (1 / (levels.power * (1 - levels.normalisation_exponent)))
+    rules: list[FeatureRule] = [replace(levels, scale=scale)]
+    return Features(len(survey.aps), rules + [HeadingFeatures(one_hot=True)] * has_headings(survey))

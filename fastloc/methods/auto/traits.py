@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fastloc.base.arrays import SparseRows
-from fastloc.compiler.features import Levels
+from fastloc.compiler.steps import LevelFeatures
 from fastloc.survey.places import group_rows, heading_sector
 from fastloc.survey.survey import Survey
 
@@ -46,13 +46,17 @@ def has_headings(survey: Survey) -> bool:
     return bool(views.max() + 1 >= 2 * survey.places.size)
 
 
-def steady_levels(survey: Survey, follow: float = 0.45) -> Levels:
+def steady_levels(survey: Survey, follow: float = 0.45) -> LevelFeatures:
     """dB above the noise floor, less up to `follow` of the device's offset."""
     follow *= richness(survey)
     floor = min(_FLOOR_DBM, level_range(survey.readings)[0] - 10)
-    return Levels(origin=floor - _USUAL_STRENGTH_DBM * follow, least=1.0, follow=follow)
+    return LevelFeatures(
+        origin=floor - _USUAL_STRENGTH_DBM * follow, minimum=1.0, offset_compensation=follow
+    )
 
 
-def cubed_levels(survey: Survey) -> Levels:
+def cubed_levels(survey: Survey) -> LevelFeatures:
     """Levels in which strong APs, the reliable ones, count for most."""
-    return replace(steady_levels(survey), scale=0.02, power=3.0, evenness=0.42 * richness(survey))
+    return replace(
+        steady_levels(survey), scale=0.02, power=3.0, normalisation_exponent=0.42 * richness(survey)
+    )

@@ -7,9 +7,15 @@ from scipy.sparse import csr_array
 
 from fastloc.base.arrays import Doubles
 from fastloc.base.progress import track
-from fastloc.compiler.features import CENTROID_AXES, Centroid, Features, Heading, Rule
-from fastloc.compiler.forest import Forest
-from fastloc.compiler.trust import Term
+from fastloc.compiler.steps import (
+    CENTROID_AXES,
+    CentroidFeatures,
+    FeatureRule,
+    Features,
+    Forest,
+    HeadingFeatures,
+    Term,
+)
 from fastloc.compiler.writer import Step
 from fastloc.methods.auto.layout import MOST_PLACES, Layout
 from fastloc.methods.auto.member import Member
@@ -43,9 +49,13 @@ def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Member:
 
     layout, random = Layout.of(survey, MOST_PLACES), np.random.default_rng(seed)
     points, levels = _points(layout, random), steady_levels(survey, _FOLLOW)
-    centroid = Centroid(_ap_points(survey, points[layout.of_scan]), replace(levels, scale=0.02))
-    rules: list[Rule] = [centroid, levels]
-    features = Features(len(survey.aps), rules + [Heading(one_hot=True)] * has_headings(survey))
+    centroid = CentroidFeatures(
+        _ap_points(survey, points[layout.of_scan]), replace(levels, scale=0.02)
+    )
+    rules: list[FeatureRule] = [centroid, levels]
+    features = Features(
+        len(survey.aps), rules + [HeadingFeatures(one_hot=True)] * has_headings(survey)
+    )
     variants = vary(survey, layout, min(3 * rows, _MOST_VARIANTS), _DISTURBANCE, random)
     table = features_of(variants.scans, features)
     usable, grown = np.flatnonzero(table.lengths), []

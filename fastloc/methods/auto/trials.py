@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from fastloc.base.arrays import Bools, Doubles, Floats, Indices
 from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.image import assemble
-from fastloc.compiler.trust import Term, Trust
+from fastloc.compiler.steps import Calibration, Term
 from fastloc.compiler.writer import Step
 from fastloc.methods.auto.variation import Disturbance, disturb
 from fastloc.methods.fitting import trace
@@ -60,7 +60,7 @@ class Trial(NamedTuple):
     blind_spot: float
 
     def run(self, steps: Sequence[Step]) -> Results:
-        model = Model(assemble([*steps, Trust()], self.train, {}))
+        model = Model(assemble([*steps, Calibration()], self.train, {}))
         parts = [self._score(model, self.test, 1), self._score(model, self.disturbed, 1)]
         if len(self.test.windows(_WINDOW)[0]) < 0.9 * len(self.test):  # scans come in runs
             parts.append(self._score(model, self.test, _WINDOW))

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, Self
 
-from fastloc.compiler.layout import Field, Kind
+from fastloc.compiler.records import FixField, StepKind
 from fastloc.compiler.writer import Writer
 
 
 class Term(IntEnum):
     """What a formula weighs. A trace gives these as its evidence once the step has run."""
 
-    SPREAD = 0  # log2 of the candidates' spread, plus `least_spread`
+    SPREAD = 0  # log2 of the candidates' spread, plus `min_spread`
     AGREEMENT = 1  # log2 of the odds that they give the fix's storey and zone
     HEARD = 2  # log2 of the count of known APs
     SCANS = 3  # log2 of one more than the count of scans, up to ten
@@ -20,7 +20,7 @@ class Term(IntEnum):
     MEAN_COST = 5  # over its best few
 
 
-class Formula(NamedTuple):
+class LogLinear(NamedTuple):
     """2 to the power `bias + weights @ terms`."""
 
     bias: float = 0.0
@@ -31,21 +31,25 @@ class Formula(NamedTuple):
         return cls(float(bias), tuple(float(weights.get(term, 0)) for term in Term))
 
 
-_ONE = Formula()
+_ONE = LogLinear()
 
 
 @dataclass(frozen=True)
-class Trust:
+class Calibration:
     """`right` and `familiar` are odds, and confidence is the chance of both.
 
     A scan is known when it is more likely familiar than not.
     """
 
-    radius: Formula = _ONE
-    right: Formula = _ONE
-    familiar: Formula = _ONE
-    least_spread: float = 0.25
+    radius: LogLinear = _ONE
+    correct_odds: LogLinear = _ONE
+    known_odds: LogLinear = _ONE
+    min_spread: float = 0.25
 
     def write(self, writer: Writer) -> None:
-        writer.fields |= Field.CONFIDENCE | (Field.RADIUS if Field.X in writer.fields else 0)
-        writer.step(Kind.TRUST, self.radius, self.right, self.familiar, float(self.least_spread))
+        writer.fields |= FixField.CONFIDENCE | (
+            FixField.RADIUS if FixField.X in writer.fields else 0
+        )
+        writer.step(
+            StepKind.TRUST, self.radius, self.correct_odds, self.known_odds, float(self.min_spread)
+        )

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastloc.base.arrays import Array, starts_of
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.coder import Coder, Cuts
-from fastloc.compiler.layout import Kind
+from fastloc.compiler.bins import BinMapper, Thresholds
+from fastloc.compiler.records import StepKind
+from fastloc.compiler.steps.top_k import TopK
 from fastloc.compiler.writer import Writer, in_tiles
 
 
 @dataclass(frozen=True)
-class Tables:
+class ProbabilityTables:
     """A class's score is its prior plus one row of each factor, summed in order in float32.
 
     A feature's bin is how many of its `cuts` (at most 255) lie below its value; an absent feature
@@ -26,14 +26,14 @@ class Tables:
     cuts: Sequence[Array]
     prior: Array
     factors: Sequence[tuple[Sequence[int], Array]]
-    choice: Choice
+    top_k: TopK
     fill: ArrayLike = np.nan
 
     def write(self, writer: Writer) -> None:
         counts = np.array([len(cuts) for cuts in self.cuts])
         feature = np.repeat(np.arange(len(counts)), counts)
         values = np.concatenate(self.cuts).astype(float)
-        coder = Coder.of(Cuts(feature, np.zeros(len(feature), bool), values), grids=False)
+        coder = BinMapper.of(Thresholds(feature, np.zeros(len(feature), bool), values), grids=False)
         column = np.cumsum(counts > 0) - 1
 
         terms = [
@@ -48,8 +48,8 @@ class Tables:
         tables = [self.prior[None], *(table[1:] for _, table in self.factors)]
         first_rows = starts_of(np.array([len(table) for table in tables]))[1:-1] - 1
         writer.step(
-            Kind.TABLE,
-            self.choice.record(writer, len(self.prior)),
+            StepKind.TABLE,
+            self.top_k.record(writer, len(self.prior)),
             coder.record(writer, len(counts), self.fill),
             writer.array(first_rows, "<u4"),
             writer.array(starts_of(np.array([len(each) for each in terms], np.int64)), "<u4"),

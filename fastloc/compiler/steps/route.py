@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from fastloc.compiler.layout import Kind
+from fastloc.compiler.records import StepKind
 from fastloc.compiler.writer import Span, Step, Writer
 
 Key = Literal["label", "sector", "strongest"]
@@ -36,6 +36,6 @@ class Route:
 
         table = [skips.get(key, otherwise) for key in range(max(skips, default=-1) + 1)]
         by = get_args(Key).index(self.by)
-        writer.step(Kind.ROUTE, writer.array(table, "<u4"), by, otherwise, replacing=fork)
+        writer.step(StepKind.ROUTE, writer.array(table, "<u4"), by, otherwise, replacing=fork)
         for at in exits:
-            writer.step(Kind.ROUTE, Span(), 0, len(writer.steps) - at - 1, replacing=at)
+            writer.step(StepKind.ROUTE, Span(), 0, len(writer.steps) - at - 1, replacing=at)

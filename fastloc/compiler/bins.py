@@ -16,7 +16,7 @@ _COLUMN = np.dtype(
 )
 
 
-class Cuts(NamedTuple):
+class Thresholds(NamedTuple):
     """Distinct cuts, sorted by these three fields in turn."""
 
     feature: Indices
@@ -24,14 +24,14 @@ class Cuts(NamedTuple):
     value: Doubles
 
 
-class Coder(NamedTuple):
+class BinMapper(NamedTuple):
     columns: Array
     searched_cuts: Doubles
     column_of_cut: Indices
     code_of_cut: Indices  # a value is at most the cut when its code is at most this
 
     @classmethod
-    def of(cls, cuts: Cuts, grids: bool = True) -> Self:
+    def of(cls, cuts: Thresholds, grids: bool = True) -> Self:
         """With `grids` false, a code counts only the given cuts, and so can serve as a bin."""
         group = np.cumsum(np.diff(2 * cuts.feature + cuts.nan_goes_right, prepend=-1) > 0) - 1
         group_starts = starts_of(np.bincount(group))

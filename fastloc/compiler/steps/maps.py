@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple, Self, get_args
 import numpy as np
 
 from fastloc.base.arrays import Array, Floats, Indices, SparseRows, spans, starts_of
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.layout import TILE, Kind
 from fastloc.compiler.ordering import similar_together
+from fastloc.compiler.records import TILE, StepKind
+from fastloc.compiler.steps.top_k import TopK
 from fastloc.compiler.writer import Member, Span, Writer, in_tiles
 
 Metric = Literal["euclidean", "manhattan", "sorensen"]
@@ -28,10 +28,10 @@ class DistanceMap:
 
     references: SparseRows
     metric: Metric
-    choice: Choice
+    top_k: TopK
 
     def write(self, writer: Writer) -> None:
-        references, choice = _arrange(writer, self.references, self.choice)[1:]
+        references, top_k = _arrange(writer, self.references, self.top_k)[1:]
         terms = references.values.astype(float) ** (2 if self.metric == "euclidean" else 1)
         bases = np.bincount(references.rows, terms, references.height)
         tiles = _Tiles.of(references, [references.values])
@@ -42,7 +42,7 @@ class DistanceMap:
             least_bases = np.minimum.reduceat(bases, np.arange(0, len(bases), TILE))
             index = _Tiles.of(stand_ins, [stand_ins.values]).inverted(writer, least_bases)
             levels = index, tiles.tile_by_tile(writer, bases)
-        writer.step(Kind.MAP, choice, levels, get_args(Metric).index(self.metric), 0, 1.0)
+        writer.step(StepKind.MAP, top_k, levels, get_args(Metric).index(self.metric), 0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -59,30 +59,30 @@ class GaussianMap:
     means: SparseRows
     sigmas: Array
     peaks: Array
-    choice: Choice
+    top_k: TopK
     bases: Array | float = 0.0
     each_reading: bool = False
     autocorrelation: float = 1.0
 
     def write(self, writer: Writer) -> None:
-        order, means, choice = _arrange(writer, self.means, self.choice)
+        order, means, top_k = _arrange(writer, self.means, self.top_k)
         cells = spans(self.means.starts[order], means.lengths)
         planes = [means.values, 0.5 / self.sigmas[cells] ** 2, self.peaks[cells]]
         bases = np.broadcast_to(self.bases, means.height)[order]
         index = _Tiles.of(means, planes).inverted(writer, bases)
         settings = _GAUSSIAN, self.each_reading, float(self.autocorrelation)
-        writer.step(Kind.MAP, choice, index, _NO_TILES, settings)
+        writer.step(StepKind.MAP, top_k, index, _NO_TILES, settings)
 
 
 def _arrange(
-    writer: Writer, references: SparseRows, choice: Choice
+    writer: Writer, references: SparseRows, top_k: TopK
 ) -> tuple[Indices, SparseRows, Member]:
     """An order that puts similar references in a tile, the references in it, and their choice."""
     count = references.height
     if count < _REORDER_FROM:
-        return np.arange(count), references, choice.record(writer, count)
+        return np.arange(count), references, top_k.record(writer, count)
     order = similar_together(references, TILE)
-    return order, references.take(order), choice.record(writer, count, order)
+    return order, references.take(order), top_k.record(writer, count, order)
 
 
 class _Tiles(NamedTuple):

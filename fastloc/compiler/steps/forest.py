@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastloc.base.arrays import Doubles, Indices, starts_of
-from fastloc.compiler.layout import NONE, Kind
 from fastloc.compiler.nodes import pack_trees
+from fastloc.compiler.records import NONE, StepKind
 from fastloc.compiler.writer import Member, Span, Writer
 from fastloc.survey.places import Places, group_rows
 from fastloc.trees.nodes import Ensemble
 
-_COMBINE = ("vote", "share", "mean", "median")
+_COMBINE = ("vote", "probability", "mean", "median")
 _MANY_TREES = 32
 
 
@@ -39,7 +39,7 @@ class Forest:
         number_of_answer, outputs, answer_arrays = self._answers(writer)
         packed = pack_trees(ensemble, number_of_answer)
         writer.step(
-            Kind.FOREST,
+            StepKind.FOREST,
             packed.coder.record(writer, ensemble.n_features, self.fill),
             writer.array(packed.nodes, packed.nodes.dtype),
             writer.array(packed.roots, "<u4"),
@@ -69,10 +69,10 @@ class Forest:
         if self.ensemble.combine == "vote":
             assert classes is not None
             return np.arange(len(classes)), len(classes), nothing
-        if self.ensemble.combine != "share" and self.places is not None:
+        if self.ensemble.combine != "probability" and self.places is not None:
             return np.arange(self.places.size), 0, nothing
         assert values is not None
-        if self.ensemble.combine == "share":
+        if self.ensemble.combine == "probability":
             return np.arange(len(values)), values.shape[1], _write_shares(writer, values)
         # Equal rows become one answer, and the runtime's median counts on their order.
         numbers = group_rows(*values.T, size=len(values))

@@ -11,7 +11,7 @@ Weighting = Literal["uniform", "inverse", "inverse-root", "softmax", "relative"]
 
 
 @dataclass(frozen=True)
-class Choice:
+class TopK:
     """Propose the `best` answers of least cost, which together weigh `weight`.
 
     `places` has a row for each answer. Without it, the best answer only becomes the label that a
@@ -20,7 +20,7 @@ class Choice:
     """
 
     places: Places | None
-    best: int = 1
+    k: int = 1
     weighting: Weighting = "uniform"
     sharpness: float = 1.0
     weight: float = 1.0
@@ -31,7 +31,7 @@ class Choice:
             writer.places(self.places),
             Span() if order is None else writer.array(order, "<u4"),
             count,
-            min(self.best, count),
+            min(self.k, count),
             get_args(Weighting).index(self.weighting),
             float(self.sharpness),
             float(self.weight),

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 from typing import Protocol
 
 from fastloc.base.arrays import Array
-from fastloc.compiler.layout import Kind
+from fastloc.compiler.records import StepKind
 from fastloc.compiler.writer import Member, Span, Writer
 
 SECTORS = 8
@@ -14,7 +14,7 @@ _LEVELS, _CENTROID, _SECTOR, _SECTOR_FLAG, _LABEL, _LABEL_FLAG = range(6)
 _NO_CURVE = (0.0, 0.0, 1.0, 1.0, 0.0, 0.0), Span()
 
 
-class Rule(Protocol):
+class FeatureRule(Protocol):
     def width(self, aps: int) -> int:
         """How many features it can give."""
 
@@ -23,7 +23,7 @@ class Rule(Protocol):
 
 
 @dataclass(frozen=True)
-class Levels:
+class LevelFeatures:
     """For each AP heard, `(max(level - follow * strength - origin, least) * scale) ** power`.
 
     A window's strength lies halfway between its mean level and its strongest. Following it takes
@@ -32,11 +32,11 @@ class Levels:
     """
 
     origin: float = 0.0
-    least: float = float("-inf")
+    minimum: float = float("-inf")
     scale: float = 1.0
     power: float = 1.0
-    follow: float = 0.0
-    evenness: float = 0.0
+    offset_compensation: float = 0.0
+    normalisation_exponent: float = 0.0
 
     def width(self, aps: int) -> int:
         return aps
@@ -50,11 +50,11 @@ class Levels:
 
 
 @dataclass(frozen=True)
-class Centroid:
+class CentroidFeatures:
     """The mean of the heard APs' `points`, each weighted by the 8th power of its `levels`."""
 
     points: Array  # (APs, CENTROID_AXES)
-    levels: Levels
+    levels: LevelFeatures
 
     def width(self, aps: int) -> int:
         return CENTROID_AXES
@@ -64,7 +64,7 @@ class Centroid:
 
 
 @dataclass(frozen=True)
-class Heading:
+class HeadingFeatures:
     """The heading's sector, 0 to 7, or a flag for each sector. Absent without a heading."""
 
     one_hot: bool = False
@@ -77,7 +77,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Label:
+class LabelFeatures:
     """The number of the last engine's answer or, given how many there are, a flag for each."""
 
     one_hot: int = 0
@@ -94,7 +94,7 @@ class Features:
     """The features of each rule in turn, for a model with this many APs."""
 
     aps: int
-    rules: Sequence[Rule]
+    rules: Sequence[FeatureRule]
 
     @property
     def width(self) -> int:
@@ -105,4 +105,4 @@ class Features:
 
     def write(self, writer: Writer) -> None:
         records = [rule.record(writer, self.first_of(at)) for at, rule in enumerate(self.rules)]
-        writer.step(Kind.FEATURES, writer.records(records))
+        writer.step(StepKind.FEATURES, writer.records(records))

@@ -7,7 +7,7 @@ from fastloc.survey.places import Places
 
 
 @dataclass(frozen=True)
-class Outline:
+class PlaceList:
     """It comes after the other steps, and adds nothing for the runtime to do."""
 
     places: Places

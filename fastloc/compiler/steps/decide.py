@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from fastloc.compiler.layout import Kind
+from fastloc.compiler.records import StepKind
 from fastloc.compiler.writer import Writer
 
 DecisionRule = Literal["centre", "closest-pair", "median", "plurality"]
@@ -20,7 +20,7 @@ class Decide:
     """
 
     rule: DecisionRule = "centre"
-    one_storey: bool = False  # leave other storeys' candidates out of the position
+    same_floor: bool = False  # leave other storeys' candidates out of the position
 
     def write(self, writer: Writer) -> None:
-        writer.step(Kind.DECIDE, get_args(DecisionRule).index(self.rule), self.one_storey)
+        writer.step(StepKind.DECIDE, get_args(DecisionRule).index(self.rule), self.same_floor)

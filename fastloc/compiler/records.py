@@ -12,6 +12,8 @@ NO_FLOOR = -32768
 NO_BUILDING = 0xFFFF
 TILE = 16
 
+PLACE = np.dtype([("position", "<f4", 3), ("zone", "<u4"), ("floor", "<i2"), ("building", "<u2")])
+
 # The header's arrays, each as an offset and a count.
 ARRAYS: dict[str, np.dtype[Any]] = {
     "ap_keys": np.dtype("<u8"),
@@ -19,9 +21,7 @@ ARRAYS: dict[str, np.dtype[Any]] = {
     "labels": np.dtype([("start", "<u4"), ("is_number", "<u4")]),
     "text": np.dtype("u1"),
     "steps": np.dtype([("kind", "<u4"), ("offset", "<u4")]),
-    "places": np.dtype(
-        [("position", "<f4", 3), ("zone", "<u4"), ("floor", "<i2"), ("building", "<u2")]
-    ),
+    "places": PLACE,
     "ap_names": np.dtype("u1"),
     "ap_profile": np.dtype([("share", "<f2"), ("level", "<f2")]),
     "note": np.dtype("u1"),
@@ -44,7 +44,7 @@ HEADER = np.dtype(
 CHECKSUM_START = 16
 
 
-class Kind(IntEnum):
+class StepKind(IntEnum):
     FEATURES = 1
     FOREST = auto()
     MAP = auto()
@@ -55,7 +55,7 @@ class Kind(IntEnum):
     TRUST = auto()
 
 
-class Field(IntFlag):
+class FixField(IntFlag):
     """What a model's fixes can have."""
 
     X = auto()

@@ -7,15 +7,15 @@ from typing import Literal, get_args
 import numpy as np
 
 from fastloc.base.arrays import Array
-from fastloc.compiler.choice import Choice
-from fastloc.compiler.layout import Kind
+from fastloc.compiler.records import StepKind
+from fastloc.compiler.steps.top_k import TopK
 from fastloc.compiler.writer import Member, Span, Writer, in_tiles
 
 Activation = Literal["linear", "relu", "sigmoid"]
 
 
 @dataclass(frozen=True)
-class Layer:
+class DenseLayer:
     """`activation(inputs @ weights + biases)`, with 0 for an absent input.
 
     With `int8`, each output's weights are rounded to 255 even steps, a quarter of the size.
@@ -41,14 +41,14 @@ class Layer:
 class ClassifierNet:
     """The last layer is linear and gives each class a score, whose negative is its cost."""
 
-    layers: Sequence[Layer]
-    choice: Choice
+    layers: Sequence[DenseLayer]
+    top_k: TopK
 
     def write(self, writer: Writer) -> None:
         *hidden, last = self.layers
         layers = [*hidden, replace(last, weights=-last.weights, biases=-last.biases)]
         records = writer.records([layer.record(writer) for layer in layers])
-        writer.step(Kind.NET, self.choice.record(writer, len(last.biases)), records, Span())
+        writer.step(StepKind.NET, self.top_k.record(writer, len(last.biases)), records, Span())
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class CoordinateNet:
     """After at least one hidden layer, the last is linear and gives a position in the survey's
     own units, so its weights and biases should be float64."""
 
-    layers: Sequence[Layer]
+    layers: Sequence[DenseLayer]
     weight: float = 1.0
 
     def write(self, writer: Writer) -> None:
@@ -66,8 +66,8 @@ class CoordinateNet:
         weights[:axes] = (last.weights * writer.frame.metres_per_unit).T
         biases[:axes] = writer.frame.to_metres(last.biases)
         writer.step(
-            Kind.NET,
-            Choice(None, weight=self.weight).record(writer, 1),
+            StepKind.NET,
+            TopK(None, weight=self.weight).record(writer, 1),
             writer.records([layer.record(writer) for layer in hidden]),
             writer.array(np.append(in_tiles(weights), biases), "<f4"),
         )

@@ -1,0 +1,52 @@
+"""The steps that a method returns. Each writes the record that one step of the runtime reads.
+
+A model runs its steps in order. `Features` builds an input. An engine (a forest, a map, a table or
+a net) scores that input and proposes weighted candidates. `Decide` combines them into the fix.
+"""
+
+from fastloc.compiler.steps.calibration import Calibration, LogLinear, Term
+from fastloc.compiler.steps.decide import Decide
+from fastloc.compiler.steps.features import (
+    CENTROID_AXES,
+    SECTORS,
+    CentroidFeatures,
+    FeatureRule,
+    Features,
+    HeadingFeatures,
+    LabelFeatures,
+    LevelFeatures,
+)
+from fastloc.compiler.steps.forest import Forest
+from fastloc.compiler.steps.maps import DistanceMap, GaussianMap, Metric
+from fastloc.compiler.steps.net import ClassifierNet, CoordinateNet, DenseLayer
+from fastloc.compiler.steps.place_list import PlaceList
+from fastloc.compiler.steps.route import Route
+from fastloc.compiler.steps.table import ProbabilityTables
+from fastloc.compiler.steps.top_k import TopK, Weighting
+
+__all__ = [
+    "CENTROID_AXES",
+    "SECTORS",
+    "Calibration",
+    "CentroidFeatures",
+    "ClassifierNet",
+    "CoordinateNet",
+    "Decide",
+    "DenseLayer",
+    "DistanceMap",
+    "FeatureRule",
+    "Features",
+    "Forest",
+    "GaussianMap",
+    "HeadingFeatures",
+    "LabelFeatures",
+    "LevelFeatures",
+    "LogLinear",
+    "Metric",
+    "PlaceList",
+    "ProbabilityTables",
+    "Route",
+    "Term",
+    "TopK",
+    "Weighting",
+]
