@@ -31,7 +31,7 @@ _HOMES = {
     "UnsuitableError": "base.errors",
     "compare": "study.comparison",
     "compile": "compiler.compiled_forest",
-    "evaluate": "study.evaluation",
+    "evaluate": "study.accuracy.evaluation",
     "export_c": "export",
     "get_include": "export.runtime",
     "load": "model",

@@ -15,7 +15,7 @@ watcher: ContextVar[Callable[[str, int, int], None]] = ContextVar(
 )
 
 
-def track(items: Collection[Item], task: str) -> Iterator[Item]:
+def with_progress(items: Collection[Item], task: str) -> Iterator[Item]:
     """Yield the items, and report each to the current watcher."""
     report = watcher.get()
     try:

@@ -13,7 +13,7 @@ import click
 import fastloc
 from fastloc.base.errors import FastlocError
 from fastloc.cli.streams import OutputClosedError, guarded_streams
-from fastloc.cli.terminal import reporting, say
+from fastloc.cli.terminal import print_note, reporting
 
 COMMANDS = (
     "demo",
@@ -68,7 +68,7 @@ def _exit_status() -> Iterator[None]:
         sys.exit(INTERRUPTED)
     except OutputClosedError as error:
         if error.args:
-            say(f"fastloc: {error}")
+            print_note(f"fastloc: {error}")
         sys.exit(OUTPUT_CLOSED)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "fastloc"
@@ -103,5 +103,5 @@ def _interruptible() -> Iterator[None]:
 
 
 def _refuse(reason: object) -> None:
-    say(f"fastloc: {reason}")
+    print_note(f"fastloc: {reason}")
     sys.exit(BAD_INPUT)

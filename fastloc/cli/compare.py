@@ -8,7 +8,7 @@ from fastloc.base.errors import InputError
 from fastloc.base.files import make_folder, write_atomically
 from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
-from fastloc.cli.terminal import show
+from fastloc.cli.terminal import print_result
 
 if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
@@ -81,7 +81,7 @@ def compare(
         if figures:
             study.save_figures(figures, figure_format)
     finally:  # neither a full disk nor a closed pipe loses the other copy of the results
-        show(study.to_json().rstrip() if as_json else study)
+        print_result(study.to_json().rstrip() if as_json else study)
 
 
 def _site_names(sites: list[list[Path]]) -> list[str]:

@@ -7,7 +7,7 @@ from fastloc.base.errors import InputError
 from fastloc.base.text import printable
 from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
-from fastloc.cli.terminal import show
+from fastloc.cli.terminal import print_result
 
 if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
@@ -53,7 +53,7 @@ def convert(
     survey = drop_places(options.read_survey(files, reading), drop)
     survey = exclude_aps(rename_places(survey, names), exclude_ap)
     write(survey, output, unheard=fill)
-    show(f"Wrote {len(survey):,} scans of {len(survey.aps):,} APs to {printable(output)}.")
+    print_result(f"Wrote {len(survey):,} scans of {len(survey.aps):,} APs to {printable(output)}.")
 
 
 def _parse_rename(pair: str) -> tuple[str, str]:

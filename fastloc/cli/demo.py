@@ -6,7 +6,7 @@ import click
 import fastloc
 from fastloc.base.text import byte_size, columns, duration, printable
 from fastloc.cli import options
-from fastloc.cli.terminal import show
+from fastloc.cli.terminal import print_result
 
 
 @click.command()
@@ -17,15 +17,17 @@ def demo(method: str, output: Path | None, seed: int) -> None:
     """Train and locate in a simulated building; it needs no files."""
     import numpy as np
 
-    from fastloc.study.cost import latencies, varied_requests
+    from fastloc.study.cost.timing import latencies, varied_requests
 
     options.check_model_output(output)
     survey, test = fastloc.simulate(216, 12, rooms=24, floors=2, per_point=24, seed=seed)
-    show(f"A simulated building: 2 floors, 24 rooms, {len(survey.aps)} APs. No radio is used.")
+    print_result(
+        f"A simulated building: 2 floors, 24 rooms, {len(survey.aps)} APs. No radio is used."
+    )
 
     start = perf_counter()
     model = fastloc.train(survey, method, seed=seed)
-    show(
+    print_result(
         f"Trained {model.method} on {len(survey):,} simulated scans in "
         f"{duration(perf_counter() - start)}; the model takes {byte_size(model.size)}.\n"
     )
@@ -35,7 +37,7 @@ def demo(method: str, output: Path | None, seed: int) -> None:
         fix = model.locate(test.scan(row), heading=test.heading[row])
         truth = "{:4.1f}, {:4.1f}".format(*test.position[row])
         rows.append((test.zone[row], truth, fix.zone or "-", f"{fix.x:4.1f}, {fix.y:4.1f}"))
-    show(columns(rows) + "\n")
+    print_result(columns(rows) + "\n")
 
     report = fastloc.evaluate(model, test)
     latency = np.median(latencies(model.locate, varied_requests(test, 1) * 5))
@@ -46,7 +48,7 @@ def demo(method: str, output: Path | None, seed: int) -> None:
         ("Right floor", report.floor_hit_rate and f"{report.floor_hit_rate:.1%}"),
         ("Latency", f"{duration(float(latency))} a fix, from a Python dict"),
     ]
-    show(columns(result for result in results if result[1]))
+    print_result(columns(result for result in results if result[1]))
     if output:
         model.save(output)
-        show(f"\nWrote {printable(output)}.")
+        print_result(f"\nWrote {printable(output)}.")

@@ -8,7 +8,7 @@ from fastloc.base.errors import InputError
 from fastloc.base.text import printable
 from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
-from fastloc.cli.terminal import show, show_json
+from fastloc.cli.terminal import print_json, print_result
 
 if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
@@ -42,8 +42,8 @@ def evaluate(
     Given a survey in place of the model, it trains one first. Given only a survey, it holds out
     whole days, devices, points or stretches of time, and says which.
     """
-    from fastloc.study import machine
-    from fastloc.study.trials import Design, Method, Problem, cross_validate, data_hash
+    from fastloc.study.cost import machine
+    from fastloc.study.runs import Design, Method, Problem, cross_validate, data_hash
 
     if options.is_model_file(subject):
         if not files:
@@ -69,6 +69,6 @@ def evaluate(
     if as_json:
         origin = {"method": name, "split": split, "seed": seed, "data_hash": digest}
         machinery = {"versions": machine.versions(), "cpu": machine.cpu_name()}
-        show_json(origin | machinery | report.as_dict())
+        print_json(origin | machinery | report.as_dict())
     else:
-        show(f"{printable(name)}; {split}\n{report}")
+        print_result(f"{printable(name)}; {split}\n{report}")

@@ -5,7 +5,7 @@ import click
 import fastloc
 from fastloc.base.text import byte_size, columns, printable
 from fastloc.cli import options
-from fastloc.cli.terminal import say, show, show_json
+from fastloc.cli.terminal import print_json, print_note, print_result
 
 
 @click.command()
@@ -34,11 +34,11 @@ def export(
         model, output, name=name, max_kb=max_kb, all_engines=all_engines, force=force
     )
     for file in written.kept:
-        say(f"Kept your edits to {output / file}.")
+        print_note(f"Kept your edits to {output / file}.")
     sizes = written.sizes
     if as_json:
         totals = {"flash": sizes.flash, "ram": sizes.ram}
-        show_json({"name": written.name, "header": str(written.header)} | totals | sizes._asdict())
+        print_json({"name": written.name, "header": str(written.header)} | totals | sizes._asdict())
         return
     load = f"{TYPICAL_READINGS} readings" if isinstance(model, fastloc.Model) else "one row"
     code = f"about {byte_size(sizes.code)} of code on a Cortex-M4"
@@ -47,5 +47,7 @@ def export(
         ("RAM", sizes.ram, f"the scratch memory, and about {byte_size(sizes.stack)} of stack"),
         ("Scratch", sizes.scratch, f"for {load}; see {written.name.upper()}_SCRATCH_BYTES"),
     ]
-    show(columns([(what, byte_size(size), detail) for what, size, detail in rows], "<><"))
-    show(f"Wrote {printable(output)}. Start at {printable(written.header)}; `make check` tests it.")
+    print_result(columns([(what, byte_size(size), detail) for what, size, detail in rows], "<><"))
+    print_result(
+        f"Wrote {printable(output)}. Start at {printable(written.header)}; `make check` tests it."
+    )

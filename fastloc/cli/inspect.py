@@ -6,7 +6,7 @@ import click
 import fastloc
 from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
-from fastloc.cli.terminal import show, show_json
+from fastloc.cli.terminal import print_json, print_result
 
 if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
@@ -21,11 +21,11 @@ def inspect(
     files: tuple[Path, ...], curves: Path | None, as_json: bool, reading: "ReadOptions"
 ) -> None:
     """Describe a model, or a survey and its weak spots."""
-    from fastloc.study import descriptions
+    from fastloc.study.report import descriptions
 
     if curves is not None:
         from fastloc.study.curves import draw_curves
-        from fastloc.study.figures import save_figure
+        from fastloc.study.report.figures import save_figure
 
         options.check_outputs([curves], files)
         start = b"\x89PNG" if curves.suffix.lower() == ".png" else b"<?xml"
@@ -38,6 +38,6 @@ def inspect(
         facts = descriptions.survey_facts(options.read_survey(files, reading))
         describe = descriptions.describe_survey
     if as_json:
-        show_json(facts)
+        print_json(facts)
     else:
-        show(describe(facts))
+        print_result(describe(facts))

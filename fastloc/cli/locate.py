@@ -13,7 +13,7 @@ from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_LINE_BYTES
 from fastloc.cli import options
 from fastloc.cli.reading import with_read_options, with_scan_options
-from fastloc.cli.terminal import say
+from fastloc.cli.terminal import print_note
 
 if TYPE_CHECKING:
     from fastloc.cli.fix_writer import FixWriter
@@ -115,7 +115,7 @@ def _answer_lines(follower: _Follower, writer: "FixWriter", reading: "ReadOption
             fix = follower.fix(scan.rss, scan.heading, scan.time, scan.device)
         except InputError as error:
             bad += 1
-            say(f"standard input, line {number}: {error}")
+            print_note(f"standard input, line {number}: {error}")
             writer.write_error(f"line {number}: {error}")
         else:
             good += 1
@@ -158,6 +158,6 @@ def _answer_file(
             writer.write(fix, when, device)
     sys.stdout.flush()
     for note in chunk.notes:  # the last chunk's are of the whole file
-        say(note)
+        print_note(note)
     if scans > 1 and not matched:
         raise InputError(f"{file}: shares no AP with the model; use scans from the same site")

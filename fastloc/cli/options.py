@@ -10,7 +10,7 @@ import click
 
 import fastloc
 from fastloc.base.errors import InputError
-from fastloc.cli.terminal import say
+from fastloc.cli.terminal import print_note
 
 if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
@@ -54,7 +54,7 @@ def read_survey(files: Sequence[Path], reading: "ReadOptions") -> "Survey":
         raise InputError(f"{model}: is a model, where a survey belongs; check the order of files")
     survey: Survey = fastloc.read(files, **reading)
     for note in survey.notes:
-        say(note)
+        print_note(note)
     return survey
 
 

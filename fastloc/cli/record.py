@@ -9,7 +9,7 @@ from fastloc.base.errors import InputError
 from fastloc.base.text import printable
 from fastloc.cli import options
 from fastloc.cli.reading import with_scan_options
-from fastloc.cli.terminal import say, show
+from fastloc.cli.terminal import print_note, print_result
 
 
 @click.command()
@@ -46,10 +46,10 @@ def record(
         for rss in islice(live_scans(scanner, interface, interval, recording.last_scan), scans):
             recording.append(rss, round(time.time(), 3))
             taken += 1
-            say(f"Scan {taken} of {scans}: {len(rss)} APs.")
+            print_note(f"Scan {taken} of {scans}: {len(rss)} APs.")
     finally:
         if taken:
-            show(f"Added {taken} scans at {printable(zone or at)} to {printable(file)}.")
+            print_result(f"Added {taken} scans at {printable(zone or at)} to {printable(file)}.")
 
 
 def _parse_point(text: str | None) -> dict[str, float]:

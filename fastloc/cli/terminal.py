@@ -15,16 +15,16 @@ if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
 
-def say(note: object) -> None:
+def print_note(note: object) -> None:
     print(printable(note), file=sys.stderr, flush=True)
 
 
-def show(result: object) -> None:
+def print_result(result: object) -> None:
     print(result, flush=True)
 
 
-def show_json(result: object) -> None:
-    show(json.dumps(result, indent=2, allow_nan=False))
+def print_json(result: object) -> None:
+    print_result(json.dumps(result, indent=2, allow_nan=False))
 
 
 @contextmanager
@@ -50,7 +50,7 @@ class _Notes(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if (note := record.getMessage()) != self._last:
-            say(note)
+            print_note(note)
             self._last = note
 
 

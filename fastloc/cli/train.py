@@ -9,7 +9,7 @@ from fastloc.base.errors import InputError
 from fastloc.base.text import byte_size, duration, printable
 from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
-from fastloc.cli.terminal import show
+from fastloc.cli.terminal import print_result
 
 if TYPE_CHECKING:
     from fastloc.survey.readers import ReadOptions
@@ -35,7 +35,7 @@ def train(
     reading: "ReadOptions",
 ) -> None:
     """Train a model on one or more survey files."""
-    from fastloc.study.descriptions import describe_note
+    from fastloc.study.report.descriptions import describe_note
 
     options.check_model_output(output, files)
     settings = options.parse_settings(pairs)
@@ -48,5 +48,7 @@ def train(
     model = fastloc.train(survey, method, **{"seed": seed, "max_kb": max_kb} | settings)
     elapsed = perf_counter() - start
     model.save(output)
-    show(describe_note(model.note))
-    show(f"Trained in {duration(elapsed)}; wrote {printable(output)} ({byte_size(model.size)}).")
+    print_result(describe_note(model.note))
+    print_result(
+        f"Trained in {duration(elapsed)}; wrote {printable(output)} ({byte_size(model.size)})."
+    )

@@ -11,7 +11,7 @@ from fastloc.export import literals, runtime
 from fastloc.export.folder import write_folder
 from fastloc.export.sizes import Sizes, sizes_of
 from fastloc.export.sources import render
-from fastloc.methods import check_max_kb
+from fastloc.methods.training import check_max_kb
 from fastloc.model import Model
 
 

@@ -9,13 +9,13 @@ from sklearn.utils import check_random_state
 
 from fastloc.base.arrays import Doubles
 from fastloc.base.checks import check_count
-from fastloc.base.progress import track
-from fastloc.learn.committee import Committee, OfC45Trees, fit_member
+from fastloc.base.progress import with_progress
+from fastloc.learn.voting import C45Ensemble, VotingEnsemble, fit_member
 
 Seed = int | np.random.RandomState | None
 
 
-class MajorityBaggingClassifier(Committee):
+class MajorityBaggingClassifier(VotingEnsemble):
     """Bagging over any classifier that takes `sample_weight`.
 
     A member sees every row, with its weight multiplied by the number of times it was drawn.
@@ -31,7 +31,7 @@ class MajorityBaggingClassifier(Committee):
         examples = self._check_examples(X, y, sample_weight)
         random, rows = check_random_state(self.random_state), np.flatnonzero(examples.weights)
         members = []
-        for _ in track(rounds, "Bagging"):
+        for _ in with_progress(rounds, "Bagging"):
             draws = np.bincount(random.choice(rows, len(rows)), minlength=len(examples.weights))
             members.append(fit_member(self._learner(), examples, examples.weights * draws))
         return self._seat(members, np.ones(len(members)), examples)
@@ -42,7 +42,7 @@ class MajorityBaggingClassifier(Committee):
 
 
 @dataclass(eq=False, repr=False)
-class BaggedC45Classifier(OfC45Trees, MajorityBaggingClassifier):
+class BaggedC45Classifier(C45Ensemble, MajorityBaggingClassifier):
     """Bagging over C4.5 trees. It takes C45Settings too."""
 
     n_estimators: int = 10

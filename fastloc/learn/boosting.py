@@ -11,16 +11,16 @@ from sklearn.utils.extmath import softmax
 
 from fastloc.base.arrays import Doubles, Ints
 from fastloc.base.checks import check_count
-from fastloc.base.progress import track
+from fastloc.base.progress import with_progress
 from fastloc.learn.c45 import C45Classifier
 from fastloc.learn.c45.arithmetic import TOLERANCE
-from fastloc.learn.classifier import Examples, Refit
-from fastloc.learn.committee import Committee, OfC45Trees, ballot, fit_member
+from fastloc.learn.classifier import Refit, TrainingSet
+from fastloc.learn.voting import C45Ensemble, VotingEnsemble, ballot, fit_member
 
 StopReason = Literal["all rounds done", "no training error", "error of one half or more"]
 
 
-class AdaBoostM1Classifier(Committee):
+class AdaBoostM1Classifier(VotingEnsemble):
     """AdaBoost.M1 over any classifier that takes `sample_weight`.
 
     A member that makes no error, or errs on half the weight, ends the boosting and is dropped,
@@ -39,7 +39,7 @@ class AdaBoostM1Classifier(Committee):
         votes: list[float] = []
         reason: StopReason = "all rounds done"
         with _refitting(self._learner(), examples) as refit:
-            for _ in track(rounds, "Boosting"):
+            for _ in with_progress(rounds, "Boosting"):
                 member, answers = refit(weights)
                 wrong = answers != examples.labels
                 error = (weights * wrong).sum() / total
@@ -65,13 +65,13 @@ class AdaBoostM1Classifier(Committee):
 
 
 @dataclass(eq=False, repr=False)
-class BoostedC45Classifier(OfC45Trees, AdaBoostM1Classifier):
+class BoostedC45Classifier(C45Ensemble, AdaBoostM1Classifier):
     """AdaBoost.M1 over C4.5 trees. It takes C45Settings too."""
 
     n_estimators: int = 10
 
 
-def _refitting(learner: Any, examples: Examples) -> AbstractContextManager[Refit]:
+def _refitting(learner: Any, examples: TrainingSet) -> AbstractContextManager[Refit]:
     def refit(weights: Doubles) -> tuple[Any, Ints]:
         member = fit_member(learner, examples, weights)
         return member, ballot(member, examples.X, examples.classes)

@@ -7,7 +7,7 @@ from joblib import Parallel, delayed
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fastloc.base.arrays import Array, Bools, Doubles, Floats, Indices, SparseRows
-from fastloc.base.progress import track
+from fastloc.base.progress import with_progress
 from fastloc.trees.nodes import LEAF, Ensemble, Tree
 
 _MOST_DRAWS = 20_000  # a tree's size grows with its sample, and many trees see every row anyway
@@ -50,7 +50,7 @@ def fit_random_forest(
 
     streams = np.random.default_rng(seed).spawn(trees)
     in_threads = Parallel(n_jobs=-1, prefer="threads")
-    grown = in_threads(delayed(grow)(rng) for rng in track(streams, "Growing the forest"))
+    grown = in_threads(delayed(grow)(rng) for rng in with_progress(streams, "Growing the forest"))
     return Ensemble(tuple(grown), np.ones(trees), table.width, classes=np.arange(classes.max() + 1))
 
 

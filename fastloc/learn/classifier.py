@@ -19,7 +19,7 @@ Refit = Callable[[Doubles], tuple[Any, Ints]]
 _FLOATS = (np.float64, np.float32)
 
 
-class Examples(NamedTuple):
+class TrainingSet(NamedTuple):
     X: Array
     labels: Indices  # into classes
     classes: Array
@@ -34,7 +34,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _check_examples(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None) -> Examples:
+    def _check_examples(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None) -> TrainingSet:
         with _as_input_error():
             table, targets = validate_data(self, X, y, dtype=_FLOATS, ensure_all_finite="allow-nan")
             kind = type_of_target(targets)
@@ -44,7 +44,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
                 np.ones(len(table)) if weights is None else _check_weights(weights, len(table))
             )
         classes, labels = np.unique(targets, return_inverse=True)
-        return Examples(table, labels, classes, checked)
+        return TrainingSet(table, labels, classes, checked)
 
     def _check_rows(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "classes_")

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastloc.base.arrays import Array, Bools, Doubles, Floats, Indices, SparseRows
-from fastloc.base.progress import track
-from fastloc.learn.layers import Layer, as_matrix, layers_of, softmax
+from fastloc.base.progress import with_progress
+from fastloc.learn.network import LayerParameters, as_matrix, layers_of, softmax
 
 _BLOCK_CELLS = 1 << 17  # rows go through in blocks whose widest layer fits in the cache
 _FIRST_STEP, _SMALLEST_STEP, _LARGEST_STEP = 0.02, 1e-6, 1.0
@@ -21,7 +21,7 @@ _PATIENCE = 30  # epochs
 class Perceptron:
     """Sigmoid layers, then a linear one that gives values or class scores. Absent inputs are 0."""
 
-    layers: list[Layer]
+    layers: list[LayerParameters]
     epochs: int
 
     def outputs(self, table: SparseRows) -> Floats:
@@ -70,7 +70,7 @@ def fit_perceptron(
         trial = _descend(start, widths, mean, blocks(~held_out), decay)
         epochs = _best_epoch(islice(trial, epochs), blocks(held_out))
     final = _descend(start, widths, mean, blocks(np.ones(table.height, bool)), decay)
-    for _ in track(range(epochs), "Training the perceptron"):
+    for _ in with_progress(range(epochs), "Training the perceptron"):
         layers = next(final)
 
     layers[0].weights[:] *= scale
@@ -92,7 +92,7 @@ def _first_guess(table: SparseRows, widths: Sequence[int], seed: int) -> Floats:
 
 def _descend(
     start: Floats, widths: Sequence[int], mean: Floats, blocks: list[_Block], decay: float
-) -> Iterator[list[Layer]]:
+) -> Iterator[list[LayerParameters]]:
     """The layers after each epoch of Rprop: a weight's step grows until its gradient turns."""
     parameters, steps, last_signs = start.copy(), np.full_like(start, _FIRST_STEP), 0 * start
     layers = layers_of(parameters, widths)
@@ -106,7 +106,7 @@ def _descend(
         yield _uncentred(layers, mean)
 
 
-def _best_epoch(descent: Iterator[list[Layer]], held_out: list[_Block]) -> int:
+def _best_epoch(descent: Iterator[list[LayerParameters]], held_out: list[_Block]) -> int:
     best, least = 1, np.inf
     for epoch, layers in enumerate(descent, 1):
         loss = _loss(layers, held_out)
@@ -137,13 +137,13 @@ def _blocks(table: SparseRows, targets: Array, chosen: Bools, widest: int) -> li
     return [_Block(m, m.T, targets[part]) for m, part in zip(matrices, parts, strict=True)]
 
 
-def _uncentred(layers: list[Layer], mean: Floats) -> list[Layer]:
+def _uncentred(layers: list[LayerParameters], mean: Floats) -> list[LayerParameters]:
     """Rprop needs centred inputs. Moving their mean into the bias keeps the table sparse."""
     weights, bias = layers[0]
-    return [Layer(weights, bias - mean @ weights), *layers[1:]]
+    return [LayerParameters(weights, bias - mean @ weights), *layers[1:]]
 
 
-def _forward(layers: list[Layer], inputs: Any) -> list[Floats]:
+def _forward(layers: list[LayerParameters], inputs: Any) -> list[Floats]:
     """The output of every layer."""
     outputs = []
     for weights, bias in layers:
@@ -158,7 +158,7 @@ def _forward(layers: list[Layer], inputs: Any) -> list[Floats]:
     return outputs
 
 
-def _loss(layers: list[Layer], blocks: list[_Block]) -> float:
+def _loss(layers: list[LayerParameters], blocks: list[_Block]) -> float:
     """The total distance from the values, or the total cross-entropy of the classes."""
     total = 0.0
     for inputs, _, targets in blocks:
@@ -170,9 +170,11 @@ def _loss(layers: list[Layer], blocks: list[_Block]) -> float:
     return total
 
 
-def _gradient(layers: list[Layer], mean: Floats, blocks: list[_Block], decay: float) -> Floats:
+def _gradient(
+    layers: list[LayerParameters], mean: Floats, blocks: list[_Block], decay: float
+) -> Floats:
     """Of half the squared error, or of the cross-entropy, plus the weight decay."""
-    slopes = [Layer(decay * weights, np.zeros_like(bias)) for weights, bias in layers]
+    slopes = [LayerParameters(decay * weights, np.zeros_like(bias)) for weights, bias in layers]
     uncentred = _uncentred(layers, mean)
     for inputs, transposed, targets in blocks:
         *hidden, error = _forward(uncentred, inputs)

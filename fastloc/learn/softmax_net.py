@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from fastloc.base.arrays import Floats, Indices, SparseRows
-from fastloc.base.progress import track
-from fastloc.learn.layers import Layer, as_matrix, layers_of, softmax
+from fastloc.base.progress import with_progress
+from fastloc.learn.network import LayerParameters, as_matrix, layers_of, softmax
 
 INPUT_LENGTH = 4.0
 
@@ -33,7 +33,7 @@ def fit_softmax_net(
     hidden: Sequence[int],
     epochs: int,
     random: np.random.Generator,
-) -> list[Layer]:
+) -> list[LayerParameters]:
     """ReLU layers, then a linear one of class scores. Absent inputs are 0.
 
     Each row of `shares` adds up to 1. Rows should come shuffled, and be about INPUT_LENGTH long.
@@ -50,7 +50,7 @@ def fit_softmax_net(
     turns = np.concatenate([random.permutation(len(batches)) for _ in range(epochs)])
     optimiser = _AdamW(weights, len(turns))
     with threadpool_limits(1):  # faster at this size, and the same sums on any number of cores
-        for turn in track(turns, "Training the net"):
+        for turn in with_progress(turns, "Training the net"):
             _backpropagate(layers, batches[turn], layer_slopes)
             optimiser.step(slopes)
     return layers
@@ -63,7 +63,9 @@ def _batch(table: SparseRows, shares: csr_array, start: int) -> _Batch:
     return _Batch(inputs, inputs.T, cells, targets.data)
 
 
-def _backpropagate(layers: list[Layer], batch: _Batch, slopes: list[Layer]) -> None:
+def _backpropagate(
+    layers: list[LayerParameters], batch: _Batch, slopes: list[LayerParameters]
+) -> None:
     """Write the gradient of the batch's total cross-entropy."""
     outputs = [batch.inputs]
     for layer in layers:

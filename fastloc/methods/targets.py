@@ -27,7 +27,7 @@ def points_of(survey: Survey) -> Survey:
     return survey[survey.has_position].replace(zone=None, floor=None, building=None)
 
 
-def aimed_at(survey: Survey, target: str) -> Survey:
+def for_target(survey: Survey, target: str) -> Survey:
     """The survey to learn from. For the target "zone", that is the scans with one, and no more."""
     if target != "zone":
         return survey
@@ -36,7 +36,7 @@ def aimed_at(survey: Survey, target: str) -> Survey:
     return zones_of(survey[survey.has_zone])
 
 
-def surveyed_by_points(zones: Survey, survey: Survey) -> Bools:
+def zones_with_coordinates(zones: Survey, survey: Survey) -> Bools:
     """For each of `zones.places`, whether any of its scans has coordinates in `survey`."""
     return np.bincount(zones.place_index, survey.has_position) > 0
 
@@ -64,12 +64,12 @@ def labels_then_coordinates(survey: Survey, classify: Learner, locate: Learner) 
         return Fitted([*coordinates.steps, outline], coordinates.facts)
     labels = classify(zones)
     steps = coordinates.steps[1:]
-    if coarse := np.flatnonzero(~surveyed_by_points(zones, survey)).tolist():
+    if coarse := np.flatnonzero(~zones_with_coordinates(zones, survey)).tolist():
         steps = [Route("label", dict.fromkeys(coarse, ()), steps)]
     return Fitted([*labels.steps, *steps, outline], {**coordinates.facts, "labels": labels.facts})
 
 
-def scans_to_spare(survey: Survey, seed: int, *, whole_points: bool) -> Bools:
+def validation_mask(survey: Survey, seed: int, *, whole_points: bool) -> Bools:
     """Scans that can judge when to stop or prune, or none if the survey is too small.
 
     A regressor is best judged at points that it never saw; a classifier must see every place.

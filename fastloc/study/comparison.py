@@ -9,11 +9,11 @@ from typing import Any
 from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike
 from fastloc.base.progress import log
-from fastloc.study.cost import measure_costs
-from fastloc.study.energy import DEFAULT_WATTS, POWERCAP, EnergyMeter
-from fastloc.study.results import Study
+from fastloc.study.cost.energy import DEFAULT_WATTS, POWERCAP, EnergyMeter
+from fastloc.study.cost.timing import measure_costs
+from fastloc.study.report.results import Study
+from fastloc.study.runs import Design, Method, Problem, Row, Run, train_and_score
 from fastloc.study.sweep import Checkpoints, workers
-from fastloc.study.trials import Design, Method, Problem, Row, Trial, run_trial
 from fastloc.survey.survey import Survey
 
 DEFAULT_METHODS = ("auto", "forest", "boosted-c45", "knn", "radar", "horus", "rice", "compass")
@@ -63,23 +63,23 @@ def compare(
         for m, method in enumerate(entrants)
     }
     saved = None if resume is None else Checkpoints(resume)
-    trials = {key: old for key in recipes if saved and (old := saved.load(recipes[key]))}
-    if trials:
-        log.info("Resuming: %d of %d runs were already done.", len(trials), len(recipes))
+    runs = {key: old for key in recipes if saved and (old := saved.load(recipes[key]))}
+    if runs:
+        log.info("Resuming: %d of %d runs were already done.", len(runs), len(recipes))
 
-    def keep(key: tuple[int, int], trial: Trial) -> None:
-        trials[key] = trial
+    def keep(key: tuple[int, int], run: Run) -> None:
+        runs[key] = run
         if saved:
-            saved.save(recipes[key], trial)
+            saved.save(recipes[key], run)
 
     with workers(jobs, scheduler) as pool:
         training = {
-            (p, m): partial(run_trial, problems[p], entrants[m])
+            (p, m): partial(train_and_score, problems[p], entrants[m])
             for p, m in recipes
-            if (p, m) not in trials
+            if (p, m) not in runs
         }
-        for key, trial in pool.run(training, "Training methods"):
-            keep(key, trial)
+        for key, run in pool.run(training, "Training methods"):
+            keep(key, run)
 
         # A problem's models go to one worker, where they take turns. RAPL counts a whole
         # processor, so it can tell nothing apart while other workers are busy.
@@ -87,12 +87,12 @@ def compare(
         timing = {
             p: partial(_time, problem.timed_scans, untimed, window, seconds, meter)
             for p, problem in enumerate(problems)
-            if (untimed := {m: t for m in range(len(entrants)) if (t := trials[p, m]).model})
+            if (untimed := {m: t for m in range(len(entrants)) if (t := runs[p, m]).model})
         }
         for p, rows in pool.run(timing, "Timing sites"):
             for m, row in rows.items():
-                keep((p, m), Trial(row, None))
-    return Study([trials[key].row for key in recipes], design)
+                keep((p, m), Run(row, None))
+    return Study([runs[key].row for key in recipes], design)
 
 
 def _problems(
@@ -127,11 +127,11 @@ def _methods(given: Iterable[Any] | Mapping[str, Any]) -> list[Method]:
 
 
 def _time(
-    test: Survey, trials: dict[int, Trial], window: int, seconds: float, meter: partial[EnergyMeter]
+    test: Survey, runs: dict[int, Run], window: int, seconds: float, meter: partial[EnergyMeter]
 ) -> dict[int, Row]:
-    models = [trial.model for trial in trials.values() if trial.model]
+    models = [run.model for run in runs.values() if run.model]
     costs = measure_costs(models, test, window, seconds, meter())
     return {
         key: row.failed(cost) if isinstance(cost, Exception) else replace(row, cost=cost)
-        for (key, (row, _)), cost in zip(trials.items(), costs, strict=True)
+        for (key, (row, _)), cost in zip(runs.items(), costs, strict=True)
     }

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from fastloc.base.errors import InputError
 from fastloc.model import Model
-from fastloc.study.figures import STYLE
+from fastloc.study.report.figures import STYLE
 
 _COUNTS = {"aps": "APs kept, without clusters", "clusters": "clusters"}
 

@@ -14,11 +14,11 @@ import joblib
 import fastloc
 from fastloc.base.errors import FastlocError, InputError
 from fastloc.base.files import PathLike, make_folder, write_atomically
-from fastloc.base.progress import track
+from fastloc.base.progress import with_progress
 from fastloc.base.signals import cleanup_before_termination, exit_with_parent
 from fastloc.model import Model, load
-from fastloc.study.machine import core_to_itself
-from fastloc.study.trials import Row, Trial
+from fastloc.study.cost.machine import core_to_itself
+from fastloc.study.runs import Row, Run
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
@@ -34,10 +34,12 @@ class Workers(NamedTuple):
     ) -> Iterator[tuple[Key, Result]]:
         """Each job's key and result, as they finish."""
         if self.parallel is None:
-            yield from ((key, jobs[key]()) for key in track(jobs, task))
+            yield from ((key, jobs[key]()) for key in with_progress(jobs, task))
         elif jobs:
             results = self.parallel(joblib.delayed(_run_alone)(*pair) for pair in jobs.items())
-            yield from (result for _, result in zip(track(jobs, task), results, strict=True))
+            yield from (
+                result for _, result in zip(with_progress(jobs, task), results, strict=True)
+            )
 
 
 def _run_alone(key: Key, job: Callable[[], Result]) -> tuple[Key, Result]:
@@ -83,28 +85,28 @@ def _connect(scheduler: str) -> Any:
 
 
 class Checkpoints:
-    """Finished trials in a folder: a JSON file each, with its model until that has been timed."""
+    """Finished runs in a folder: a JSON file each, with its model until that has been timed."""
 
     def __init__(self, folder: PathLike) -> None:
         self._folder = make_folder(folder)
 
-    def load(self, recipe: str) -> Trial | None:
-        """The trial saved for this recipe. None if it is absent or damaged, and must be redone."""
+    def load(self, recipe: str) -> Run | None:
+        """The run saved for this recipe. None if it is absent or damaged, and must be redone."""
         row_file, model_file = self._files(recipe)
         try:
             row = Row.from_dict(json.loads(row_file.read_bytes()))
-            return Trial(row, None if row.cost else load(model_file))
+            return Run(row, None if row.cost else load(model_file))
         except (OSError, ValueError, TypeError, KeyError):
             return None
 
-    def save(self, recipe: str, trial: Trial) -> None:
-        if trial.row.failure:  # it may have been bad luck, so the next run tries again
+    def save(self, recipe: str, run: Run) -> None:
+        if run.row.failure:  # it may have been bad luck, so the next run tries again
             return
         row_file, model_file = self._files(recipe)
-        if isinstance(trial.model, Model):
-            trial.model.save(model_file)
-        write_atomically(row_file, json.dumps(trial.row.as_dict()))
-        if trial.row.cost:
+        if isinstance(run.model, Model):
+            run.model.save(model_file)
+        write_atomically(row_file, json.dumps(run.row.as_dict()))
+        if run.row.cost:
             model_file.unlink(missing_ok=True)
 
     def _files(self, recipe: str) -> tuple[Path, Path]:

@@ -10,7 +10,7 @@ from fastloc.base.arrays import Doubles, Floats, Indices, Ints, SparseRows, star
 from fastloc.base.checks import check_seed
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_APS, MAX_SCANS
-from fastloc.base.progress import track
+from fastloc.base.progress import with_progress
 from fastloc.survey.survey import Survey
 
 ROOM_METRES = 6.0
@@ -131,7 +131,7 @@ class _Building(NamedTuple):
         nearby = self._aps_in_reach(spots)
         step = max(_SCANS_AT_ONCE // repeats, 1)
         parts = []
-        for first in track(range(0, len(spots), step), "Simulating"):
+        for first in with_progress(range(0, len(spots), step), "Simulating"):
             some = slice(first, first + step)
             levels = self._levels(spots[some], nearby[some], facing[some], random)
             heard = (levels >= SENSITIVITY_DBM) & (random.random(levels.shape) >= MISSED_SHARE)

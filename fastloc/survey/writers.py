@@ -16,7 +16,7 @@ from fastloc.base import forks
 from fastloc.base.arrays import spans, starts_of
 from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike, atomic_writer
-from fastloc.base.progress import track
+from fastloc.base.progress import with_progress
 from fastloc.survey import native
 from fastloc.survey.formulas import guard
 from fastloc.survey.readers.tables.names import AP_PREFIX, ap_in, names_an_ap
@@ -76,7 +76,7 @@ def _labels(survey: Survey) -> pl.DataFrame:
 
 def _blocks(survey: Survey, width: int) -> Iterator[tuple[int, int]]:
     step = max(_CELLS_PER_BLOCK // max(width, 1), 1)
-    for start in track(range(0, len(survey), step), "Writing"):
+    for start in with_progress(range(0, len(survey), step), "Writing"):
         yield start, min(start + step, len(survey))
 
 

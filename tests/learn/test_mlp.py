@@ -4,8 +4,8 @@ from scipy.special import expit, log_softmax
 
 from fastloc.base.arrays import SparseRows
 from fastloc.learn import mlp
-from fastloc.learn.layers import layers_of
 from fastloc.learn.mlp import fit_perceptron
+from fastloc.learn.network import layers_of
 
 RNG = np.random.default_rng(0)
 POINTS = RNG.uniform(-1, 1, (600, 2))

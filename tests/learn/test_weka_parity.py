@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from benchmarks import weka
+from benchmarks.peers import weka
 from fastloc.learn.boosting import BoostedC45Classifier
 from fastloc.learn.c45 import C45Classifier
 from tests.export.tools import missing, require

@@ -12,7 +12,7 @@ from fastloc.learn.boosting import AdaBoostM1Classifier
 from fastloc.learn.c45 import C45Classifier
 from fastloc.learn.cart import fit_random_forest, fit_regression_tree
 from fastloc.learn.mlp import fit_perceptron
-from fastloc.methods.targets import scans_to_spare
+from fastloc.methods.targets import validation_mask
 from fastloc.trees import kernel
 
 SURVEY, TEST = fastloc.simulate(120, 16, rooms=30, per_point=8, headings=0, test_points=150)
@@ -64,7 +64,7 @@ def test_a_forest_of_points():
 
 @pytest.mark.parametrize("pruned", [False, True])
 def test_regression_trees(pruned):
-    spared = scans_to_spare(POINTS, 0, whole_points=True) if pruned else None
+    spared = validation_mask(POINTS, 0, whole_points=True) if pruned else None
     tree = fit_regression_tree(POINTS.readings, METRES, spared).ensemble
     model = fastloc.train(POINTS, "regression-tree", pruned=pruned)
     assert_same_positions(model, kernel.predict(tree, TEST.rss))
@@ -73,7 +73,7 @@ def test_regression_trees(pruned):
 @pytest.mark.parametrize("hidden", [[20], [40, 9]])
 def test_perceptrons(hidden):
     def original(survey, targets):
-        spared = scans_to_spare(survey, 0, whole_points=survey is POINTS)
+        spared = validation_mask(survey, 0, whole_points=survey is POINTS)
         return fit_perceptron(net_inputs(survey), targets, spared, hidden=hidden, epochs=300)
 
     points, zones = (fastloc.train(survey, "mlp", hidden=hidden) for survey in (POINTS, ZONES))

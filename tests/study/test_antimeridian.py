@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsRegressor
 import fastloc
 from fastloc.methods import METHODS
 from fastloc.methods.auto.layout import Layout
-from fastloc.study.descriptions import model_facts, survey_facts
+from fastloc.study.report.descriptions import model_facts, survey_facts
 from tests.export.tools import make
 
 FLAT = fastloc.simulate(36, 6, rooms=4, per_point=8, test_points=20, per_test_point=4)

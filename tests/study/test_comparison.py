@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVR
 
 import fastloc
-from fastloc.study import cost, machine
+from fastloc.study.cost import machine, timing
 
 SURVEY, TEST = fastloc.simulate(36, 5, rooms=4, per_point=6, headings=0, test_points=12)
 QUICK = {"seconds": 0.001}
@@ -50,7 +50,7 @@ def test_a_row_has_the_accuracy_and_size_of_the_same_model_trained_alone(study):
     assert row.accuracy.mean == fastloc.evaluate(model, TEST, window=2).mean
     assert row.model_bytes == pytest.approx(model.size, abs=64)
     assert row.cost.p50_seconds <= row.cost.p99_seconds
-    assert row.cost.cold_fixes >= cost.ROUNDS
+    assert row.cost.cold_fixes >= timing.ROUNDS
 
 
 def test_failures_get_a_row_and_the_rest_finish(study):
@@ -148,8 +148,8 @@ def test_the_cost_of_the_clock_is_subtracted(monkeypatch):
         now[0] += nanoseconds
         return now[0]
 
-    monkeypatch.setattr(cost, "perf_counter_ns", lambda: advance(30))
-    assert cost.latencies(lambda scan, _: advance(scan), [(500, 0), (900, 0)]) == [5e-7, 9e-7]
+    monkeypatch.setattr(timing, "perf_counter_ns", lambda: advance(30))
+    assert timing.latencies(lambda scan, _: advance(scan), [(500, 0), (900, 0)]) == [5e-7, 9e-7]
 
 
 @pytest.mark.parametrize("traced", [False, True])

@@ -13,7 +13,8 @@ import pytest
 from distributed import LocalCluster
 
 import fastloc
-from fastloc.study import comparison, machine, sweep
+from fastloc.study import comparison, sweep
+from fastloc.study.cost import machine
 
 SITES = {
     "flat": fastloc.simulate(24, 4, rooms=3, per_point=4).survey,
@@ -89,15 +90,15 @@ def test_threads_of_one_worker_take_turns():
 
 
 def test_an_interrupted_sweep_does_only_what_is_left(expected, tmp_path, monkeypatch):
-    trained, run_trial = [], comparison.run_trial
+    trained, train_and_score = [], comparison.train_and_score
 
     def interrupt_the_fourth(problem, method):
         trained.append(method.name)
         if len(trained) == 4:
             raise KeyboardInterrupt
-        return run_trial(problem, method)
+        return train_and_score(problem, method)
 
-    monkeypatch.setattr(comparison, "run_trial", interrupt_the_fourth)
+    monkeypatch.setattr(comparison, "train_and_score", interrupt_the_fourth)
     with pytest.raises(KeyboardInterrupt):
         fastloc.compare(SITES, **SWEEP, resume=tmp_path)
     finished = fastloc.compare(SITES, **SWEEP, resume=tmp_path)

@@ -18,11 +18,11 @@ from fastloc.base.arrays import Array, Doubles, Ints
 from fastloc.base.checks import check_count
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_CATEGORIES
-from fastloc.learn.c45.crew import Crew
 from fastloc.learn.c45.flattening import Trained
 from fastloc.learn.c45.state import Settings
-from fastloc.learn.c45.trainer import Trainer
-from fastloc.learn.classifier import Examples, Refit, TableClassifier
+from fastloc.learn.c45.thread_pool import ThreadPool
+from fastloc.learn.c45.trainer import TreeTrainer
+from fastloc.learn.classifier import Refit, TableClassifier, TrainingSet
 from fastloc.trees import kernel
 from fastloc.trees.nodes import Ensemble
 
@@ -73,7 +73,7 @@ class C45Classifier(C45Settings, TableClassifier):
         return self._trained.n_leaves
 
     @contextmanager
-    def refitting(self, examples: Examples) -> Iterator[Refit]:
+    def refitting(self, examples: TrainingSet) -> Iterator[Refit]:
         """Fit copies of this learner under changing weights, and code the table only once."""
         with self._trainer(examples) as trainer:
 
@@ -83,7 +83,7 @@ class C45Classifier(C45Settings, TableClassifier):
 
             yield refit
 
-    def _adopt(self, trained: Trained, examples: Examples) -> Self:
+    def _adopt(self, trained: Trained, examples: TrainingSet) -> Self:
         self._trained = trained
         self.classes_, self.n_features_in_ = examples.classes, examples.X.shape[1]
         self.ensemble_ = Ensemble(
@@ -92,17 +92,17 @@ class C45Classifier(C45Settings, TableClassifier):
         return self
 
     @contextmanager
-    def _trainer(self, examples: Examples) -> Iterator[Trainer]:
+    def _trainer(self, examples: TrainingSet) -> Iterator[TreeTrainer]:
         """Its threads end with the block, so a later fork inherits none."""
         settings, categories = self._settings(), self._categories(examples.X)
         if self.n_jobs == 0 or not isinstance(self.n_jobs, int | np.integer | None):
             raise InputError(f"n_jobs is {self.n_jobs!r}; give a count of threads, or -1 for all")
-        crew = Crew(effective_n_jobs(self.n_jobs))
+        pool = ThreadPool(effective_n_jobs(self.n_jobs))
         try:
             rows = np.flatnonzero(examples.weights)
-            yield Trainer(examples.X, examples.labels, rows, categories, settings, crew)
+            yield TreeTrainer(examples.X, examples.labels, rows, categories, settings, pool)
         finally:
-            crew.shutdown(cancel_futures=True)
+            pool.shutdown(cancel_futures=True)
 
     def _settings(self) -> Settings:
         confidence = self.confidence

@@ -7,8 +7,8 @@ import numpy as np
 from fastloc.base.arrays import Array, Doubles, Indices, Ints, spans
 from fastloc.base.jit import borrowing, kernel
 from fastloc.learn.c45.arithmetic import TOLERANCE
-from fastloc.learn.c45.state import Sapling
-from fastloc.learn.c45.table import TAG_SHIFT, Table
+from fastloc.learn.c45.binning import TAG_SHIFT, BinnedTable
+from fastloc.learn.c45.state import GrowingTree
 from fastloc.trees.nodes import LEAF, Tree
 
 # What a binary node stands for: branches `low` to `high - 1` of a node. A leaf keeps the range of
@@ -36,7 +36,7 @@ class Trained(NamedTuple):
         return totals
 
 
-def flatten(table: Table, tree: Sapling, weights: Doubles) -> tuple[Trained, Ints]:
+def flatten(table: BinnedTable, tree: GrowingTree, weights: Doubles) -> tuple[Trained, Ints]:
     """The finished tree, and its answer for each row of the table."""
     room = 2 * int(tree.n_nodes[0])
     flat = Tree._make(np.zeros(room, kind) for kind in (np.int32, np.float64, np.int32, np.bool_))
@@ -49,7 +49,9 @@ def flatten(table: Table, tree: Sapling, weights: Doubles) -> tuple[Trained, Int
 
 @borrowing
 @kernel
-def _fill(table: Table, tree: Sapling, flat: Tree, parts: Array, answers: Ints) -> tuple[int, int]:
+def _fill(
+    table: BinnedTable, tree: GrowingTree, flat: Tree, parts: Array, answers: Ints
+) -> tuple[int, int]:
     """Fill `flat` breadth first, and each row's answer. Counts binary nodes and C4.5's leaves."""
     parts[0].node, parts[0].low, parts[0].high = 0, -1, 0
     done, count, n_leaves = 0, 1, 0

@@ -5,16 +5,16 @@ import numpy as np
 from fastloc.base.arrays import Array, Indices
 from fastloc.base.jit import borrowing, fetch_and_add, inlined, kernel, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE
+from fastloc.learn.c45.binning import BinnedTable
 from fastloc.learn.c45.rows import class_of, deal, deal_rows, make_leaf, tying_weight
 from fastloc.learn.c45.splitting import choose_split
-from fastloc.learn.c45.state import GROWN, NONE, Node, Sapling, Scratch
-from fastloc.learn.c45.table import Table
+from fastloc.learn.c45.state import GROWN, NONE, GrowingTree, Node, Workspace
 
 
 @borrowing
 @kernel
-def grow(root: int, whole: bool, table: Table, tree: Sapling, scratch: Scratch) -> None:
-    """Grow the root's whole subtree, or only its children. Its bins are on the scratch's stack."""
+def grow(root: int, whole: bool, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
+    """Grow the root's whole subtree, or only its children. Its bins are on the work's stack."""
     tree.nodes[root].below = NONE
     top = root
     while top != NONE:
@@ -27,12 +27,12 @@ def grow(root: int, whole: bool, table: Table, tree: Sapling, scratch: Scratch) 
         # Siblings share their parent's list of bins, and the last of them may overwrite it.
         shared = top != NONE and tree.nodes[top].first_bin == node.first_bin
         first_bin = node.end_bin if shared else node.first_bin
-        n_classes, n_bins = _weigh_classes(node, tree, scratch), 0
+        n_classes, n_bins = _weigh_classes(node, tree, work), 0
         if node.errors >= TOLERANCE and 2 * tree.settings.min_weight - node.weight <= TOLERANCE:
-            kept = scratch.bin_stack[first_bin:]
-            n_bins = choose_split(node, n_classes, entries, kept, table, tree, scratch)
+            kept = work.bin_stack[first_bin:]
+            n_bins = choose_split(node, n_classes, entries, kept, table, tree, work)
         for i in range(n_classes):
-            scratch.class_weights[scratch.classes[i]] = 0
+            work.class_weights[work.classes[i]] = 0
         if node.branches == 1:
             continue
         first_child = fetch_and_add(tree.n_nodes, node.branches)
@@ -41,10 +41,10 @@ def grow(root: int, whole: bool, table: Table, tree: Sapling, scratch: Scratch) 
             return
         node.child = first_child
         children = tree.nodes[first_child : first_child + node.branches]
-        deal_rows(node, table, tree, scratch)
-        _divide_entries(node, children, tree.rows, table.row_sizes, scratch.cursors)
-        home, cursors = 1 - abs(node.home), scratch.cursors[: len(children)]
-        deal(entries, tree.entries[home], scratch.branch_of, cursors)
+        deal_rows(node, table, tree, work)
+        _divide_entries(node, children, tree.rows, table.row_sizes, work.cursors)
+        home, cursors = 1 - abs(node.home), work.cursors[: len(children)]
+        deal(entries, tree.entries[home], work.branch_of, cursors)
         for child in children:
             child.home, child.first_bin, child.end_bin = home, first_bin, first_bin + n_bins
         if whole:
@@ -53,10 +53,10 @@ def grow(root: int, whole: bool, table: Table, tree: Sapling, scratch: Scratch) 
 
 @inlined
 @subkernel
-def _weigh_classes(node: Node, tree: Sapling, scratch: Scratch) -> int:
+def _weigh_classes(node: Node, tree: GrowingTree, work: Workspace) -> int:
     """Weigh the node and each of its classes. Rows are still sorted by class, which is quicker."""
     rows = tree.rows[node.first_row : node.end_row]
-    classes, sums = scratch.classes, scratch.class_sums
+    classes, sums = work.classes, work.class_sums
     count, weight, previous = 0, 0, NONE
     for i in range(len(rows)):
         label = class_of(rows[i])
@@ -65,7 +65,7 @@ def _weigh_classes(node: Node, tree: Sapling, scratch: Scratch) -> int:
         classes[np.uint64(count - 1)], sums[np.uint64(count)], previous = label, weight, label
     heaviest = 0
     for i in range(count):
-        total = scratch.class_weights[classes[i]] = sums[i + 1] - sums[i]
+        total = work.class_weights[classes[i]] = sums[i + 1] - sums[i]
         heaviest = max(heaviest, total)
     first = 0
     while sums[first + 1] - sums[first] < tying_weight(heaviest, weight):

@@ -7,9 +7,18 @@ import numpy as np
 from fastloc.base.arrays import Array
 from fastloc.base.jit import borrowing, inlined, kernel, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE
+from fastloc.learn.c45.binning import BinnedTable, Ranks
 from fastloc.learn.c45.rows import branch_for, deal_rows, make_leaf, weigh
-from fastloc.learn.c45.state import NONE, PRUNED, STALE, WAITING, Node, Sapling, Scratch, Settings
-from fastloc.learn.c45.table import Ranks, Table
+from fastloc.learn.c45.state import (
+    NONE,
+    PRUNED,
+    STALE,
+    WAITING,
+    GrowingTree,
+    Node,
+    Settings,
+    Workspace,
+)
 
 WALKERS = 256  # rows that descend together; their ranks stay in the first-level cache
 COLLAPSE_SLACK = 1e-3
@@ -18,7 +27,7 @@ PRUNING_SLACK = 0.1 + TOLERANCE  # the simpler tree wins unless it is this much 
 
 @borrowing
 @kernel
-def prune(root: int, table: Table, tree: Sapling, scratch: Scratch) -> None:
+def prune(root: int, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
     """Prune what is not yet pruned of this subtree."""
     nodes = tree.nodes
     nodes[root].below = NONE
@@ -28,10 +37,10 @@ def prune(root: int, table: Table, tree: Sapling, scratch: Scratch) -> None:
         if node.stage == PRUNED:
             top = node.below
         elif node.stage == WAITING or node.branches == 1:
-            _settle(top, table, tree, scratch)
+            _settle(top, table, tree, work)
         else:
             if node.stage == STALE:
-                _refill_children(node, table, tree, scratch)
+                _refill_children(node, table, tree, work)
             node.stage = WAITING
             for child in range(node.child, node.child + node.branches):
                 nodes[child].below, top = top, child
@@ -57,7 +66,7 @@ def pessimistic_errors(weight: float, errors: float, settings: Settings) -> floa
 
 @inlined
 @subkernel
-def _settle(index: int, table: Table, tree: Sapling, scratch: Scratch) -> None:
+def _settle(index: int, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
     """With its children pruned: keep the node, make it a leaf, or raise its heaviest child."""
     node = tree.nodes[index]
     node.stage = PRUNED
@@ -78,7 +87,7 @@ def _settle(index: int, table: Table, tree: Sapling, scratch: Scratch) -> None:
         return
     raised = as_leaf
     if top.branches > 1:
-        raised = _errors_if_raised(node, heaviest, as_tree + PRUNING_SLACK, table, tree, scratch)
+        raised = _errors_if_raised(node, heaviest, as_tree + PRUNING_SLACK, table, tree, work)
     if as_leaf - min(as_tree, raised) < PRUNING_SLACK:
         make_leaf(node, index)
     elif raised - as_tree < PRUNING_SLACK:
@@ -89,12 +98,12 @@ def _settle(index: int, table: Table, tree: Sapling, scratch: Scratch) -> None:
 
 
 @subkernel
-def _refill_children(node: Node, table: Table, tree: Sapling, scratch: Scratch) -> None:
+def _refill_children(node: Node, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
     """Deal a raised node's rows anew. Its children then need pruning again."""
-    deal_rows(node, table, tree, scratch)
+    deal_rows(node, table, tree, work)
     for child in tree.nodes[node.child : node.child + node.branches]:
         rows = tree.rows[child.first_row : child.end_row]
-        weight, errors, child.answer = weigh(rows, tree.weights, scratch.class_weights)
+        weight, errors, child.answer = weigh(rows, tree.weights, work.class_weights)
         child.weight, child.errors = weight * tree.unit, errors * tree.unit
         child.stage = STALE
 
@@ -102,7 +111,7 @@ def _refill_children(node: Node, table: Table, tree: Sapling, scratch: Scratch) 
 @inlined
 @subkernel
 def _errors_if_raised(
-    node: Node, heaviest: int, limit: float, table: Table, tree: Sapling, scratch: Scratch
+    node: Node, heaviest: int, limit: float, table: BinnedTable, tree: GrowingTree, work: Workspace
 ) -> float:
     """The estimate for the heaviest child with its siblings' rows, or some figure past the limit.
 
@@ -110,8 +119,8 @@ def _errors_if_raised(
     """
     top = tree.nodes[heaviest]
     n_before, n_own = top.first_row - node.first_row, top.end_row - top.first_row
-    movers = scratch.row_lists[0][: node.end_row - node.first_row - n_own]
-    places, links, together = scratch.index_lists[0], scratch.index_lists[1], scratch.row_lists[1]
+    movers = work.row_lists[0][: node.end_row - node.first_row - n_own]
+    places, links, together = work.index_lists[0], work.index_lists[1], work.row_lists[1]
     for i in range(len(movers)):
         movers[i] = tree.rows[np.uint64(node.first_row + i + n_own * (i >= n_before))]
     for start in range(0, len(movers), WALKERS):
@@ -136,7 +145,7 @@ def _errors_if_raised(
         while leaf.arrivals != NONE:
             together[count], leaf.arrivals = movers[leaf.arrivals], links[leaf.arrivals]
             count += 1
-        weight, errors, _ = weigh(together[:count], tree.weights, scratch.class_weights)
+        weight, errors, _ = weigh(together[:count], tree.weights, work.class_weights)
         estimate += pessimistic_errors(weight * tree.unit, errors * tree.unit, tree.settings)
         estimate -= leaf.estimate
     return estimate

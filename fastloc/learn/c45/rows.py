@@ -7,8 +7,8 @@ import numpy as np
 from fastloc.base.arrays import Array, Indices
 from fastloc.base.jit import inlined, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE
-from fastloc.learn.c45.state import ANY_RANK, Node, Sapling, Scratch
-from fastloc.learn.c45.table import TAG_SHIFT, Ranks, Table
+from fastloc.learn.c45.binning import TAG_SHIFT, BinnedTable, Ranks
+from fastloc.learn.c45.state import ANY_RANK, GrowingTree, Node, Workspace
 
 
 @subkernel
@@ -53,11 +53,11 @@ def make_leaf(node: Node, index: int) -> None:
 
 @inlined
 @subkernel
-def deal_rows(node: Node, table: Table, tree: Sapling, scratch: Scratch) -> None:
+def deal_rows(node: Node, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
     """Order the node's rows by branch. Note each row's branch, and give each child its range."""
     children = tree.nodes[node.child : node.child + node.branches]
     own = tree.rows[node.first_row : node.end_row]
-    spare, branch_of, cursors = scratch.row_lists[0][: len(own)], scratch.branch_of, scratch.cursors
+    spare, branch_of, cursors = work.row_lists[0][: len(own)], work.branch_of, work.cursors
     past_first = 0
     for i in range(len(own)):
         row = spare[i] = own[i]

@@ -17,8 +17,8 @@ import numpy as np
 from fastloc.base.arrays import Array, Indices
 from fastloc.base.jit import inlined, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE, apply_xlogx, xlogx
-from fastloc.learn.c45.state import BLOCK, NONE, Node, Sapling, Scratch
-from fastloc.learn.c45.table import LEAST_GAP, TAG_SHIFT, Table
+from fastloc.learn.c45.binning import LEAST_GAP, TAG_SHIFT, BinnedTable
+from fastloc.learn.c45.state import BLOCK, NONE, GrowingTree, Node, Workspace
 
 LARGEST_MINIMUM = 25.0  # the most weight that a side of a cut is ever asked to have
 AVERAGE_SLACK = 1e-3
@@ -31,41 +31,41 @@ def choose_split(
     n_classes: int,
     entries: Indices,
     kept: Array,
-    table: Table,
-    tree: Sapling,
-    scratch: Scratch,
+    table: BinnedTable,
+    tree: GrowingTree,
+    work: Workspace,
 ) -> int:
     """Set a weighed node's test, if it earns one.
 
     The bins that its children may occupy go to `kept`, which may be the node's own list. Gives
     their count.
     """
-    weight, class_term = scratch.class_sums[n_classes], 0.0
+    weight, class_term = work.class_sums[n_classes], 0.0
     for i in range(n_classes):
-        label = scratch.classes[i]
-        term = scratch.class_terms[label] = xlogx(scratch.class_weights[label] * tree.unit)
+        label = work.classes[i]
+        term = work.class_terms[label] = xlogx(work.class_weights[label] * tree.unit)
         class_term += term
-    _fill_bins(entries, table.cells, tree, scratch)
-    n_offers, n_cuts, n_kept = _make_offers(node, weight, class_term, kept, table, tree, scratch)
-    apply_xlogx(scratch.terms, 2 * n_cuts)
-    offers = scratch.offers[:n_offers]
-    winner = _best_offer(offers, node.weight, table.attributes, scratch.cuts, scratch.terms)
+    _fill_bins(entries, table.cells, tree, work)
+    n_offers, n_cuts, n_kept = _make_offers(node, weight, class_term, kept, table, tree, work)
+    apply_xlogx(work.terms, 2 * n_cuts)
+    offers = work.offers[:n_offers]
+    winner = _best_offer(offers, node.weight, table.attributes, work.cuts, work.terms)
     if winner != NONE:
         node.attribute = offers[winner].attribute
         attribute = table.attributes[node.attribute]
         if attribute.nominal:
             node.branches, node.nominal = attribute.end_bin - attribute.first_bin, 1
         else:
-            cut = scratch.cuts[offers[winner].cut]
+            cut = work.cuts[offers[winner].cut]
             last_left = _threshold_bin(table.bin_values, cut.below, cut.above)
             node.branches, node.cut = 2, last_left - attribute.first_bin
     return n_kept
 
 
 @subkernel
-def _fill_bins(entries: Indices, cells: Array, tree: Sapling, scratch: Scratch) -> None:
+def _fill_bins(entries: Indices, cells: Array, tree: GrowingTree, work: Workspace) -> None:
     """Add each cell's weight and change to its bin. The loops have no branch to mispredict."""
-    found, sums, terms = scratch.block_cells, scratch.block_sums, scratch.terms
+    found, sums, terms = work.block_cells, work.block_sums, work.terms
     total = run_start = weighed = added = 0
     open_run = last_run = NONE
     last_term = 0.0
@@ -84,15 +84,15 @@ def _fill_bins(entries: Indices, cells: Array, tree: Sapling, scratch: Scratch) 
             open_run, weighed = cell.run, sums[i]
             passed = weighed - run_start
             terms[np.uint64(2 * i)] = passed * tree.unit
-            terms[np.uint64(2 * i + 1)] = (scratch.class_weights[cell.label] - passed) * tree.unit
+            terms[np.uint64(2 * i + 1)] = (work.class_weights[cell.label] - passed) * tree.unit
         apply_xlogx(terms, 2 * count)
         for i in range(count):
             cell = cells[found[i]]
             term = terms[np.uint64(2 * i)] + terms[np.uint64(2 * i + 1)]
-            term -= scratch.class_terms[cell.label]
+            term -= work.class_terms[cell.label]
             change = term - last_term * (cell.run == last_run)
-            scratch.bins[cell.bin].change += change * cell.direction
-            scratch.bins[cell.bin].weight += sums[i] - added
+            work.bins[cell.bin].change += change * cell.direction
+            work.bins[cell.bin].weight += sums[i] - added
             last_run, last_term, added = cell.run, term, sums[i]
 
 
@@ -110,19 +110,19 @@ def _make_offers(
     weight: int,
     class_term: float,
     kept: Array,
-    table: Table,
-    tree: Sapling,
-    scratch: Scratch,
+    table: BinnedTable,
+    tree: GrowingTree,
+    work: Workspace,
 ) -> tuple[int, int, int]:
     """Empty the bins into an offer for each usable attribute, and its admissible cuts.
 
     Gives the counts of offers, cuts and kept bins.
     """
-    listed, bins = scratch.bin_stack[node.first_bin : node.end_bin], scratch.bins
+    listed, bins = work.bin_stack[node.first_bin : node.end_bin], work.bins
     least = _least_side(node, table.n_classes, tree.settings.min_weight)
     n_offers = n_cuts = n_kept = end = 0
     while end < len(listed):
-        offer = scratch.offers[n_offers]
+        offer = work.offers[n_offers]
         offer.attribute = table.bin_attributes[listed[end]]
         offer.first_cut = offer.end_cut = n_cuts
         attribute = table.attributes[offer.attribute]
@@ -141,14 +141,16 @@ def _make_offers(
             if filled < weight:
                 bins[common_bin].weight, bins[common_bin].change = weight - filled, -change
             own = kept[start:n_kept]
-            n_cuts = _list_cuts(offer, own, weight, least, table, tree.unit, scratch)
+            n_cuts = _list_cuts(offer, own, weight, least, table, tree.unit, work)
             n_offers += n_cuts > offer.first_cut
     return n_offers, n_cuts, n_kept
 
 
 @inlined
 @subkernel
-def _score_categories(offer: Any, own: Array, weight: float, tree: Sapling, bins: Array) -> bool:
+def _score_categories(
+    offer: Any, own: Array, weight: float, tree: GrowingTree, bins: Array
+) -> bool:
     """Set a nominal split's information, and tell whether two of its branches are heavy enough."""
     offer.information, heavy = xlogx(weight), 0
     for i in range(len(own)):
@@ -162,19 +164,25 @@ def _score_categories(offer: Any, own: Array, weight: float, tree: Sapling, bins
 @inlined
 @subkernel
 def _list_cuts(
-    offer: Any, own: Array, weight: int, least: float, table: Table, unit: float, scratch: Scratch
+    offer: Any,
+    own: Array,
+    weight: int,
+    least: float,
+    table: BinnedTable,
+    unit: float,
+    work: Workspace,
 ) -> int:
     """Append a numeric attribute's admissible cuts, with their sides' weights as `terms`."""
     values, crowding = table.bin_values, table.attributes[offer.attribute].crowding
     count, left, change, previous = np.int64(offer.first_cut), 0, 0.0, -(1 << 32)
     for i in range(len(own)):
         index = own[i]
-        slot, cut = scratch.bins[index], scratch.cuts[np.uint64(count)]
+        slot, cut = work.bins[index], work.cuts[np.uint64(count)]
         if slot.weight == 0:  # the commonest value is listed even where it is absent
             continue
         cut.below, cut.above, cut.change = previous, index, change
-        left_weight = scratch.terms[np.uint64(2 * count)] = left * unit
-        right_weight = scratch.terms[np.uint64(2 * count + 1)] = (weight - left) * unit
+        left_weight = work.terms[np.uint64(2 * count)] = left * unit
+        right_weight = work.terms[np.uint64(2 * count + 1)] = (weight - left) * unit
         apart = index - previous > crowding or values[previous] + LEAST_GAP < values[index]
         count += apart & (left_weight > least) & (right_weight > least)
         left, change, previous = left + slot.weight, change + slot.change, index

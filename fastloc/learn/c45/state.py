@@ -1,4 +1,4 @@
-"""A tree in training, which threads share, and the scratch memory that each keeps to itself."""
+"""A tree in training, which threads share, and the work memory that each keeps to itself."""
 
 from typing import Any, NamedTuple, Self
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, Indices
 from fastloc.learn.c45.arithmetic import PADDING
-from fastloc.learn.c45.table import Table
+from fastloc.learn.c45.binning import BinnedTable
 
 Node = Any  # one record of NODE; assigning to its fields changes the tree
 NONE = -1
@@ -64,7 +64,7 @@ class Settings(NamedTuple):
     z: float  # the normal deviate of the confidence
 
 
-class Sapling(NamedTuple):
+class GrowingTree(NamedTuple):
     """Weights are whole multiples of `unit`, so their sums are exact in any order."""
 
     settings: Settings
@@ -76,7 +76,7 @@ class Sapling(NamedTuple):
     entries: Indices  # (2, entries): a node's are dealt from one array to the other
 
 
-class Scratch(NamedTuple):
+class Workspace(NamedTuple):
     """`class_weights` and `bins` are all zero between uses."""
 
     classes: Array  # those at the node
@@ -96,7 +96,7 @@ class Scratch(NamedTuple):
     index_lists: Array  # (2, rows) uint32
 
     @classmethod
-    def for_table(cls, table: Table) -> Self:
+    def for_table(cls, table: BinnedTable) -> Self:
         height, width = len(table.rows), len(table.attributes)
         n_bins = len(table.bin_values)
         # A list stays on the stack only under a child with at most half of its rows.

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, Ints
-from fastloc.learn.c45.crew import Crew
+from fastloc.learn.c45.binning import bin_table
 from fastloc.learn.c45.flattening import Trained, flatten
 from fastloc.learn.c45.growing import grow
 from fastloc.learn.c45.pruning import prune
-from fastloc.learn.c45.state import NODE, NONE, Node, Sapling, Scratch, Settings
-from fastloc.learn.c45.table import code_table
+from fastloc.learn.c45.state import NODE, NONE, GrowingTree, Node, Settings, Workspace
+from fastloc.learn.c45.thread_pool import ThreadPool
 
 # A thread takes a subtree whole if it has at most this share of the entries, within these bounds.
 # The upper bound keeps an interrupt from waiting long.
@@ -27,7 +27,7 @@ class _Task(NamedTuple):
     bins: Array  # those that the node may occupy
 
 
-class Trainer:
+class TreeTrainer:
     """Codes the given rows once, for any number of trees with different weights."""
 
     def __init__(
@@ -37,12 +37,12 @@ class Trainer:
         rows: Array,
         categories: Mapping[int, int | None],
         settings: Settings,
-        crew: Crew,
+        pool: ThreadPool,
     ) -> None:
         self._rows = rows[labels[rows].argsort(kind="stable")]
         n_classes = int(labels.max()) + 1
-        self._table = code_table(X, self._rows, labels[self._rows], n_classes, categories, crew)
-        self._settings, self._crew = settings, crew
+        self._table = bin_table(X, self._rows, labels[self._rows], n_classes, categories, pool)
+        self._settings, self._pool = settings, pool
         n_entries = len(self._table.entries)
         self._task_size = min(max(TASK_SHARE * n_entries, SMALLEST_TASK), LARGEST_TASK)
         self._entries = np.empty((2, n_entries), np.int64)
@@ -59,13 +59,13 @@ class Trainer:
         answers[self._rows] = own_answers
         return trained, answers
 
-    def _scratch(self) -> Scratch:
-        if not hasattr(self._local, "scratch"):
-            self._local.scratch = Scratch.for_table(self._table)
-        scratch: Scratch = self._local.scratch
-        return scratch
+    def _scratch(self) -> Workspace:
+        if not hasattr(self._local, "work"):
+            self._local.work = Workspace.for_table(self._table)
+        work: Workspace = self._local.work
+        return work
 
-    def _plant(self, weights: Doubles) -> Sapling:
+    def _plant(self, weights: Doubles) -> GrowingTree:
         # The finest power of two at which a sum over every entry still fits in 62 bits.
         bits = math.frexp(weights.sum())[1] + len(self._table.attributes).bit_length()
         unit = 2.0 ** max(bits - 62, sys.float_info.min_exp)
@@ -74,28 +74,30 @@ class Trainer:
         root["first_row"], root["end_row"], root["home"] = 0, len(weights), NONE
         root["first_entry"], root["end_entry"] = 0, len(self._table.entries)
         rows, n_nodes = self._table.rows.copy(), np.ones(1, np.int64)
-        return Sapling(self._settings, multiples, unit, self._nodes, n_nodes, rows, self._entries)
+        return GrowingTree(
+            self._settings, multiples, unit, self._nodes, n_nodes, rows, self._entries
+        )
 
-    def _build(self, weights: Doubles) -> Sapling:
+    def _build(self, weights: Doubles) -> GrowingTree:
         tree = self._plant(weights)
         every_bin = np.arange(len(self._table.bin_values), dtype=np.uint32)
-        self._crew.run(_Task(0, every_bin), partial(self._grow, tree), partial(self._prune, tree))
+        self._pool.run(_Task(0, every_bin), partial(self._grow, tree), partial(self._prune, tree))
         return tree
 
-    def _grow(self, tree: Sapling, task: _Task) -> list[tuple[int, _Task]]:
+    def _grow(self, tree: GrowingTree, task: _Task) -> list[tuple[int, _Task]]:
         """Grow a small node's subtree, or split a large node and give its children as tasks."""
-        scratch, node = self._scratch(), tree.nodes[task.node]
-        scratch.bin_stack[: len(task.bins)] = task.bins
+        work, node = self._scratch(), tree.nodes[task.node]
+        work.bin_stack[: len(task.bins)] = task.bins
         node["first_bin"], node["end_bin"] = 0, len(task.bins)
         small = _size(node) <= self._task_size
-        grow(task.node, small, self._table, tree, scratch)
+        grow(task.node, small, self._table, tree, work)
         if small or node["branches"] == 1:
             return []
         children = range(node["child"], node["child"] + node["branches"])
-        bins = scratch.bin_stack[: tree.nodes[children[0]]["end_bin"]].copy()
+        bins = work.bin_stack[: tree.nodes[children[0]]["end_bin"]].copy()
         return [(_size(tree.nodes[child]), _Task(child, bins)) for child in children]
 
-    def _prune(self, tree: Sapling, task: _Task) -> None:
+    def _prune(self, tree: GrowingTree, task: _Task) -> None:
         if tree.n_nodes[0] <= len(tree.nodes):
             prune(task.node, self._table, tree, self._scratch())
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastloc.base.arrays import Doubles
-from fastloc.base.progress import track
+from fastloc.base.progress import with_progress
 from fastloc.compiler.steps import Decide
 from fastloc.compiler.writer import Step
 from fastloc.methods.auto.calibration import calibrate
@@ -44,7 +44,7 @@ def choose_blend(survey: Survey, plan: Plan, seed: int) -> Fitted:
     """All the members together, unless held-out scans clearly favour another blend."""
     trials, held_out = plan_trials(survey, seed)
     blends, runs = _blends(plan), []
-    for trial in track(trials, "Trying on held-out scans"):
+    for trial in with_progress(trials, "Trying on held-out scans"):
         pilots = [recipe.train(trial.train) for recipe in plan.recipes]
         runs.append([trial.run(blend.steps(pilots)) for blend in blends])
     results = [Results.join(parts) for parts in zip(*runs, strict=True)]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fastloc.base.arrays import Doubles
-from fastloc.base.progress import track
+from fastloc.base.progress import with_progress
 from fastloc.compiler.steps import (
     CENTROID_AXES,
     CentroidFeatures,
@@ -59,7 +59,7 @@ def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Member:
     variants = vary(survey, layout, min(3 * rows, _MOST_VARIANTS), _DISTURBANCE, random)
     table = features_of(variants.scans, features)
     usable, grown = np.flatnonzero(table.lengths), []
-    for own_seed in track(random.integers(1 << 62, size=trees), "Growing the forest"):
+    for own_seed in with_progress(random.integers(1 << 62, size=trees), "Growing the forest"):
         own = np.sort(random.permutation(usable)[:rows])
         examples = table.take(own), variants.main_place[own], points
         grown.append(grow_tree(*examples, shared=CENTROID_AXES, leaf=_LEAF, seed=own_seed))

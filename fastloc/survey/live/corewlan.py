@@ -7,7 +7,7 @@ from typing import Any
 
 from fastloc.base.errors import InputError
 from fastloc.base.progress import log
-from fastloc.survey.live.scanner import ApList, Evidence, Scanner
+from fastloc.survey.live.scanner import ApList, Freshness, Scanner
 from fastloc.survey.names import ap_name, is_bssid
 
 _NOT_DETERMINED = 0  # kCLAuthorizationStatusNotDetermined
@@ -48,7 +48,7 @@ class CoreWlan(Scanner):
                 f"macOS hides BSSIDs without location access; {self.permission_advice}"
             )
         joined = _bssid(self._radio)
-        return ApList(levels, Evidence.SCANNED, {joined} if joined else set())
+        return ApList(levels, Freshness.SCANNED, {joined} if joined else set())
 
     def _levels(self) -> dict[str, float]:
         """Blocks during the scan. Empty if the networks come without their BSSIDs."""

@@ -5,7 +5,7 @@ import time
 
 from fastloc.base.errors import InputError
 from fastloc.survey.live.listings import parse_listing
-from fastloc.survey.live.scanner import ApList, Evidence, FailedScan, Scanner
+from fastloc.survey.live.scanner import ApList, FailedScan, Freshness, Scanner
 
 _RECORD_START = re.compile(r"(?m)^(?=BSS \w\w:)")
 _AGE = re.compile(r"(?m)^\s*last seen: (\d+) ms ago")
@@ -41,7 +41,7 @@ class Iw(Scanner):
         joined = {ap.lower() for ap in _JOINED.findall(output)}
         if recent != output and levels.keys() <= joined:
             return ApList({})  # only the link was measured
-        return ApList(levels, Evidence.SCANNED, joined)
+        return ApList(levels, Freshness.SCANNED, joined)
 
     @classmethod
     def link_levels(cls) -> dict[str, float]:

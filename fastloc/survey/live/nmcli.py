@@ -6,7 +6,7 @@ import time
 from fastloc.base.progress import log
 from fastloc.survey.live.iw import Iw
 from fastloc.survey.live.listings import parse_listing
-from fastloc.survey.live.scanner import ApList, Evidence, FailedScan, Scanner
+from fastloc.survey.live.scanner import ApList, FailedScan, Freshness, Scanner
 
 _PERMISSION = re.compile(r"(?m)\.(wifi\.scan|network-control)[:\s]+(\w+)")
 _IN_USE = re.compile(r"(?m)^([* ]?):")
@@ -38,7 +38,7 @@ class Nmcli(Scanner):
         if not (levels := others | self._in_dbm(joined)):
             raise self.failure("heard only the joined AP, whose level needs iw")
         in_doubt = only_link_moved or self._permission == "unknown"
-        return ApList(levels, Evidence.NONE if in_doubt else Evidence.SCANNED, joined.keys())
+        return ApList(levels, Freshness.NONE if in_doubt else Freshness.SCANNED, joined.keys())
 
     def _ask_permission(self) -> str | None:
         try:

@@ -15,7 +15,7 @@ _TIMEOUT = 60  # seconds for one scan
 _REFUSED = re.compile(r"(?i)permi(tted|ssion)|not authori[sz]ed|denied|elevation|privacy-location")
 
 
-class Evidence(Enum):
+class Freshness(Enum):
     """What shows that a list of APs is new."""
 
     NONE = auto()  # it may be a cache of any age
@@ -27,7 +27,7 @@ class ApList(NamedTuple):
     """Levels in dBm by BSSID, without the readings that are known to be old."""
 
     levels: Mapping[str, float]
-    evidence: Evidence = Evidence.NONE
+    freshness: Freshness = Freshness.NONE
     joined: Set[str] | None = None  # None if the scanner cannot tell
 
 

@@ -12,7 +12,7 @@ from fastloc.survey.live.corewlan import CoreWlan
 from fastloc.survey.live.iw import Iw
 from fastloc.survey.live.netsh import Netsh
 from fastloc.survey.live.nmcli import Nmcli
-from fastloc.survey.live.scanner import ApList, Evidence, FailedScan, Scanner
+from fastloc.survey.live.scanner import ApList, FailedScan, Freshness, Scanner
 from fastloc.survey.live.termux import Termux
 
 SCANNERS: dict[str, type[Scanner]] = {
@@ -53,7 +53,7 @@ def live_scans(
             failures = 0
             # Drivers report 0, or a huge loss, for a level that they did not measure.
             levels = {ap: dbm for ap, dbm in found.levels.items() if WEAKEST_DBM <= dbm < 0}
-            if first and levels and found.evidence is Evidence.NONE:
+            if first and levels and found.freshness is Freshness.NONE:
                 known |= levels  # it may be from another room, so it only serves to compare with
             elif _is_new(found._replace(levels=levels), known):
                 known |= levels
@@ -71,7 +71,7 @@ def live_scans(
 
 def _is_new(found: ApList, known: Mapping[str, float]) -> bool:
     """A cache drops APs and updates the joined one without a scan, so neither change counts."""
-    if found.evidence is Evidence.TIMESTAMPS:
+    if found.freshness is Freshness.TIMESTAMPS:
         return bool(found.levels)
     changed = {
         ap
@@ -80,7 +80,7 @@ def _is_new(found: ApList, known: Mapping[str, float]) -> bool:
     }
     if found.joined is None:
         return len(changed) > 1
-    if found.evidence is Evidence.SCANNED and found.levels.keys() <= found.joined:
+    if found.freshness is Freshness.SCANNED and found.levels.keys() <= found.joined:
         return bool(changed)  # there is no other AP to go by
     return bool(changed - found.joined)
 

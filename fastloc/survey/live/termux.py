@@ -3,7 +3,7 @@
 import json
 
 from fastloc.base.errors import InputError
-from fastloc.survey.live.scanner import ApList, Evidence, Scanner
+from fastloc.survey.live.scanner import ApList, Freshness, Scanner
 from fastloc.survey.names import ap_name, is_bssid
 
 _LONGEST_SCAN = 10_000_000  # microseconds, the unit of Android's timestamps
@@ -31,9 +31,9 @@ class Termux(Scanner):
         oldest = max(self._since, newest - _LONGEST_SCAN)
         levels = {ap: dbm for ap, (dbm, when) in readings.items() if when > oldest}
         if len(levels) < min(2, len(readings)):  # one alone may be the joined AP, with no scan
-            return ApList({}, Evidence.TIMESTAMPS)
+            return ApList({}, Freshness.TIMESTAMPS)
         self._since = newest
-        return ApList(levels, Evidence.TIMESTAMPS)
+        return ApList(levels, Freshness.TIMESTAMPS)
 
     def _readings(self) -> dict[str, tuple[float, float]]:
         """Each AP's level, and when it was heard."""

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from fastloc.base import limits
 from fastloc.base.errors import InputError, SurveyError
-from fastloc.base.progress import track
+from fastloc.base.progress import with_progress
 from fastloc.survey.names import number_aps
 from fastloc.survey.readers.file import File
 from fastloc.survey.readers.folders import files_of
@@ -107,7 +107,7 @@ def _sources(
         raise InputError("there is nothing to read; give at least one file")
     paths = [Path(item).expanduser() for item in items if isinstance(item, str | os.PathLike)]
     files = files_of(paths, options.get("split"), notes)
-    for path in track(files, "Reading") if len(files) > 1 else files:
+    for path in with_progress(files, "Reading") if len(files) > 1 else files:
         with File(path, options, notes) as file:
             yield file, _surveys(tables_in(file), file)
     for item in items:

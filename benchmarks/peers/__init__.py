@@ -1,0 +1,1 @@
+"""Build and run the other tools that the benchmarks compare with."""

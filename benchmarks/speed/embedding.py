@@ -1,0 +1,147 @@
+"""Exports: flash, RAM and instructions on a Cortex-M4, and the cost of each way to call a model.
+
+Name sections to run only those. `tl2cgen` takes many minutes, and runs only when named.
+"""
+
+import ctypes
+import sys
+import tempfile
+from pathlib import Path
+
+import numba
+import numpy as np
+
+import fastloc
+from benchmarks import targets
+from benchmarks.peers.embedding import against_emlearn, against_tl2cgen, shared_library
+from benchmarks.timing import duration, print_table, race, read_site
+from fastloc.base.text import byte_size
+from fastloc.methods import METHODS
+
+FIXES = 100  # on the emulated Cortex-M4
+HEADER = ["model", "code", "code with `_open`", "RAM", "instructions a fix"]
+
+
+def on_m4(model, test, folder):
+    """A row of HEADER. RAM is scratch for 64 readings and the deepest stack seen."""
+    sizes = fastloc.export_c(model, folder).sizes
+    windows = targets.windows_of(test[:: len(test) // FIXES])
+    program = targets.build(targets.CORTEX_M4, folder, targets.HERE / "replay.c")
+    [replayed] = targets.replay(targets.CORTEX_M4, program, [model], windows)
+    assert [one.fix.x for one in replayed] == [model.locate(*window).x for window in windows]
+    code = [
+        targets.flash_on_m4(targets.sources(folder), functions, program) - model.size
+        for functions in (targets.LOCATING, targets.EVERYTHING)
+    ]
+    ram = sizes.scratch + max(one.stack for one in replayed)
+    instructions = np.mean([one.instructions for one in replayed])
+    return [*map(byte_size, [model.size, *code, ram]), f"{instructions:,.0f}"]
+
+
+def methods(folder):
+    survey, test = read_site("Mannheim")
+    survey = survey.sample(per_point=5)
+    rows = []
+    for method in METHODS:
+        try:
+            model = fastloc.train(survey, method, max_kb=8192)  # the board has 16 MB
+            rows.append([f"`{method}`", *on_m4(model, test, folder)])
+        except fastloc.UnsuitableError as error:
+            print(f"{method}: {error}", file=sys.stderr)
+    print_table(["method", *HEADER], rows)
+
+
+def budgets(folder):
+    rows = []
+    for site, max_kb in ("Mannheim", 32), ("UJIIndoorLoc", 256):
+        survey, test = read_site(site)
+        model = fastloc.train(survey, max_kb=max_kb)
+        rows.append([f"{site}, `max_kb={max_kb}`", *on_m4(model, test, folder)])
+    print_table(["site", *HEADER], rows)
+
+
+C_LOOPS = """
+#include "fastloc_site.h"
+
+double by_export(const fastloc_reading *readings, const int64_t *starts, const double *headings,
+                 size_t scans)
+{
+    uint8_t scratch[SITE_SCRATCH_BYTES(64)];
+    fastloc_fix fix;
+    double sum = 0;
+    for (size_t at = 0; at < scans; at++) {
+        uint32_t count = starts[at + 1] - starts[at];
+        fastloc_window window = {readings + starts[at], count, 1, headings[at]};
+        site_locate_window(site_model(), &window, scratch, sizeof scratch, &fix);
+        sum += fix.x;
+    }
+    return sum;
+}
+
+typedef int (*const handle)(const void *, const float *, uint32_t, uint32_t, float, floc_fix *);
+
+double by_handle(handle *model, const float *rows, size_t aps, const double *headings, size_t scans)
+{
+    floc_fix fix;
+    double sum = 0;
+    for (size_t at = 0; at < scans; at++) {
+        (*model)(model, rows + at * aps, 1, 0, headings[at], &fix);
+        sum += fix.x;
+    }
+    return sum;
+}
+"""
+
+
+@numba.njit
+def by_numba(model, rows, headings):
+    total = 0.0
+    for at in range(len(rows)):
+        total += model.locate(rows[at], headings[at]).x
+    return total
+
+
+def calls_of(model, test, folder):
+    """Each way's cost, over the same shuffled scans."""
+    fastloc.export_c(model, folder)
+    library = shared_library(folder / f"{model.method}.so", C_LOOPS, *targets.sources(folder))
+    library.by_export.restype = library.by_handle.restype = ctypes.c_double
+    rows, headings, count = test.rss.astype("f4"), test.heading.astype(float), len(test)
+    starts, readings = test.readings.starts, targets.readings_of(test)
+    handle, aps, scans = map(ctypes.c_size_t, (model._handle, rows.shape[1], count))
+    loops = {
+        "exported C, BSSIDs": lambda: library.by_export(
+            readings.ctypes, starts.ctypes, headings.ctypes, scans
+        ),
+        "C, a row": lambda: library.by_handle(handle, rows.ctypes, aps, headings.ctypes, scans),
+        "Numba, a row": lambda: by_numba(model, rows, headings),
+    }
+    assert len({loop() for loop in loops.values()}) == 1
+    fix, pairs = fastloc.Fix(), list(zip(rows, headings.tolist(), strict=True))
+
+    def reusing():
+        for row, heading in pairs:
+            model.locate(row, heading, fix)
+
+    contenders = {name: (loop, count) for name, loop in loops.items()}
+    return race(contenders | {"Python, `out=`": (reusing, count)}, rounds=15)
+
+
+def calls(folder):
+    survey, test = read_site("Mannheim")
+    test = test.with_aps(survey.aps)
+    test = test[np.random.default_rng(0).permutation(np.flatnonzero(test.readings.lengths))]
+    rows = []
+    for method, per_point in ("c45", 5), ("boosted-c45", 80), ("horus", 20):
+        times = calls_of(fastloc.train(survey.sample(per_point), method), test, folder)
+        ratio = times["Numba, a row"] / times["C, a row"]
+        rows.append([f"`{method}`", *map(duration, times.values()), f"{ratio:.2f}"])
+    print_table(["method", *times, "Numba ÷ C"], rows)
+
+
+SECTIONS = {"methods": methods, "budgets": budgets, "calls": calls, "emlearn": against_emlearn}
+
+if __name__ == "__main__":
+    for section in sys.argv[1:] or SECTIONS:
+        with tempfile.TemporaryDirectory() as home:
+            (SECTIONS | {"tl2cgen": against_tl2cgen})[section](Path(home) / "site")

@@ -1,0 +1,63 @@
+"""A Bayesian network over discretised levels, alone, bagged or boosted."""
+
+from functools import partial
+
+from fastloc.compiler.steps import Decide, Features, LevelFeatures, ProbabilityTables, TopK
+from fastloc.learn.bagging import MajorityBaggingClassifier
+from fastloc.learn.bayes import BayesNet, BayesNetClassifier, fit_bayes_net
+from fastloc.learn.boosting import AdaBoostM1Classifier
+from fastloc.methods.fitting import Fitted, features_of, require_between, require_one_of
+from fastloc.methods.targets import Learner, for_target, labels_then_coordinates
+from fastloc.survey.survey import Survey
+
+
+def fit(
+    survey: Survey,
+    *,
+    seed: int,
+    parents: int = 1,
+    ensemble: str | None = None,
+    members: int = 10,
+    target: str = "place",
+) -> Fitted:
+    """`parents` is how many other APs each AP's level may depend on, besides the place."""
+    require_between(0, 8, parents=parents)
+    require_between(1, 1000, members=members)
+    require_one_of((None, "bagged", "boosted"), ensemble=ensemble)
+    classify = partial(_classify, seed=seed, parents=parents, ensemble=ensemble, members=members)
+    return fit_for(target, survey, classify)
+
+
+def fit_for(target: str, survey: Survey, classify: Learner) -> Fitted:
+    """Zones get a network of their own: it has far more scans to a class than one over points."""
+    require_one_of(("place", "zone"), target=target)
+    if target == "place" and survey.zone is not None:
+        return labels_then_coordinates(survey, classify, classify)
+    return classify(for_target(survey, target))
+
+
+def _classify(
+    survey: Survey, seed: int, parents: int, ensemble: str | None, members: int
+) -> Fitted:
+    features = Features(len(survey.aps), [LevelFeatures()])
+    table, facts = features_of(survey, features), {}
+    if ensemble is None:
+        voters = [(fit_bayes_net(table, survey.place_index, max_parents=parents), 1.0)]
+    else:
+        learner = BayesNetClassifier(parents)
+        committee = (
+            AdaBoostM1Classifier(learner, members)
+            if ensemble == "boosted"
+            else MajorityBaggingClassifier(learner, members, random_state=seed)
+        ).fit(table.to_dense(), survey.place_index)
+        nets = (member.net_ for member in committee.estimators_)
+        voters = list(zip(nets, committee.estimator_weights_, strict=True))
+        if ensemble == "boosted":
+            facts["stop_reason"] = committee.stop_reason_
+    tables = [tables_of(net, survey, vote) for net, vote in voters]
+    counts = {"members": len(voters), "arcs": sum(net.n_arcs for net, _ in voters)}
+    return Fitted([features, *tables, Decide("plurality")], {**counts, **facts})
+
+
+def tables_of(net: BayesNet, survey: Survey, vote: float = 1.0) -> ProbabilityTables:
+    return ProbabilityTables(net.cuts, net.prior, net.factors, TopK(survey.places, weight=vote))

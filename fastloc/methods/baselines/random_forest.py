@@ -1,0 +1,41 @@
+"""A random forest. Its trees vote on the zone, and their places' mean is the position."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fastloc.base.arrays import Doubles
+from fastloc.compiler.steps import Decide, Features, Forest, LevelFeatures
+from fastloc.learn.cart import fit_random_forest
+from fastloc.methods.fitting import Fitted, features_of, require_between, require_one_of
+from fastloc.methods.targets import for_target
+from fastloc.survey.places import group_rows
+from fastloc.survey.survey import Survey
+
+_METRES_A_FLOOR, _METRES_A_BUILDING = 4.0, 50.0
+
+
+def fit(survey: Survey, *, seed: int, trees: int = 170, target: str = "place") -> Fitted:
+    require_between(1, 10_000, trees=trees)
+    require_one_of(("place", "zone"), target=target)
+    survey = for_target(survey, target)
+    features = Features(len(survey.aps), [LevelFeatures()])
+    table, layout = features_of(survey, features), _layout(survey)
+    grown = fit_random_forest(table, survey.place_index, trees=trees, coordinates=layout, seed=seed)
+    if survey.position is not None:
+        grown = replace(grown, combine="mean")
+    steps = features, Forest(grown, survey.places), Decide(same_floor=True)
+    return Fitted(steps, {"trees": trees, "nodes": grown.n_nodes})
+
+
+def _layout(survey: Survey) -> Doubles | None:
+    """Coordinates for every place, in which storeys lie apart, or None if some place has none."""
+    position, _, floor, building = survey.places
+    if position is None or not survey.has_position.all():
+        return None
+    axes = [survey.frame.to_metres(position)]
+    if floor is not None and position.shape[1] == 2:
+        axes.append(_METRES_A_FLOOR * np.nan_to_num(floor))
+    if building is not None:
+        axes.append(_METRES_A_BUILDING * group_rows(building, size=len(position)).astype(float))
+    return np.column_stack(axes)

@@ -1,0 +1,146 @@
+"""Zones everywhere, and coordinates in the fine zones, by the hybrid paper's two strategies."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from fastloc.base.arrays import Bools
+from fastloc.base.errors import InputError, UnsuitableError
+from fastloc.base.progress import with_progress
+from fastloc.compiler.steps import Decide, Route
+from fastloc.compiler.writer import Step
+from fastloc.methods import registry
+from fastloc.methods.fitting import Fitted, require_one_of
+from fastloc.methods.targets import outline_of, points_of, zones_of, zones_with_coordinates
+from fastloc.survey.fields import composed
+from fastloc.survey.survey import Survey
+
+# The methods whose last label is the number of a place, which a route can follow.
+_CLASSIFIERS = (
+    "random-forest",
+    "boosted-c45",
+    "bagged-c45",
+    "c45",
+    "bayes-net",
+    "naive-bayes",
+    "mlp",
+)
+_MOST_LISTED = 25
+
+Part = Callable[[Survey], Sequence[Step]]
+
+
+def fit(
+    survey: Survey,
+    *,
+    seed: int,
+    strategy: str = "per-zone",
+    fine: Collection[str | int] | str | int | None = None,
+    classifier: str = "random-forest",
+    regressor: str = "mlp",
+    classifier_settings: Mapping[str, Any] | None = None,
+    regressor_settings: Mapping[str, Any] | None = None,
+) -> Fitted:
+    """`fine` lists the zones that get coordinates; by default, all whose scans have some.
+
+    per-zone:  one classifier names the zone, and each fine zone has a regressor of its own
+    meta:      one classifier tells fine from coarse, and routes to one regressor or one classifier
+    """
+    strategies = {"per-zone": _per_zone, "meta": _meta}
+    require_one_of(strategies, strategy=strategy)
+    require_one_of(_CLASSIFIERS, classifier=classifier)
+    require_one_of([name for name in registry.METHODS if name != "hybrid"], regressor=regressor)
+    classify = partial(_classify, _part(classifier, classifier_settings, seed))
+    regress = _part(regressor, regressor_settings, seed)
+
+    zones = zones_of(survey)
+    is_fine = _fine_zones(survey, zones, fine)
+    facts = {"fine_zones": _named(zones, is_fine)}
+    if survey.position is None or not is_fine.any():
+        return Fitted(classify(zones), facts)
+    in_fine = is_fine[zones.place_index]
+    survey = survey.replace(position=np.where(in_fine[:, None], survey.position, np.nan))
+    if len(is_fine) == 1:
+        return Fitted(regress(survey[survey.has_position]), facts)
+    steps = strategies[strategy](survey, zones, is_fine, classify, regress)
+    return Fitted([*steps, outline_of(survey)], facts)
+
+
+def _per_zone(
+    survey: Survey, zones: Survey, is_fine: Bools, classify: Part, regress: Part
+) -> Sequence[Step]:
+    regressors = {
+        zone: regress(points_of(survey[zones.place_index == zone]))
+        for zone in with_progress(
+            np.flatnonzero(is_fine).tolist(), "Training a regressor for each zone"
+        )
+    }
+    return [*classify(zones), Route("label", regressors)]
+
+
+def _meta(
+    survey: Survey, zones: Survey, is_fine: Bools, classify: Part, regress: Part
+) -> Sequence[Step]:
+    in_fine = is_fine[zones.place_index]
+    regressor = regress(survey[survey.has_position])
+    if in_fine.all():
+        return regressor
+    # The two kinds need labels that no fix can keep: none for the fine, and for the coarse a real
+    # zone, which their own classifier then replaces.
+    coarse = zones[~in_fine]
+    stand_in = next(iter(() if coarse.zone is None else coarse.zone[coarse.has_zone]), None)
+    kinds = zones.replace(zone=np.where(in_fine, None, stand_in), floor=None, building=None)
+    fine_kind = int(kinds.place_index[in_fine][0])
+    return [*classify(kinds), Route("label", {fine_kind: regressor}, classify(coarse))]
+
+
+def _part(method: str, settings: Mapping[str, Any] | None, seed: int) -> Part:
+    given, known = {} if settings is None else settings, registry.settings_of(method)
+    if not (isinstance(given, Mapping) and set(given) <= set(known)):
+        raise InputError(
+            f"the hybrid's {method} cannot take the settings {given!r}; "
+            f'write them as {{"name": value}}, with names from: {", ".join(known)}'
+        )
+    return lambda survey: registry.fit(survey, method, seed=seed, **given).steps
+
+
+def _classify(part: Part, zones: Survey) -> Sequence[Step]:
+    """Steps after which the label is the winning zone's, even if several candidates voted."""
+    return [*part(zones)[:-1], Decide("plurality")]
+
+
+def _fine_zones(survey: Survey, zones: Survey, listed: object) -> Bools:
+    """For each of `zones.places`, whether it gets coordinates. Points outside any zone do."""
+    has_points = zones_with_coordinates(zones, survey)
+    if listed is None:
+        return has_points
+    names = _names(zones)
+    if isinstance(listed, str):
+        is_one = composed(listed) in names
+        listed = [listed] if is_one else [name.strip() for name in listed.split(",")]
+    wanted = [
+        composed(str(name)) for name in (listed if isinstance(listed, Iterable) else [listed])
+    ]
+    surveyed = _named(zones, has_points)
+    for name in wanted:
+        if name not in surveyed:
+            fault = "has no scan with coordinates" if name in names else "is not in the survey"
+            choices = ", ".join(surveyed[:_MOST_LISTED]) or "none"
+            raise UnsuitableError(
+                f"the fine zone {name!r} {fault}; those that have some: {choices}"
+            )
+    is_fine: Bools = has_points & np.array([name is None or name in wanted for name in names])
+    return is_fine
+
+
+def _named(zones: Survey, chosen: Bools) -> list[str]:
+    return [name for name in dict.fromkeys(compress(_names(zones), chosen)) if name is not None]
+
+
+def _names(zones: Survey) -> list[str | None]:
+    """The zone of each place, as a user types it."""
+    labels = [None] * max(zones.places.size, 1) if zones.places.zone is None else zones.places.zone
+    return [None if label is None else str(label) for label in labels]

@@ -1,0 +1,84 @@
+"""The methods by name, and their settings.
+
+A method is a function `fit(survey, *, setting=default, ...) -> Fitted` in a module of its own. Its
+keyword arguments are its settings. It also receives `seed` and `max_kb` if it has parameters with
+those names. Every scan of the survey that it receives has a label and at least one reading.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from inspect import signature
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from fastloc.base.errors import InputError
+from fastloc.methods.fitting import Fitted
+from fastloc.survey.survey import Survey
+
+# Each method's module in fastloc.methods. It is imported when the method is first used.
+METHODS = {
+    "auto": "auto",
+    "forest": "forest",
+    "boosted-c45": "papers.boosted_c45",
+    "c45": "baselines.c45",
+    "bagged-c45": "baselines.bagged_c45",
+    "random-forest": "baselines.random_forest",
+    "regression-tree": "baselines.regression_tree",
+    "naive-bayes": "baselines.naive_bayes",
+    "bayes-net": "baselines.bayes_net",
+    "mlp": "baselines.mlp",
+    "knn": "baselines.knn",
+    "radar": "baselines.radar",
+    "horus": "baselines.horus",
+    "rice": "baselines.rice",
+    "compass": "baselines.compass",
+    "hybrid": "papers.hybrid",
+    "cascade": "papers.cascade",
+}
+_GIVEN_BY_TRAIN = ("survey", "seed", "max_kb")
+
+
+def fit(
+    survey: Survey, method: str, *, seed: int = 0, max_kb: float | None = None, **settings: Any
+) -> Fitted:
+    """A method's steps, for `train` or for another method to build on."""
+    defaults = settings_of(method)
+    for name, value in settings.items():
+        if name not in defaults:
+            choices = ", ".join([*defaults, "best_aps"])
+            raise InputError(f"{method} has no setting {name!r}; its settings are: {choices}")
+        _check_type(name, value, defaults[name])
+    function = _fit_function(method)
+    named = signature(function).parameters
+    given = {name: value for name, value in (("seed", seed), ("max_kb", max_kb)) if name in named}
+    return function(survey, **given, **settings)
+
+
+def settings_of(method: str) -> dict[str, Any]:
+    """A method's settings, with their defaults."""
+    parameters = signature(_fit_function(method)).parameters.values()
+    return {each.name: each.default for each in parameters if each.name not in _GIVEN_BY_TRAIN}
+
+
+def _fit_function(method: str) -> Callable[..., Fitted]:
+    if method not in list(METHODS):
+        raise InputError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
+    function: Callable[..., Fitted] = import_module(f"fastloc.methods.{METHODS[method]}").fit
+    return function
+
+
+def _check_type(name: str, value: Any, default: Any) -> None:
+    """A setting whose default is a flag, a count or a number takes only the same."""
+    is_flag = isinstance(value, bool | np.bool_)
+    if isinstance(default, bool):
+        wanted, fits = "true or false", is_flag
+    elif isinstance(default, int):
+        wanted, fits = "a whole number", isinstance(value, Integral) and not is_flag
+    elif isinstance(default, float):
+        wanted, fits = "a number", isinstance(value, Real) and np.isfinite(float(value))
+    else:
+        return
+    if not fits:
+        raise InputError(f"the setting {name} is {value!r}; it must be {wanted}")

@@ -1,0 +1,87 @@
+"""Train a model: check the arguments, run the method and compile its steps."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from fastloc import __version__
+from fastloc.base.errors import InputError, UnsuitableError
+from fastloc.base.limits import MAX_APS
+from fastloc.base.progress import log
+from fastloc.compiler.image import assemble
+from fastloc.methods.fitting import require_count
+from fastloc.methods.registry import fit, settings_of
+from fastloc.methods.selection import rank_aps
+from fastloc.model import Model
+from fastloc.survey.survey import UNLABELLED, Survey
+
+
+def train(
+    survey: Survey,
+    method: str = "auto",
+    *,
+    seed: int = 0,
+    max_kb: float | None = None,
+    best_aps: int | None = None,
+    **settings: Any,
+) -> Model:
+    """Train a model. `settings_of(method)` lists the settings; `max_kb` caps the model's size.
+
+    With `best_aps`, the model knows only that many APs: those that tell most about the place.
+    """
+    if not isinstance(survey, Survey):
+        raise InputError(f"train takes a Survey, not a {type(survey).__name__}; see fastloc.read")
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
+        raise InputError(f"the seed is {seed!r}; give a whole number from 0 to 2^32 - 1")
+    check_max_kb(max_kb)
+    require_count(MAX_APS, best_aps=best_aps)
+    survey, selection = _usable_scans(survey), {}
+    if best_aps is not None:
+        ranking = rank_aps(survey)[:best_aps]
+        survey = _usable_scans(survey.with_aps([name for name, _ in ranking]))
+        selection = {"best_aps": best_aps, "ap_ranking": ranking}
+    fitted = fit(survey, method, seed=seed, max_kb=max_kb, **settings)
+    note = {
+        "method": method,
+        "settings": settings_of(method) | settings,
+        "seed": seed,
+        "scans": len(survey),
+        "fastloc": __version__,
+        **selection,
+        **fitted.facts,
+    }
+    model = Model(assemble(fitted.steps, survey, note))
+    if max_kb is not None and model.size > max_kb * 1024:
+        cure = "use fewer APs" if method == "auto" else "use smaller settings or the method auto"
+        raise UnsuitableError(
+            f"the {method} model takes {model.size / 1024:,.1f} KB, over its budget of "
+            f"{max_kb:g} KB; raise max_kb, or {cure}"
+        )
+    return model
+
+
+def check_max_kb(max_kb: float | None) -> None:
+    if max_kb is not None and not (isinstance(max_kb, Real) and float(max_kb) > 0):
+        raise InputError(f"max_kb is {max_kb!r}; give a positive number of kilobytes")
+
+
+def _usable_scans(survey: Survey) -> Survey:
+    labelled = survey.has_position | survey.has_zone
+    if not labelled.any() and survey.floor is not None:
+        labelled = ~np.isnan(survey.floor)
+    if not labelled.any():
+        advice = [note for note in survey.notes if note.startswith(f"{UNLABELLED};")]
+        cure = (
+            advice[0].partition("; ")[2].rstrip(".")
+            if advice
+            else "label the survey to train on it"
+        )
+        raise UnsuitableError(f"no scan has a position or a zone; {cure}")
+    usable = labelled & (survey.readings.lengths > 0)
+    if not usable.any():
+        raise UnsuitableError("no labelled scan heard an AP; check which columns hold the levels")
+    if usable.all():
+        return survey
+    log.info(f"Left out {np.count_nonzero(~usable):,} scans that lack a label or heard no AP.")
+    return survey[usable]

@@ -1,0 +1,1 @@
+"""Measure the time, memory and energy that a model needs."""

@@ -1,0 +1,1 @@
+"""Present results as text, tables, figures and web pages."""

@@ -1,0 +1,174 @@
+"""A study's figures. They are drawn without pyplot, which would keep state and open windows."""
+
+import base64
+import io
+import warnings
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from fastloc.base.errors import InputError
+from fastloc.base.files import PathLike, write_atomically
+from fastloc.base.text import duration, printable
+from fastloc.study.accuracy.evaluation import Report
+from fastloc.study.runs import Row
+
+STYLE: Any = {
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (7.5, 4.2),
+    "font.size": 9,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "savefig.dpi": 150,
+    "svg.fonttype": "none",  # the viewer's fonts have scripts that matplotlib's lack
+    "svg.hashsalt": "fastloc",
+    "text.parse_math": False,  # names are the user's text
+}
+_MOST_FLOORS = 6
+_MOST_ZONES = 40
+
+
+def draw_all(rows: Sequence[Row]) -> dict[str, Figure]:
+    """The figures that apply to these rows, which share a site and seed."""
+    reports = {printable(row.method): row.accuracy for row in rows if row.accuracy}
+    located = {name: report for name, report in reports.items() if report.cdf}
+    zoned = {name: report for name, report in reports.items() if "zone" in report.confusion}
+    timed = [row for row in rows if row.cost and printable(row.method) in (located or zoned)]
+    figures = {}
+    with matplotlib.rc_context(STYLE):
+        if located:
+            figures["error-cdf"] = _error_cdfs(located)
+        if timed:
+            figures["error-against-latency"] = _error_against_latency(timed, bool(located))
+        if located:
+            figures["error-map"] = _error_maps(located)
+        if zoned and max(len(_zones(report)) for report in zoned.values()) <= _MOST_ZONES:
+            figures["zone-confusion"] = _confusion_matrices(zoned)
+    return figures
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    if (suffix := Path(path).suffix.lower()) not in (".svg", ".png"):
+        raise InputError(f"{path}: a figure is saved as svg or png; use one of those")
+    write_atomically(path, _rendered(figure, suffix[1:]))
+
+
+def as_data_url(figure: Figure) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(_rendered(figure, "svg")).decode()
+
+
+def _rendered(figure: Figure, format: str) -> bytes:
+    image = io.BytesIO()
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(image, format=format, metadata={"Date": None} if format == "svg" else None)
+    return image.getvalue()
+
+
+def _error_cdfs(reports: dict[str, Report]) -> Figure:
+    figure = Figure()
+    axes = figure.subplots()
+    lines = [
+        axes.plot(report.cdf or [], range(101), color=f"C{at}", linestyle=("-", "--")[at // 10 % 2])
+        for at, report in enumerate(reports.values())
+    ]
+    widest = max(report.p95 or 0 for report in reports.values())
+    axes.set(xlim=(0, 1.3 * widest or 1), ylim=(0, 100))
+    axes.set(xlabel="error (m)", ylabel="fixes within that error (%)")
+    axes.legend([line for (line,) in lines], list(reports), loc="lower right")
+    return figure
+
+
+def _error_against_latency(rows: Sequence[Row], in_metres: bool) -> Figure:
+    figure = Figure()
+    axes = figure.subplots()
+    marks = []
+    for at, row in enumerate(rows):
+        assert row.accuracy is not None
+        assert row.cost is not None
+        name = "mean" if in_metres else "zone_hit_rate"
+        value = getattr(row.accuracy, name)
+        values = np.array([value, *row.accuracy.intervals.get(name, (value, value))])
+        middle, *ends = values if in_metres else 100 * (1 - values)
+        warm, cold = row.cost.p50_seconds, row.cost.cold_p50_seconds
+        axes.plot([warm, warm], ends, color=f"C{at}", linewidth=1)
+        axes.plot([warm, cold], [middle, middle], ":", color=f"C{at}", linewidth=1)
+        axes.plot(cold, middle, "o", color=f"C{at}", markerfacecolor="white")
+        marks += axes.plot(warm, middle, "os"[at // 10 % 2], color=f"C{at}")
+    axes.set(
+        xscale="log", xlabel="median time of one fix: filled with warm caches, hollow with cold"
+    )
+    axes.set_ylabel(f"{'mean error (m)' if in_metres else 'wrong zone (%)'}, with 95% interval")
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_formatter(lambda seconds, _: duration(seconds))
+    axes.xaxis.set_minor_formatter("")
+    figure.legend(marks, [printable(row.method) for row in rows], loc="outside right upper")
+    return figure
+
+
+def _error_maps(reports: dict[str, Report]) -> Figure:
+    """A panel for each method and floor, with each test point coloured by its mean error."""
+    maps = {name: report.error_map or {} for name, report in reports.items()}
+    first = next(iter(maps.values()))
+    floors = sorted(set(first["floor"]), key=lambda floor: -first["floor"].count(floor))
+    floors = sorted(floors[:_MOST_FLOORS], key=lambda floor: (floor is None, floor))
+    corner = np.array([min(first["x"]), min(first["y"])])
+    width, height = np.maximum([max(first["x"]), max(first["y"])] - corner, 1)
+    across = len(floors) if len(floors) > 1 else min(len(maps), 3)
+    figure, panels = _grid(len(maps) * len(floors), across, np.clip(height / width, 0.5, 1.5))
+    scale = Normalize(0, max(np.percentile(points["error"], 95) for points in maps.values()) or 1)
+    for axes, (name, floor) in zip(panels, product(maps, floors), strict=True):
+        points = maps[name]
+        here = np.array([level == floor for level in points["floor"]])
+        x, y = (np.column_stack([points["x"], points["y"]])[here] - corner).T
+        dots = axes.scatter(
+            x, y, 16, np.array(points["error"])[here], norm=scale, rasterized=len(here) > 300
+        )
+        axes.set(xlim=np.array([-0.06, 1.06]) * width, ylim=np.array([-0.06, 1.06]) * height)
+        axes.set(aspect="equal", title=name if floor is None else f"{name}, floor {floor}")
+    figure.supxlabel("metres from the south-west corner of the test points", fontsize=9)
+    figure.colorbar(dots, ax=panels, label="mean error (m)", extend="max", shrink=0.7, aspect=30)
+    return figure
+
+
+def _confusion_matrices(reports: dict[str, Report]) -> Figure:
+    zones = list(dict.fromkeys(zone for report in reports.values() for zone in _zones(report)))
+    names = ["no fix" if zone is None else printable(zone)[:24] for zone in zones]
+    figure, panels = _grid(len(reports), min(len(reports), 3 if len(zones) <= 12 else 2), 1)
+    for axes, (name, report) in zip(panels, reports.items(), strict=True):
+        counts = np.zeros((len(zones), len(zones)))
+        for cell in report.confusion["zone"]:
+            counts[zones.index(cell["truth"]), zones.index(cell["answer"])] = cell["count"]
+        shares = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+        image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, interpolation="none")
+        size = 8 if len(zones) <= 12 else 5
+        axes.set_xticks(range(len(zones)), names, rotation=90, fontsize=size)
+        axes.set_yticks(range(len(zones)), names, fontsize=size)
+        axes.set_title(name)
+        axes.grid(visible=False)
+    figure.supxlabel("answer", fontsize=9)
+    figure.supylabel("true zone", fontsize=9)
+    figure.colorbar(image, ax=panels, label="share of the zone's scans (%)", shrink=0.7, aspect=30)
+    return figure
+
+
+def _zones(report: Report) -> list[Any]:
+    zones = {cell[side] for cell in report.confusion["zone"] for side in ("truth", "answer")}
+    return sorted(zones, key=lambda zone: (zone is None, len(str(zone)), str(zone)))
+
+
+def _grid(count: int, across: int, height_to_width: float) -> tuple[Figure, list[Axes]]:
+    down, inches = -(-count // across), min(9 / across, 4.5)
+    figure = Figure(figsize=(across * inches + 1, down * (inches * height_to_width + 0.3) + 0.4))
+    return figure, [figure.add_subplot(down, across, at + 1) for at in range(count)]
