@@ -19,3 +19,7 @@ class ModelError(InputError):
 
 class UnsuitableError(InputError):
     """A method cannot work on this survey, or within this budget."""
+
+
+class MissingPackageError(FastlocError, ModuleNotFoundError):
+    """A call needs a package that is not installed. The message says what to install."""

@@ -6,57 +6,24 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 
-import click
-
-import fastloc
 from fastloc.base.errors import FastlocError
+from fastloc.base.packages import explain_missing_packages
 from fastloc.cli.streams import OutputClosedError, guarded_streams
 from fastloc.cli.terminal import print_note, reporting
 
-COMMANDS = (
-    "demo",
-    "record",
-    "convert",
-    "train",
-    "locate",
-    "evaluate",
-    "compare",
-    "inspect",
-    "export",
-)
 OUTPUT_CLOSED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 
 
-class _LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return getattr(import_module(f"{__name__}.{name}"), name) if name in COMMANDS else None
-
-
-_GROUP = _LazyGroup(
-    help=fastloc.__doc__,
-    context_settings={
-        "help_option_names": ["-h", "--help"],
-        "max_content_width": 100,
-        "show_default": True,
-    },
-)
-click.version_option(fastloc.__version__, message="fastloc %(version)s")(_GROUP)
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command line, and exit with its status."""
     with guarded_streams(), _exit_status(), _interruptible(), reporting():
-        try:
-            _GROUP.main(arguments, "fastloc", standalone_mode=False)
-        except click.exceptions.NoArgsIsHelpError as error:
-            print(error.format_message())
+        with explain_missing_packages():  # Click itself may be missing
+            from fastloc.cli.group import run_command
+
+            run_command(arguments)
         sys.stdout.flush()
 
 
@@ -64,15 +31,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _exit_status() -> Iterator[None]:
     try:
         yield
-    except (click.Abort, KeyboardInterrupt):
+    except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except OutputClosedError as error:
         if error.args:
             print_note(f"fastloc: {error}")
         sys.exit(OUTPUT_CLOSED)
-    except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "fastloc"
-        _refuse(f"{error.format_message()} See `{command} --help`.")
     except (FastlocError, OSError) as error:
         _refuse(error)
     except MemoryError:

@@ -33,10 +33,14 @@ def demo(method: str, output: Path | None, seed: int) -> None:
     )
 
     rows = [("Taken in", "at", "Located in", "at")]
-    for row in np.linspace(0, len(test) - 1, 5).astype(int):
-        fix = model.locate(test.scan(row), heading=test.heading[row])
-        truth = "{:4.1f}, {:4.1f}".format(*test.position[row])
-        rows.append((test.zone[row], truth, fix.zone or "-", f"{fix.x:4.1f}, {fix.y:4.1f}"))
+    shown = test[np.linspace(0, len(test) - 1, 5).astype(int)]
+    assert shown.position is not None
+    assert shown.heading is not None
+    assert shown.zone is not None
+    for at, (x, y) in enumerate(shown.position):
+        fix = model.locate(shown.scan(at), heading=float(shown.heading[at]))
+        truth = str(shown.zone[at]), f"{x:4.1f}, {y:4.1f}"
+        rows.append((*truth, str(fix.zone or "-"), f"{fix.x:4.1f}, {fix.y:4.1f}"))
     print_result(columns(rows) + "\n")
 
     report = fastloc.evaluate(model, test)

@@ -54,7 +54,7 @@ def evaluate(
         test = options.read_survey(files, reading | {"like": model})
         report = fastloc.evaluate(model, test, window)
         name, split, digest = model.method, "a separate test survey", data_hash(test)
-        seed = model.note.get("seed")
+        training_seed = model.note.get("seed")
     else:
         entrant = Method.of(options.parse_method(method))
         surveys = (
@@ -66,8 +66,9 @@ def evaluate(
         )
         report = cross_validate(problem, entrant)
         name, split, digest = entrant.name, problem.split, problem.data_hash
+        training_seed = seed
     if as_json:
-        origin = {"method": name, "split": split, "seed": seed, "data_hash": digest}
+        origin = {"method": name, "split": split, "seed": training_seed, "data_hash": digest}
         machinery = {"versions": machine.versions(), "cpu": machine.cpu_name()}
         print_json(origin | machinery | report.as_dict())
     else:

@@ -52,7 +52,7 @@ def read_survey(files: Sequence[Path], reading: "ReadOptions") -> "Survey":
     """Read, and say what was taken for what."""
     if model := next(filter(is_model_file, files), None):
         raise InputError(f"{model}: is a model, where a survey belongs; check the order of files")
-    survey: Survey = fastloc.read(files, **reading)
+    survey = fastloc.read(files, **reading)
     for note in survey.notes:
         print_note(note)
     return survey

@@ -1,6 +1,6 @@
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -38,14 +38,14 @@ def train(
     from fastloc.study.report.descriptions import describe_note
 
     options.check_model_output(output, files)
-    settings = options.parse_settings(pairs)
+    settings: dict[str, Any] = {"seed": seed, "max_kb": max_kb} | options.parse_settings(pairs)
     if taken := settings.keys() & {"survey", "method"}:
         raise InputError(f"{taken.pop()} is not a setting; see `fastloc train --help`")
     survey = options.read_survey(files, reading)
     if per_point:
         survey = survey.sample(per_point, seed)
     start = perf_counter()
-    model = fastloc.train(survey, method, **{"seed": seed, "max_kb": max_kb} | settings)
+    model = fastloc.train(survey, method, **settings)
     elapsed = perf_counter() - start
     model.save(output)
     print_result(describe_note(model.note))

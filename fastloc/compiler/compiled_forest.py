@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from fastloc.base.arrays import Array, real_numbers
 from fastloc.base.errors import InputError, ModelError
 from fastloc.base.files import PathLike, write_atomically
+from fastloc.base.packages import explain_missing_packages
 from fastloc.base.threads import run_in_ranges
 from fastloc.compiler.image import Metadata, assemble, read_image
 from fastloc.compiler.steps.forest import Forest
@@ -115,6 +116,7 @@ class NumbaForest(_TableModel):
 def compile(trees: Any, backend: Literal["numba"]) -> NumbaForest: ...
 @overload
 def compile(trees: Any, backend: str = "native") -> CompiledForest: ...
+@explain_missing_packages()
 def compile(trees: Any, backend: str = "native") -> CompiledForest | NumbaForest:
     """Compile one of fastloc's or scikit-learn's fitted trees or tree ensembles.
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from fastloc.base.checks import check_positive
 from fastloc.base.errors import InputError, ModelError, UnsuitableError
 from fastloc.base.files import PathLike
 from fastloc.compiler.compiled_forest import CompiledForest
@@ -11,7 +12,6 @@ from fastloc.export import literals, runtime
 from fastloc.export.folder import write_folder
 from fastloc.export.sizes import Sizes, sizes_of
 from fastloc.export.sources import render
-from fastloc.methods.training import check_max_kb
 from fastloc.model import Model
 
 
@@ -60,7 +60,8 @@ def _engines_of(model: Model | CompiledForest, everything: bool) -> list[str]:
 
 
 def _check_budget(model: Model | CompiledForest, max_kb: float | None) -> None:
-    check_max_kb(max_kb)
+    if max_kb is not None:
+        check_positive("max_kb", max_kb)
     if max_kb is not None and model.size > max_kb * 1024:
         is_table = isinstance(model, CompiledForest)
         cure = "fit fewer or shallower trees" if is_table else f"train with --max-kb {max_kb:g}"

@@ -1,15 +1,13 @@
 """What methods share: their result, the checks on their settings, and the runtime's features."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastloc.base.arrays import Floats, SparseRows
-from fastloc.base.errors import InputError
 from fastloc.base.threads import run_in_ranges
 from fastloc.compiler.image import assemble
 from fastloc.compiler.steps import Features, LabelFeatures
@@ -75,26 +73,3 @@ def features_of(
     """
     model = Model(assemble([*after, features], survey, {}))
     return trace(model, survey, window, features.width).features
-
-
-def require_one_of(choices: Collection[Any], **setting: Any) -> None:
-    for name, value in setting.items():
-        if value not in list(choices):
-            listed = ", ".join(map(str, choices))
-            raise InputError(f"the setting {name} is {value!r}; choose from {listed}")
-
-
-def require_count(most: int, **settings: Any) -> None:
-    """For settings that are a count, or None."""
-    for name, value in settings.items():
-        is_count = isinstance(value, Integral) and not isinstance(value, bool)
-        if value is not None and not (is_count and 1 <= value <= most):
-            raise InputError(
-                f"the setting {name} is {value!r}; it must be a whole number from 1 to {most:,}"
-            )
-
-
-def require_between(least: float, most: float, **settings: float) -> None:
-    for name, value in settings.items():
-        if not least <= value <= most:
-            raise InputError(f"the setting {name} is {value}; it must be from {least} to {most}")

@@ -8,11 +8,9 @@ those names. Every scan of the survey that it receives has a label and at least 
 from collections.abc import Callable
 from importlib import import_module
 from inspect import signature
-from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
-
+from fastloc.base.checks import check_flag, check_integer, check_number
 from fastloc.base.errors import InputError
 from fastloc.methods.fitting import Fitted
 from fastloc.survey.survey import Survey
@@ -38,6 +36,12 @@ METHODS = {
     "cascade": "papers.cascade",
 }
 _GIVEN_BY_TRAIN = ("survey", "seed", "max_kb")
+# A setting must have the same type as its default.
+_TYPE_CHECKS: dict[type, Callable[[str, Any], object]] = {
+    bool: check_flag,
+    int: check_integer,
+    float: check_number,
+}
 
 
 def fit(
@@ -49,7 +53,8 @@ def fit(
         if name not in defaults:
             choices = ", ".join([*defaults, "best_aps"])
             raise InputError(f"{method} has no setting {name!r}; its settings are: {choices}")
-        _check_type(name, value, defaults[name])
+        if check := _TYPE_CHECKS.get(type(defaults[name])):
+            check(name, value)
     function = _fit_function(method)
     named = signature(function).parameters
     given = {name: value for name, value in (("seed", seed), ("max_kb", max_kb)) if name in named}
@@ -67,18 +72,3 @@ def _fit_function(method: str) -> Callable[..., Fitted]:
         raise InputError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
     function: Callable[..., Fitted] = import_module(f"fastloc.methods.{METHODS[method]}").fit
     return function
-
-
-def _check_type(name: str, value: Any, default: Any) -> None:
-    """A setting whose default is a flag, a count or a number takes only the same."""
-    is_flag = isinstance(value, bool | np.bool_)
-    if isinstance(default, bool):
-        wanted, fits = "true or false", is_flag
-    elif isinstance(default, int):
-        wanted, fits = "a whole number", isinstance(value, Integral) and not is_flag
-    elif isinstance(default, float):
-        wanted, fits = "a number", isinstance(value, Real) and np.isfinite(float(value))
-    else:
-        return
-    if not fits:
-        raise InputError(f"the setting {name} is {value!r}; it must be {wanted}")

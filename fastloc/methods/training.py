@@ -1,22 +1,23 @@
 """Train a model: check the arguments, run the method and compile its steps."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from fastloc import __version__
-from fastloc.base.errors import InputError, UnsuitableError
+from fastloc.base.checks import check_count, check_instance, check_positive, check_seed
+from fastloc.base.errors import UnsuitableError
 from fastloc.base.limits import MAX_APS
+from fastloc.base.packages import explain_missing_packages
 from fastloc.base.progress import log
 from fastloc.compiler.image import assemble
-from fastloc.methods.fitting import require_count
 from fastloc.methods.registry import fit, settings_of
 from fastloc.methods.selection import rank_aps
 from fastloc.model import Model
 from fastloc.survey.survey import UNLABELLED, Survey
 
 
+@explain_missing_packages()
 def train(
     survey: Survey,
     method: str = "auto",
@@ -30,12 +31,12 @@ def train(
 
     With `best_aps`, the model knows only that many APs: those that tell most about the place.
     """
-    if not isinstance(survey, Survey):
-        raise InputError(f"train takes a Survey, not a {type(survey).__name__}; see fastloc.read")
-    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
-        raise InputError(f"the seed is {seed!r}; give a whole number from 0 to 2^32 - 1")
-    check_max_kb(max_kb)
-    require_count(MAX_APS, best_aps=best_aps)
+    check_instance("the survey", survey, Survey, "fastloc.read")
+    check_seed(seed)
+    if max_kb is not None:
+        check_positive("max_kb", max_kb)
+    if best_aps is not None:
+        check_count("best_aps", best_aps, most=MAX_APS)
     survey, selection = _usable_scans(survey), {}
     if best_aps is not None:
         ranking = rank_aps(survey)[:best_aps]
@@ -59,11 +60,6 @@ def train(
             f"{max_kb:g} KB; raise max_kb, or {cure}"
         )
     return model
-
-
-def check_max_kb(max_kb: float | None) -> None:
-    if max_kb is not None and not (isinstance(max_kb, Real) and float(max_kb) > 0):
-        raise InputError(f"max_kb is {max_kb!r}; give a positive number of kilobytes")
 
 
 def _usable_scans(survey: Survey) -> Survey:

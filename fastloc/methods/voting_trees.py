@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastloc.base.checks import check_choice
 from fastloc.compiler.steps import (
     SECTORS,
     Decide,
@@ -20,7 +21,6 @@ from fastloc.methods.fitting import (
     Clusters,
     Fitted,
     features_of,
-    require_one_of,
 )
 from fastloc.survey.survey import Survey
 
@@ -40,8 +40,8 @@ def fit_voting_trees(
     clusters: Clusters = NO_CLUSTERS,
 ) -> Fitted:
     """Each place is a class. The features are the levels and, as `heading` says, its sector."""
-    require_one_of(_ESTIMATORS, estimator=estimator)
-    require_one_of(("numeric", "nominal", "none"), heading=heading)
+    check_choice("estimator", estimator, _ESTIMATORS)
+    check_choice("heading", heading, ("numeric", "nominal", "none"))
     aps = len(survey.aps)
     has_heading = survey.heading is not None and heading != "none"
     rules: list[FeatureRule] = (

@@ -6,8 +6,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from fastloc.base.checks import check_positive
 from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike
+from fastloc.base.packages import explain_missing_packages
 from fastloc.base.progress import log
 from fastloc.study.cost.energy import DEFAULT_WATTS, POWERCAP, EnergyMeter
 from fastloc.study.cost.timing import measure_costs
@@ -21,6 +23,7 @@ DEFAULT_METHODS = ("auto", "forest", "boosted-c45", "knn", "radar", "horus", "ri
 Sites = Mapping[str, Survey | tuple[Survey, Survey | None]]
 
 
+@explain_missing_packages()
 def compare(
     survey: Survey | Sites,
     test: Survey | None = None,
@@ -48,8 +51,8 @@ def compare(
     jobs       processes to share the work, or `scheduler`, the address of a Dask cluster
     resume     a folder that keeps finished work, so that running again does only the rest
     """
-    if not (0 < seconds <= 3600 and 0 < watts < 1e4):
-        raise InputError("seconds must be above 0 and at most 3,600, and watts a positive wattage")
+    check_positive("seconds", seconds, most=3600)
+    check_positive("watts", watts, most=10_000)
     design = Design(window, split, folds, per_point).checked()
     problems = _problems(survey, test, design, list(seed) if isinstance(seed, Iterable) else [seed])
     entrants = _methods(methods)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from fastloc.base.checks import check_count, check_seed
+from fastloc.base.checks import check_count, check_instance, check_seed
 from fastloc.base.errors import FastlocError, InputError
 from fastloc.base.progress import with_progress
 from fastloc.methods import settings_of, train
@@ -87,8 +87,7 @@ class Problem(NamedTuple):
 
     @classmethod
     def of(cls, site: str, survey: Survey, test: Survey | None, design: Design, seed: int) -> Self:
-        if not isinstance(survey, Survey):
-            raise InputError(f"the survey is a {type(survey).__name__}; use fastloc.read first")
+        check_instance("the survey", survey, Survey, "fastloc.read")
         design, seed = design.checked(), check_seed(seed)
         if test is not None:
             if design.folds is not None or design.split != "auto":

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Doubles, Floats, Indices, Ints, SparseRows, starts_of
-from fastloc.base.checks import check_seed
+from fastloc.base.checks import check_count, check_integer, check_seed
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_APS, MAX_SCANS
 from fastloc.base.progress import with_progress
@@ -54,11 +54,15 @@ def simulate(
     shared out over the floors. The `per_point` scans at a point are shared out over `headings`
     directions; with `headings=0` the user faces any way and no heading is recorded.
     """
-    rooms = max(3 * aps, floors) if rooms is None else rooms
-    if min(points, aps, floors, per_point, test_points, per_test_point, headings + 1) < 1:
-        raise InputError("a simulation needs at least one point, AP, floor and scan")
-    if not floors <= rooms <= 3 * MAX_APS:
-        raise InputError(f"rooms is {rooms}; give at least one a floor and at most {3 * MAX_APS:,}")
+    counts = {"points": points, "aps": aps, "floors": floors, "per_point": per_point}
+    for name, count in (
+        counts | {"test_points": test_points, "per_test_point": per_test_point}
+    ).items():
+        check_count(name, count)
+    check_integer("headings", headings, least=0)
+    rooms = check_integer(
+        "rooms", max(3 * aps, floors) if rooms is None else rooms, floors, 3 * MAX_APS
+    )
     if aps > MAX_APS or max(points * per_point, test_points * per_test_point) > MAX_SCANS:
         raise InputError(f"a survey holds at most {MAX_SCANS:,} scans and {MAX_APS:,} APs")
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastloc.base.arrays import Array, Bools, Doubles, Indices, starts_of
+from fastloc.base.checks import check_choice, check_integer
 from fastloc.base.errors import InputError, UnsuitableError
 from fastloc.survey.places import group_rows
 from fastloc.survey.survey import Survey
@@ -54,8 +55,7 @@ def hold_out(survey: Survey, share: float = 0.2, by: str = "auto", seed: int = 0
 
 def folds(survey: Survey, count: int = 5, by: str = "auto", seed: int = 0) -> list[Split]:
     """Splits that test every scan once: `count` of them, or fewer if there are fewer groups."""
-    if count < 2:
-        raise InputError(f"there must be at least 2 folds, not {count}")
+    check_integer("the number of folds", count, least=2)
 
     def cut(rank: Doubles) -> list[Bools]:
         fold = (rank * count).astype(np.int64)
@@ -67,8 +67,7 @@ def folds(survey: Survey, count: int = 5, by: str = "auto", seed: int = 0) -> li
 def _split(
     survey: Survey, by: str, seed: int, cut: Callable[[Doubles], list[Bools]]
 ) -> list[Split]:
-    if by != "auto" and by not in SCHEMES:
-        raise InputError(f"cannot split by {by!r}; choose from auto, {', '.join(SCHEMES)}")
+    check_choice("the split", by, ("auto", *SCHEMES))
     for scheme in ("days", "devices", "points", "stretches") if by == "auto" else (by,):
         rank = _ranks(survey, scheme, np.random.default_rng(seed)) if len(survey) else None
         if rank is None or (tests := cut(rank))[0].all():

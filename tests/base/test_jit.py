@@ -1,10 +1,11 @@
 import errno
 import importlib
+import os
 import sys
 
 import numba
 import pytest
-from numba.core import caching
+from numba.core import event
 
 from fastloc.base import jit
 
@@ -26,8 +27,8 @@ def inner():
 
 
 @pytest.fixture
-def kernel_answering(tmp_path, monkeypatch):
-    """Imports a kernel anew, as a later process would. Its answer comes from another file."""
+def kernel_returning(tmp_path, monkeypatch):
+    """Imports a kernel again, as a later process would. Its result comes from another file."""
     (tmp_path / "jit_caller.py").write_text(CALLER)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
@@ -37,34 +38,38 @@ def kernel_answering(tmp_path, monkeypatch):
         for name in ("jit_caller", "jit_callee"):
             sys.modules.pop(name, None)
         importlib.invalidate_caches()
-        jit._digest_of_sources.cache_clear()
+        jit._source_digest.cache_clear()
         return importlib.import_module("jit_caller").outer
 
     return load
 
 
-def test_a_kernel_is_reused_until_a_callee_changes(kernel_answering):
-    for answer, hits in [(1, 0), (1, 1), (2, 0)]:
-        outer = kernel_answering(answer)
-        assert (outer(), outer.stats.cache_hits.total()) == (answer, hits)
+def test_a_kernel_is_reused_until_a_callee_changes(kernel_returning):
+    for answer, compiles in [(1, True), (1, False), (2, True)]:
+        outer = kernel_returning(answer)
+        with event.install_recorder("numba:compile") as compilations:
+            assert outer() == answer
+        assert bool(compilations.buffer) == compiles
 
 
-@pytest.mark.parametrize(
-    ("owner", "method", "error"),
-    [
-        (caching._CacheLocator, "ensure_cache_path", errno.EROFS),
-        (caching.IndexDataCacheFile, "save", errno.ENOSPC),
-    ],
-    ids=["read-only", "full"],
-)
-def test_a_disk_that_takes_no_cache_does_no_harm(
-    owner, method, error, kernel_answering, monkeypatch
-):
-    def refuse(*arguments):
-        raise OSError(error, "refused")
+def test_a_kernel_runs_where_no_folder_is_writable(kernel_returning, monkeypatch):
+    def refuse(*arguments, **options):
+        raise OSError(errno.EROFS, "read-only")
 
-    monkeypatch.setattr(owner, method, refuse)
-    assert kernel_answering(3)() == 3
+    monkeypatch.setattr(os, "makedirs", refuse)
+    assert kernel_returning(3)() == 3
+
+
+def test_a_kernel_runs_on_a_full_disk(kernel_returning, tmp_path):
+    resource = pytest.importorskip("resource")
+    outer, limits = kernel_returning(3), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        answers = [outer(), outer()]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert answers == [3, 3]
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_a_users_generated_function_still_compiles():

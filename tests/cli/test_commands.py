@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import fastloc
-from fastloc.cli import COMMANDS
+from fastloc.cli.group import COMMANDS
 from fastloc.cli.options import parse_method
 from tests.cli.running import run
 

@@ -36,8 +36,8 @@ def test_the_gradient_matches_finite_differences(targets, share_present):
 
     nudges = np.eye(43) * 1e-5
     expected = [(objective(parameters + n) - objective(parameters - n)) / 2e-5 for n in nudges]
-    blocks = mlp._blocks(SparseRows.from_dense(dense), targets, np.ones(40, bool), 4)
-    found = mlp._gradient(layers_of(parameters, widths), mean, blocks, 0.1)
+    chunks = mlp._chunks(SparseRows.from_dense(dense), targets, np.ones(40, bool), 4)
+    found = mlp._gradient(layers_of(parameters, widths), mean, chunks, 0.1)
     assert np.allclose(found, expected, atol=1e-4)
 
 

@@ -1,5 +1,7 @@
 """What holds for all methods."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,13 @@ ODD_SURVEYS = {
         heading=np.where(np.roll(HALF, 80), np.nan, SURVEY.heading),
     ),
 }
+# Every other pair of an odd survey and a method must give a model.
+REFUSALS = {
+    ("a scan for each place", "compass"): "needs headings",
+    ("zones alone", "compass"): "needs headings",
+    ("zones alone", "regression-tree"): "use the method random-forest",
+    ("mixed labels", "regression-tree"): "use the method hybrid",
+}
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -38,17 +47,29 @@ def test_it_locates_and_gives_the_same_bits_everywhere(method):
         assert list(map(model.locate, TEST.rss, TEST.heading)) == list(fixes)
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("kind", ODD_SURVEYS)
-def test_an_odd_survey_gives_a_working_model_or_a_reason(method, kind):
+@pytest.mark.parametrize(
+    ("kind", "method"), [case for case in product(ODD_SURVEYS, METHODS) if case not in REFUSALS]
+)
+def test_it_learns_an_odd_survey(kind, method):
+    """On its own survey it names most zones, and is no worse than guessing the site's centre."""
     survey = ODD_SURVEYS[kind]
-    try:
-        model = fastloc.train(survey, method)
-    except fastloc.UnsuitableError:
-        assert method not in ("auto", "knn", "boosted-c45")
-        return
-    for fix in model.locate_many(survey):
-        assert not fix.matched_aps or fix.x is not None or fix.zone is not None
+    model = fastloc.train(survey, method)
+    survey = survey[survey.readings.lengths > 0]
+    fixes = model.locate_many(survey)
+    assert all(fix.x is not None or fix.zone is not None for fix in fixes)
+    if survey.position is not None:
+        middle = np.broadcast_to(np.nanmean(survey.position, axis=0), survey.position.shape)
+        errors, guess = (position_errors(survey, each) for each in (fixes.position, middle))
+        assert np.isfinite(errors[survey.has_position]).mean() > 0.7
+        assert np.nanmean(errors) < np.nanmean(guess) + 0.1
+    if survey.zone is not None:  # four rooms of equal size, or one
+        assert np.mean((fixes.zone == survey.zone)[survey.has_zone]) > 0.55
+
+
+@pytest.mark.parametrize(("kind", "method"), REFUSALS)
+def test_it_says_why_it_cannot_learn_an_odd_survey(kind, method):
+    with pytest.raises(fastloc.UnsuitableError, match=REFUSALS[kind, method]):
+        fastloc.train(ODD_SURVEYS[kind], method)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +77,7 @@ def test_an_odd_survey_gives_a_working_model_or_a_reason(method, kind):
     [
         ({"method": "svm"}, "no method 'svm'"),
         ({"method": "knn", "trees": 3}, "no setting 'trees'"),
-        ({"method": "knn", "k": 0}, "must be from"),
+        ({"method": "knn", "k": 0}, "k is 0; give a whole number from 1 to 4,096"),
         ({"method": "knn", "k": 2.5}, "whole number"),
         ({"method": "knn", "metric": "cosine"}, "choose from"),
         ({"method": "knn", "max_kb": 1}, r"takes [\d.]+ KB, over its budget of 1 KB; raise max_kb"),

@@ -134,7 +134,7 @@ def test_the_target_can_be_the_zone_alone(method):
     ],
 )
 def test_a_wrong_setting_is_named(method, name, value):
-    with pytest.raises(InputError, match=f"setting {name} is"):
+    with pytest.raises(InputError, match=f"^{name} is"):
         fastloc.train(SURVEY, method, **{name: value})
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from numbers import Real
 from statistics import NormalDist
 from typing import Any, Self
 
@@ -15,7 +14,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from fastloc.base.arrays import Array, Doubles, Ints
-from fastloc.base.checks import check_count
+from fastloc.base.checks import check_choice, check_count, check_positive
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_CATEGORIES
 from fastloc.learn.c45.flattening import Trained
@@ -105,13 +104,10 @@ class C45Classifier(C45Settings, TableClassifier):
             pool.shutdown(cancel_futures=True)
 
     def _settings(self) -> Settings:
-        confidence = self.confidence
-        if not (isinstance(confidence, Real) and 0 < float(confidence) <= 0.5):
-            raise InputError(f"confidence is {confidence!r}; give a number above 0, up to 0.5")
-        if self.prune not in (True, False):
-            raise InputError(f"prune is {self.prune!r}; give True or False")
+        confidence = check_positive("confidence", self.confidence, most=0.5)
+        check_choice("prune", self.prune, (True, False))
         least = check_count("min_samples_leaf", self.min_samples_leaf)
-        z = -NormalDist().inv_cdf(float(confidence))
+        z = -NormalDist().inv_cdf(confidence)
         return Settings(float(least), bool(self.prune), math.log(confidence), z)
 
     def _categories(self, X: Array) -> dict[int, int | None]:

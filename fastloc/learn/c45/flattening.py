@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, Indices, Ints, spans
-from fastloc.base.jit import borrowing, kernel
+from fastloc.base.jit import non_allocating_kernel
 from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.binning import TAG_SHIFT, BinnedTable
 from fastloc.learn.c45.state import GrowingTree
@@ -47,8 +47,7 @@ def flatten(table: BinnedTable, tree: GrowingTree, weights: Doubles) -> tuple[Tr
     return Trained(flat, n_leaves, *ranges, tree.rows, weights), answers
 
 
-@borrowing
-@kernel
+@non_allocating_kernel
 def _fill(
     table: BinnedTable, tree: GrowingTree, flat: Tree, parts: Array, answers: Ints
 ) -> tuple[int, int]:

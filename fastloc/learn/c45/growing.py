@@ -3,7 +3,12 @@
 import numpy as np
 
 from fastloc.base.arrays import Array, Indices
-from fastloc.base.jit import borrowing, fetch_and_add, inlined, kernel, subkernel
+from fastloc.base.jit import (
+    fetch_and_add,
+    inlined_subkernel,
+    non_allocating_kernel,
+    subkernel,
+)
 from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.binning import BinnedTable
 from fastloc.learn.c45.rows import class_of, deal, deal_rows, make_leaf, tying_weight
@@ -11,8 +16,7 @@ from fastloc.learn.c45.splitting import choose_split
 from fastloc.learn.c45.state import GROWN, NONE, GrowingTree, Node, Workspace
 
 
-@borrowing
-@kernel
+@non_allocating_kernel
 def grow(root: int, whole: bool, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
     """Grow the root's whole subtree, or only its children. Its bins are on the work's stack."""
     tree.nodes[root].below = NONE
@@ -51,8 +55,7 @@ def grow(root: int, whole: bool, table: BinnedTable, tree: GrowingTree, work: Wo
             top = _push_largest_first(children, first_child, top)
 
 
-@inlined
-@subkernel
+@inlined_subkernel
 def _weigh_classes(node: Node, tree: GrowingTree, work: Workspace) -> int:
     """Weigh the node and each of its classes. Rows are still sorted by class, which is quicker."""
     rows = tree.rows[node.first_row : node.end_row]

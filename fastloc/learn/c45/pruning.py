@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fastloc.base.arrays import Array
-from fastloc.base.jit import borrowing, inlined, kernel, subkernel
+from fastloc.base.jit import inlined_subkernel, non_allocating_kernel, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.binning import BinnedTable, Ranks
 from fastloc.learn.c45.rows import branch_for, deal_rows, make_leaf, weigh
@@ -25,8 +25,7 @@ COLLAPSE_SLACK = 1e-3
 PRUNING_SLACK = 0.1 + TOLERANCE  # the simpler tree wins unless it is this much worse
 
 
-@borrowing
-@kernel
+@non_allocating_kernel
 def prune(root: int, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
     """Prune what is not yet pruned of this subtree."""
     nodes = tree.nodes
@@ -64,8 +63,7 @@ def pessimistic_errors(weight: float, errors: float, settings: Settings) -> floa
     return errors + extra
 
 
-@inlined
-@subkernel
+@inlined_subkernel
 def _settle(index: int, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
     """With its children pruned: keep the node, make it a leaf, or raise its heaviest child."""
     node = tree.nodes[index]
@@ -108,8 +106,7 @@ def _refill_children(node: Node, table: BinnedTable, tree: GrowingTree, work: Wo
         child.stage = STALE
 
 
-@inlined
-@subkernel
+@inlined_subkernel
 def _errors_if_raised(
     node: Node, heaviest: int, limit: float, table: BinnedTable, tree: GrowingTree, work: Workspace
 ) -> float:

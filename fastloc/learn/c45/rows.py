@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastloc.base.arrays import Array, Indices
-from fastloc.base.jit import inlined, subkernel
+from fastloc.base.jit import inlined_subkernel, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.binning import TAG_SHIFT, BinnedTable, Ranks
 from fastloc.learn.c45.state import ANY_RANK, GrowingTree, Node, Workspace
@@ -51,8 +51,7 @@ def make_leaf(node: Node, index: int) -> None:
     node.branches, node.child = 1, index
 
 
-@inlined
-@subkernel
+@inlined_subkernel
 def deal_rows(node: Node, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
     """Order the node's rows by branch. Note each row's branch, and give each child its range."""
     children = tree.nodes[node.child : node.child + node.branches]

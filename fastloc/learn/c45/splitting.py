@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from fastloc.base.arrays import Array, Indices
-from fastloc.base.jit import inlined, subkernel
+from fastloc.base.jit import inlined_subkernel, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE, apply_xlogx, xlogx
 from fastloc.learn.c45.binning import LEAST_GAP, TAG_SHIFT, BinnedTable
 from fastloc.learn.c45.state import BLOCK, NONE, GrowingTree, Node, Workspace
@@ -24,8 +24,7 @@ LARGEST_MINIMUM = 25.0  # the most weight that a side of a cut is ever asked to 
 AVERAGE_SLACK = 1e-3
 
 
-@inlined
-@subkernel
+@inlined_subkernel
 def choose_split(
     node: Node,
     n_classes: int,
@@ -146,8 +145,7 @@ def _make_offers(
     return n_offers, n_cuts, n_kept
 
 
-@inlined
-@subkernel
+@inlined_subkernel
 def _score_categories(
     offer: Any, own: Array, weight: float, tree: GrowingTree, bins: Array
 ) -> bool:
@@ -161,8 +159,7 @@ def _score_categories(
     return heavy >= 2
 
 
-@inlined
-@subkernel
+@inlined_subkernel
 def _list_cuts(
     offer: Any,
     own: Array,
@@ -215,8 +212,7 @@ def _best_offer(offers: Array, weight: float, attributes: Array, cuts: Array, te
     return winner
 
 
-@inlined
-@subkernel
+@inlined_subkernel
 def _score_cuts(offer: Any, weight: float, cuts: Array, terms: Array) -> None:
     """Take the cut of most gain, less the bits that name it. If none is left, the gain is -inf."""
     whole, gain, best = xlogx(weight), 0.0, offer.first_cut

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from fastloc.base.errors import InputError, UnsuitableError
+from fastloc.base.checks import check_positive
+from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.image import assemble
 from fastloc.methods.auto import maps, net, trees
 from fastloc.methods.auto.layout import MOST_PLACES, Layout
@@ -64,8 +64,8 @@ def plan_members(survey: Survey, max_kb: float | None, max_us: float | None, see
 
 def _budget(survey: Survey, max_kb: float | None, max_us: float | None) -> Cost:
     """What is left once the model has its APs, its labels and its note."""
-    if max_us is not None and not (isinstance(max_us, Real) and float(max_us) > 0):
-        raise InputError(f"the setting max_us is {max_us!r}; give a positive number")
+    if max_us is not None:
+        check_positive("max_us", max_us)
     size = np.inf
     if max_kb is not None:
         named = (field for field in (survey.zone, survey.building) if field is not None)

@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from fastloc.base.checks import check_count
 from fastloc.learn.bagging import BaggedC45Classifier
-from fastloc.methods.fitting import Fitted, require_between
+from fastloc.methods.fitting import Fitted
 from fastloc.methods.voting_trees import fit_voting_trees
 from fastloc.survey.survey import Survey
 
@@ -16,6 +17,6 @@ def fit(
     estimator: str = "centre-of-mass",
     heading: str = "numeric",
 ) -> Fitted:
-    require_between(1, 10_000, trees=trees)
+    check_count("trees", trees, most=10_000)
     classifier = partial(BaggedC45Classifier, n_estimators=trees, random_state=seed)
     return fit_voting_trees(survey, classifier, estimator, heading)

@@ -2,11 +2,12 @@
 
 from functools import partial
 
+from fastloc.base.checks import check_choice, check_count, check_integer
 from fastloc.compiler.steps import Decide, Features, LevelFeatures, ProbabilityTables, TopK
 from fastloc.learn.bagging import MajorityBaggingClassifier
 from fastloc.learn.bayes import BayesNet, BayesNetClassifier, fit_bayes_net
 from fastloc.learn.boosting import AdaBoostM1Classifier
-from fastloc.methods.fitting import Fitted, features_of, require_between, require_one_of
+from fastloc.methods.fitting import Fitted, features_of
 from fastloc.methods.targets import Learner, for_target, labels_then_coordinates
 from fastloc.survey.survey import Survey
 
@@ -21,16 +22,16 @@ def fit(
     target: str = "place",
 ) -> Fitted:
     """`parents` is how many other APs each AP's level may depend on, besides the place."""
-    require_between(0, 8, parents=parents)
-    require_between(1, 1000, members=members)
-    require_one_of((None, "bagged", "boosted"), ensemble=ensemble)
+    check_integer("parents", parents, 0, 8)
+    check_count("members", members, most=1000)
+    check_choice("ensemble", ensemble, (None, "bagged", "boosted"))
     classify = partial(_classify, seed=seed, parents=parents, ensemble=ensemble, members=members)
     return fit_for(target, survey, classify)
 
 
 def fit_for(target: str, survey: Survey, classify: Learner) -> Fitted:
     """Zones get a network of their own: it has far more scans to a class than one over points."""
-    require_one_of(("place", "zone"), target=target)
+    check_choice("target", target, ("place", "zone"))
     if target == "place" and survey.zone is not None:
         return labels_then_coordinates(survey, classify, classify)
     return classify(for_target(survey, target))

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from fastloc.base.checks import check_count, check_number
 from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.steps import SECTORS, Decide, Features, GaussianMap, LevelFeatures, Route
-from fastloc.methods.fitting import Fitted, require_between
+from fastloc.methods.fitting import Fitted
 from fastloc.methods.radio_map import RadioMap
 from fastloc.survey.places import HEADING_STEP, heading_sector
 from fastloc.survey.survey import Survey
@@ -12,9 +13,9 @@ from fastloc.survey.survey import Survey
 
 def fit(survey: Survey, *, k: int = 5, alpha: float = 180.0, floor: float = 1e-4) -> Fitted:
     """Scans count when their heading is within `alpha` / 2 degrees of the user's, both rounded."""
-    require_between(1, 4096, k=k)
-    require_between(0, 360, alpha=alpha)
-    require_between(1e-30, 0.01, floor=floor)
+    check_count("k", k, most=4096)
+    check_number("alpha", alpha, 0, 360)
+    check_number("floor", floor, 1e-30, 0.01)
     if survey.heading is None:
         raise UnsuitableError("compass needs headings, and this survey has none; try horus")
 

@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from fastloc.base.arrays import Indices
+from fastloc.base.checks import check_count, check_number
 from fastloc.compiler.steps import Decide, Features, GaussianMap, LevelFeatures, Route, TopK
-from fastloc.methods.fitting import Fitted, require_between
+from fastloc.methods.fitting import Fitted
 from fastloc.methods.radio_map import RadioMap
 from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, k: int = 6, floor: float = 1e-4, grouped: bool = True) -> Fitted:
-    require_between(1, 4096, k=k)
-    require_between(1e-30, 0.01, floor=floor)
+    check_count("k", k, most=4096)
+    check_number("floor", floor, 1e-30, 0.01)
     radio_map, autocorrelation = RadioMap.of(survey), _autocorrelation(survey)
 
     def search(part: RadioMap) -> list[GaussianMap]:

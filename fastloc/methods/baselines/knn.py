@@ -3,6 +3,7 @@
 import math
 from typing import get_args
 
+from fastloc.base.checks import check_choice, check_count
 from fastloc.compiler.steps import (
     Decide,
     DistanceMap,
@@ -12,7 +13,7 @@ from fastloc.compiler.steps import (
     TopK,
     Weighting,
 )
-from fastloc.methods.fitting import Fitted, features_of, require_between, require_one_of
+from fastloc.methods.fitting import Fitted, features_of
 from fastloc.survey.survey import Survey
 
 _FLOOR_DBM = -105.0
@@ -30,9 +31,9 @@ def fit(
     levels: str = "powed",
     weighted: bool = False,
 ) -> Fitted:
-    require_between(1, 4096, k=k)
-    require_one_of(get_args(Metric), metric=metric)
-    require_one_of(_CURVES, levels=levels)
+    check_count("k", k, most=4096)
+    check_choice("metric", metric, get_args(Metric))
+    check_choice("levels", levels, _CURVES)
     features = Features(len(survey.aps), [_CURVES[levels]])
     by_distance: Weighting = "inverse-root" if metric == "euclidean" else "inverse"
     places = survey.places.take(survey.place_index)

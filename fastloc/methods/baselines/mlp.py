@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastloc.base.checks import check_choice, check_count
 from fastloc.base.errors import InputError
 from fastloc.compiler.steps import (
     ClassifierNet,
@@ -22,8 +23,6 @@ from fastloc.methods.fitting import (
     Clusters,
     Fitted,
     features_of,
-    require_between,
-    require_one_of,
 )
 from fastloc.methods.targets import Learner, for_target, labels_then_coordinates, validation_mask
 from fastloc.survey.survey import Survey
@@ -45,8 +44,8 @@ def fit(
 
     Coordinates come from one net, and any zone, floor and building from another.
     """
-    require_between(1, 100_000, epochs=epochs)
-    require_one_of(("coordinates", "place", "zone"), target=target)
+    check_count("epochs", epochs, most=100_000)
+    check_choice("target", target, ("coordinates", "place", "zone"))
     training: dict[str, Any] = {"seed": seed, "hidden": _widths(hidden), "epochs": epochs}
     by_classes: Learner = partial(classify, **training)
     by_coordinates: Learner = partial(_regress, **training)
@@ -93,7 +92,7 @@ def _widths(hidden: object) -> list[int]:
     widths = [int(text) if text.isdecimal() else 0 for text in texts]
     if not (0 < len(widths) <= _MOST_LAYERS and 0 < min(widths) <= max(widths) <= _MOST_UNITS):
         raise InputError(
-            f"the setting hidden is {hidden!r}; give up to {_MOST_LAYERS} widths "
+            f"hidden is {hidden!r}; give up to {_MOST_LAYERS} widths "
             f"from 1 to {_MOST_UNITS}, such as 20 or 64,32"
         )
     return widths

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from fastloc.base.checks import check_count
 from fastloc.compiler.steps import Decide, DistanceMap, Features, LevelFeatures
-from fastloc.methods.fitting import UNHEARD_DBM, Fitted, require_between
+from fastloc.methods.fitting import UNHEARD_DBM, Fitted
 from fastloc.methods.radio_map import RadioMap
 from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, k: int = 4) -> Fitted:
-    require_between(1, 4096, k=k)
+    check_count("k", k, most=4096)
     (_, means, _), top_k = RadioMap.of(survey).for_vote(k)
     # Measured from the stand-in for unheard, an absent level is the map's 0.
     features = Features(len(survey.aps), [LevelFeatures(origin=UNHEARD_DBM)])

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from fastloc.base.arrays import Doubles
+from fastloc.base.checks import check_choice, check_count
 from fastloc.compiler.steps import Decide, Features, Forest, LevelFeatures
 from fastloc.learn.cart import fit_random_forest
-from fastloc.methods.fitting import Fitted, features_of, require_between, require_one_of
+from fastloc.methods.fitting import Fitted, features_of
 from fastloc.methods.targets import for_target
 from fastloc.survey.places import group_rows
 from fastloc.survey.survey import Survey
@@ -16,8 +17,8 @@ _METRES_A_FLOOR, _METRES_A_BUILDING = 4.0, 50.0
 
 
 def fit(survey: Survey, *, seed: int, trees: int = 170, target: str = "place") -> Fitted:
-    require_between(1, 10_000, trees=trees)
-    require_one_of(("place", "zone"), target=target)
+    check_count("trees", trees, most=10_000)
+    check_choice("target", target, ("place", "zone"))
     survey = for_target(survey, target)
     features = Features(len(survey.aps), [LevelFeatures()])
     table, layout = features_of(survey, features), _layout(survey)

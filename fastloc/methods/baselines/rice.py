@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
+from fastloc.base.checks import check_number
 from fastloc.compiler.steps import Decide, TopK
-from fastloc.methods.fitting import Fitted, require_between
+from fastloc.methods.fitting import Fitted
 from fastloc.methods.radio_map import RadioMap
 from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, floor: float = 1e-4) -> Fitted:
     """`floor` is the small constant that keeps one outlier from ruling a place out."""
-    require_between(1e-30, 0.01, floor=floor)
+    check_number("floor", floor, 1e-30, 0.01)
     radio_map = RadioMap.of(survey)
     gaussians = radio_map.gaussians(TopK(radio_map.places), floor)
     return Fitted([replace(gaussians, each_reading=True), Decide()])

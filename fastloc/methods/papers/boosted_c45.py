@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from fastloc.base.checks import check_count
 from fastloc.learn.boosting import BoostedC45Classifier
-from fastloc.methods.fitting import Fitted, require_between
+from fastloc.methods.fitting import Fitted
 from fastloc.methods.voting_trees import fit_voting_trees
 from fastloc.survey.survey import Survey
 
@@ -11,6 +12,6 @@ from fastloc.survey.survey import Survey
 def fit(
     survey: Survey, *, trees: int = 10, estimator: str = "centre-of-mass", heading: str = "numeric"
 ) -> Fitted:
-    require_between(1, 10_000, trees=trees)
+    check_count("trees", trees, most=10_000)
     classifier = partial(BoostedC45Classifier, n_estimators=trees)
     return fit_voting_trees(survey, classifier, estimator, heading)

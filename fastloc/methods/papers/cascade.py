@@ -9,6 +9,7 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from fastloc.base.arrays import Indices, SparseRows
+from fastloc.base.checks import check_choice, check_count
 from fastloc.base.errors import UnsuitableError
 from fastloc.base.limits import MAX_APS
 from fastloc.base.progress import with_progress
@@ -22,8 +23,6 @@ from fastloc.methods.fitting import (
     Clusters,
     Fitted,
     features_of,
-    require_count,
-    require_one_of,
 )
 from fastloc.methods.selection import rank_aps, ranked_columns
 from fastloc.methods.targets import for_target
@@ -86,10 +85,12 @@ def fit(
         "naive-bayes": naive_bayes.classify,
         "mlp": partial(mlp.classify, seed=seed),
     }
-    require_one_of(classifiers, classifier=classifier)
-    require_one_of(("place", "zone"), target=target)
-    require_count(MAX_APS, aps=aps)
-    require_count(_MOST_CLUSTERS, clusters=clusters)
+    check_choice("classifier", classifier, classifiers)
+    check_choice("target", target, ("place", "zone"))
+    if aps is not None:
+        check_count("aps", aps, most=MAX_APS)
+    if clusters is not None:
+        check_count("clusters", clusters, most=_MOST_CLUSTERS)
     survey = for_target(survey, target)
     cascade = _Cascade(classifiers[classifier], per_cluster, seed)
 

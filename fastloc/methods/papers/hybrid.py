@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from fastloc.base.arrays import Bools
+from fastloc.base.checks import check_choice
 from fastloc.base.errors import InputError, UnsuitableError
 from fastloc.base.progress import with_progress
 from fastloc.compiler.steps import Decide, Route
 from fastloc.compiler.writer import Step
 from fastloc.methods import registry
-from fastloc.methods.fitting import Fitted, require_one_of
+from fastloc.methods.fitting import Fitted
 from fastloc.methods.targets import outline_of, points_of, zones_of, zones_with_coordinates
 from fastloc.survey.fields import composed
 from fastloc.survey.survey import Survey
@@ -50,9 +51,9 @@ def fit(
     meta:      one classifier tells fine from coarse, and routes to one regressor or one classifier
     """
     strategies = {"per-zone": _per_zone, "meta": _meta}
-    require_one_of(strategies, strategy=strategy)
-    require_one_of(_CLASSIFIERS, classifier=classifier)
-    require_one_of([name for name in registry.METHODS if name != "hybrid"], regressor=regressor)
+    check_choice("strategy", strategy, strategies)
+    check_choice("classifier", classifier, _CLASSIFIERS)
+    check_choice("regressor", regressor, [name for name in registry.METHODS if name != "hybrid"])
     classify = partial(_classify, _part(classifier, classifier_settings, seed))
     regress = _part(regressor, regressor_settings, seed)
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fastloc.base.arrays import Array, Doubles
-from fastloc.base.errors import InputError
+from fastloc.base.checks import check_instance
 from fastloc.base.text import columns
 from fastloc.model import Model
 from fastloc.study.accuracy.drift import Drift, describe_drift, find_drift
@@ -24,8 +24,7 @@ Label = str | int | None
 
 def evaluate(model: Model, test: Survey, window: int = 1) -> "Report":
     """Locate every run of `window` consecutive test scans, and score the fixes."""
-    if not isinstance(model, Model):
-        raise InputError(f"the model is a {type(model).__name__}; use fastloc.train or load first")
+    check_instance("the model", model, Model, "fastloc.train or fastloc.load")
     report = Report.of(Outcomes.of(model, test, window), window)
     return replace(report, drift=find_drift(model, test))
 

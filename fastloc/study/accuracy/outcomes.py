@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from fastloc.base.arrays import Array, Bools, Doubles, Indices, Labels
-from fastloc.base.errors import InputError, SurveyError
+from fastloc.base.checks import check_instance
+from fastloc.base.errors import SurveyError
 from fastloc.survey import fields
 from fastloc.survey.metrics import IPIN_METRES_A_BUILDING, position_errors
 from fastloc.survey.names import ap_key
@@ -110,8 +111,7 @@ def respelled(truth: Array, answer: Array) -> Labels:
 
 def check_test_survey(test: Survey, aps: Sequence[str], places: Places, degrees: bool) -> None:
     """Refuse test scans that cannot score a model of these APs and places."""
-    if not isinstance(test, Survey):
-        raise InputError(f"the test scans are a {type(test).__name__}; use fastloc.read first")
+    check_instance("the test survey", test, Survey, "fastloc.read")
     if not len(test):
         raise SurveyError("the test survey holds no scans")
     if {*map(ap_key, test.aps)}.isdisjoint(map(ap_key, aps)):

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike, make_folder, write_atomically
+from fastloc.base.packages import explain_missing_packages
 from fastloc.base.text import byte_size, columns, duration, energy, printable
 from fastloc.study.accuracy.evaluation import Report
 from fastloc.study.cost import machine
@@ -104,6 +105,7 @@ class Study:
             writer.writerow(guard(v) if isinstance(v, str) else v for v in record.values())
         return text.getvalue()
 
+    @explain_missing_packages()
     def to_html(self) -> str:
         """One page that needs no other file and no network."""
         from jinja2 import Environment, PackageLoader
@@ -129,6 +131,7 @@ class Study:
             raise InputError(f"{path}: a study is saved as .json, .csv or .html; use one of those")
         write_atomically(path, formats[suffix]())
 
+    @explain_missing_packages()
     def save_figures(self, folder: PathLike, format: str = "svg") -> list[Path]:
         """Write the figures as "svg" or "png", numbered by site and seed if there are several."""
         from fastloc.study.report.figures import draw_all, save_figure

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 from fastloc.base import limits
 from fastloc.base.errors import InputError, SurveyError
+from fastloc.base.packages import explain_missing_packages
 from fastloc.base.progress import with_progress
 from fastloc.survey.names import number_aps
 from fastloc.survey.readers.file import File
@@ -23,6 +24,7 @@ from fastloc.survey.survey import UNLABELLED, Survey
 __all__ = ["FORMATS", "ReadOptions", "read", "read_chunks"]
 
 
+@explain_missing_packages()
 def read(source: Any, **options: Unpack[ReadOptions]) -> Survey:
     """Read a file, a folder or a data frame, or a list of them, as one survey.
 
@@ -90,8 +92,9 @@ def read_chunks(source: Any, **options: Unpack[ReadOptions]) -> Iterator[Survey]
     JSON Lines, traces and wide tables of any length take constant memory.
     """
     notes = Notes()
-    for _, chunks in _sources(source, options, notes):
-        yield from (_finished(chunk, notes) for chunk in chunks)
+    with explain_missing_packages():
+        for _, chunks in _sources(source, options, notes):
+            yield from (_finished(chunk, notes) for chunk in chunks)
 
 
 def _sources(

@@ -110,7 +110,7 @@ class File(Source):
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (SourceError, MemoryError):
+        except (SourceError, MemoryError, ImportError):
             raise
         except Exception as error:  # each decompressor has errors of its own
             cause = getattr(error, "strerror", None)

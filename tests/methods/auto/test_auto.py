@@ -7,10 +7,15 @@ import numpy as np
 import pytest
 
 import fastloc
+from benchmarks import targets
 from benchmarks.accuracy import lowered, mean_error, nearest_neighbours, tuned_error
 from fastloc.survey.metrics import position_errors
+from tests.export.tools import require_working
 
 SURVEY, TEST = fastloc.simulate(points=100, aps=30, rooms=12, floors=2, per_point=8, headings=0)
+# The desktop core that `max_us` refers to takes 1 µs for a net or a map that takes the Cortex-M4
+# 175,000 to 220,000 instructions.
+M4_INSTRUCTIONS_PER_US = 200_000
 both = pytest.mark.parametrize("method", ["auto", "forest"])
 
 
@@ -57,12 +62,19 @@ def test_it_fits_a_size_budget(max_kb):
     assert np.mean(model.locate_many(TEST).zone == TEST.zone) > 0.7
 
 
-@pytest.mark.parametrize("max_us", [0.7, 2.5])
-def test_it_fits_a_latency_budget(models, max_us):
-    def estimate(model):
-        return float(model.note["estimated time"].split()[0])
-
-    assert estimate(fastloc.train(SURVEY, max_us=max_us)) <= max_us < estimate(models["auto"])
+def test_it_fits_a_latency_budget(models, tmp_path):
+    """The work of a fix is counted on an emulated Cortex-M4, so no clock or estimate is used."""
+    require_working(targets.CORTEX_M4)
+    budgets, folder = np.array([0.7, 1, 2.5]), tmp_path / "site"
+    trained = [*(fastloc.train(SURVEY, max_us=budget) for budget in budgets), models["auto"]]
+    fastloc.export_c(trained[0], folder, all_engines=True)
+    program = targets.build(targets.CORTEX_M4, folder, targets.HERE / "replay.c")
+    runs = targets.replay(targets.CORTEX_M4, program, trained, targets.windows_of(TEST[::20]))
+    *budgeted, unlimited = (np.mean([fix.instructions for fix in run]) for run in runs)
+    assert (budgeted <= M4_INSTRUCTIONS_PER_US * budgets).all()
+    assert budgeted[0] < unlimited / 2
+    for model in trained:
+        assert np.mean(model.locate_many(TEST).zone == TEST.zone) > 0.7
 
 
 @pytest.mark.parametrize(
@@ -125,16 +137,21 @@ def test_mannheim(mannheim):
     assert mean_error(fastloc.train(survey, max_kb=32), test, window=10) < 1.7
 
 
-def test_a_room_left_out_is_unknown(data):
+def test_each_room_is_unknown_when_it_is_left_out(data):
     whole = fastloc.read(data / "uci-rooms/wifi_localization.txt")
-    surveyed, early = whole.zone != "2", np.arange(len(whole)) % 500 < 350
-    model = fastloc.train(whole[surveyed & early])
-    assert model.locate_many(whole[surveyed & ~early]).known.mean() >= 0.95
-    assert model.locate_many(whole[~surveyed]).known.mean() < 0.12
+    early, rejected = np.arange(len(whole)) % 500 < 350, {}
+    for room in set(whole.zone):
+        surveyed = whole.zone != room
+        model = fastloc.train(whole[surveyed & early])
+        assert model.locate_many(whole[surveyed & ~early]).known.mean() >= 0.95, room
+        rejected[room] = np.mean(~model.locate_many(whole[~surveyed]).known)
+    assert len(rejected) == 4
+    assert min(rejected.values()) > 0.7, rejected
+    assert np.mean(list(rejected.values())) > 0.88, rejected
 
 
 @pytest.mark.parametrize("method", ["auto", "forest"])
-def test_the_radius_allows_for_the_floor_between_a_few_points(method):
+def test_the_radius_covers_the_gaps_between_a_few_points(method):
     survey, test = fastloc.simulate(3, 6, rooms=3, headings=0)
     fixes = fastloc.train(survey, method).locate_many(test)
     assert np.mean(position_errors(test, fixes.position) <= fixes.radius) > 0.85
