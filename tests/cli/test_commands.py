@@ -107,7 +107,10 @@ def test_bad_input_ends_in_one_sentence(site, tmp_path, line, cause):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_reference_names_every_option(command):
-    reference = (Path(__file__).parents[2] / "docs/reference/commands.md").read_text("utf-8")
+    pages = Path(__file__).parents[2] / "docs" / "reference"
+    reference = "".join(
+        (pages / f"{n}.md").read_text("utf-8") for n in ("commands", "input-formats")
+    )
     for names in re.findall(r"^  ((?:-\w, )?--[\w-]+)", run(command, "--help").out, re.MULTILINE):
         assert "--help" in names or any(f"`{name}" in reference for name in names.split(", "))
 

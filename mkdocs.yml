@@ -1,0 +1,81 @@
+site_name: fastloc
+site_dir: build/manual
+strict: true
+use_directory_urls: false # so that the built pages also work as local files
+exclude_docs: "*.py"
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false # no requests to other servers
+  features: [content.code.copy, navigation.footer, navigation.sections]
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            filters: ["!^_"]
+            heading_level: 3
+            inherited_members: true
+            merge_init_into_class: true
+            separate_signature: true
+            show_root_heading: true
+            show_source: false
+
+nav:
+  - Home: index.md
+  - Tutorial: tutorial.md
+  - Guides:
+      - guides/installing.md
+      - guides/surveying.md
+      - guides/zones.md
+      - guides/locating.md
+      - guides/tracking.md
+      - guides/embedding.md
+      - guides/compiled-python.md
+      - guides/studies.md
+      - guides/trees.md
+  - Reference:
+      - reference/commands.md
+      - reference/python.md
+      - reference/api.md
+      - reference/methods.md
+      - reference/learners.md
+      - reference/input-formats.md
+      - reference/scanners.md
+      - reference/metrics.md
+      - reference/datasets.md
+      - reference/glossary.md
+  - Results:
+      - results/index.md
+      - results/accuracy.md
+      - results/reliability.md
+      - results/tracking.md
+      - results/speed.md
+      - results/trees.md
+      - results/scaling.md
+      - results/embedding.md
+      - results/reading.md
+      - results/papers/boosted-trees.md
+      - results/papers/hybrid-zones.md
+      - results/papers/filter-cascade.md
+  - Internals:
+      - internals/architecture.md
+      - internals/extending.md
+      - internals/auto.md
+      - internals/model-format.md
