@@ -1,6 +1,6 @@
-"""`auto` and `forest` against tuned k-NN on every public site; their speed, trust and budgets.
+"""Compare `auto` and `forest` with tuned k-NN on the public sites: error, calibration and speed.
 
-Name any of errors, exchanged, speed, mannheim, rooms and drift to run only those.
+To run only some parts, name them: errors, exchanged, speed, mannheim, rooms or drift.
 """
 
 import sys
@@ -26,7 +26,7 @@ def trained(name, method, **settings):
 
 
 def mean_error(model, test, window=1):
-    """A scan left with no known AP is answered with the middle of the site."""
+    """Return the mean error. A scan with no known AP is placed at the centre of the site."""
     fixes, truth = model.locate_many(test, window=window), test[test.windows(window)[0]]
     middle = np.nanmean(model.places.position, axis=0)
     position = np.where(np.isnan(fixes.position), middle, fixes.position)
@@ -37,9 +37,9 @@ def nearest_neighbours(survey):
     return [fastloc.train(survey, "knn", k=k) for k in (1, 3, 5, 11)]
 
 
-def tuned_error(rivals, test):
-    """k-NN with the k that does best on these very test scans."""
-    return min(mean_error(model, test) for model in rivals)
+def tuned_error(baselines, test):
+    """Return k-NN's error with the k that is best on these test scans."""
+    return min(mean_error(model, test) for model in baselines)
 
 
 def without_a_quarter(test, seed):
@@ -55,9 +55,9 @@ def errors():
     rows, ratios = [], []
     for name in SITES:
         survey, test = site(name)
-        rivals, models = nearest_neighbours(survey), [trained(name, each) for each in METHODS]
+        baselines, models = nearest_neighbours(survey), [trained(name, each) for each in METHODS]
         conditions = [test], [without_a_quarter(test, s) for s in range(3)], [lowered(test, 8)]
-        tuned = [np.mean([tuned_error(rivals, each) for each in tests]) for tests in conditions]
+        tuned = [np.mean([tuned_error(baselines, each) for each in tests]) for tests in conditions]
         ours = np.array(
             [[np.mean([mean_error(m, t) for t in tests]) for tests in conditions] for m in models]
         )
@@ -69,23 +69,25 @@ def errors():
     print_table(["site", "tuned k-NN", "`auto`", "`forest`", *header], rows)
 
     header = ["floor right", "inside `radius`", "mean `radius`", "`known`", "`confidence`", "right"]
-    print_table(["site: `auto` / `forest`", *header], map(trust_row, SITES))
+    print_table(["site: `auto` / `forest`", *header], map(calibration_row, SITES))
 
 
-def trust_row(name):
+def calibration_row(name):
     test, columns = site(name)[1], []
     for method in METHODS:
         fixes = trained(name, method).locate_many(test)
         error = position_errors(test, fixes.position)
-        storey = (fixes.floor == test.floor) & (fixes.building == test.building)
-        shares = storey, error <= fixes.radius, fixes.known, fixes.confidence
-        cells = [f"{np.nanmean(share):.1%}" for share in (*shares, storey & (error <= NEAR_METRES))]
+        same_floor = (fixes.floor == test.floor) & (fixes.building == test.building)
+        shares = same_floor, error <= fixes.radius, fixes.known, fixes.confidence
+        cells = [
+            f"{np.nanmean(share):.1%}" for share in (*shares, same_floor & (error <= NEAR_METRES))
+        ]
         columns.append([*cells[:2], f"{np.nanmean(fixes.radius):.1f}", *cells[2:]])
     return [name, *map(" / ".join, zip(*columns, strict=True))]
 
 
 def exchanged(most=1500):
-    """Training on the test scans and testing on the survey, a split that shaped no setting."""
+    """Swap the training and test sets. Nothing was tuned on this result."""
     ratios = []
     for name in SITES:
         random = np.random.default_rng(0)
@@ -115,7 +117,7 @@ def speed(name="UJIIndoorLoc"):
     }
     work = {label: partial(model.locate_many, test) for label, model in models.items()}
     work["FAISS"] = partial(index.search, queries, 5)
-    # One batch of ours is over too soon to time well.
+    # One batch of fastloc is too short to time well, so it is repeated.
     laps = {
         label: (on_cpu(partial(repeat, call, times)), times * len(test))
         for label, call in work.items()
@@ -137,8 +139,8 @@ def speed(name="UJIIndoorLoc"):
     print_table([name, "error", "size", "estimated", "a scan in a batch", "against FAISS"], rows)
 
     trainers = {f"`{each}`": partial(fastloc.train, survey, each) for each in METHODS}
-    rival = RandomForestRegressor(random_state=0)
-    trainers["scikit-learn's random forest"] = partial(rival.fit, references, survey.position)
+    baseline = RandomForestRegressor(random_state=0)
+    trainers["scikit-learn's random forest"] = partial(baseline.fit, references, survey.position)
     seconds = {label: on_cpu(train)() for label, train in trainers.items()}
     print_table(["training", "CPU time"], ([label, duration(s)] for label, s in seconds.items()))
 
@@ -187,8 +189,8 @@ def rooms():
         inside, outside = map(
             model.locate_many, (test[test.zone != room], whole[whole.zone == room])
         )
-        doubted = outside.confidence < np.quantile(inside.confidence, 0.05)
-        shares[room] = np.mean(~outside.known), np.mean(~inside.known), doubted.mean()
+        rejected = outside.confidence < np.quantile(inside.confidence, 0.05)
+        shares[room] = np.mean(~outside.known), np.mean(~inside.known), rejected.mean()
     shares["mean"] = np.mean(list(shares.values()), axis=0)
     print_table(
         ["UCI room left out", "not `known`", "other rooms not `known`", "by `confidence`, at 5%"],
@@ -199,11 +201,14 @@ def rooms():
 def drift():
     first, *later = sorted((DATA / "uminho").glob("*.csv.gz"))
     survey, rows = fastloc.read(first), []
-    rivals, models = nearest_neighbours(survey), [fastloc.train(survey, each) for each in METHODS]
+    baselines, models = (
+        nearest_neighbours(survey),
+        [fastloc.train(survey, each) for each in METHODS],
+    )
     for path in later:
         test = fastloc.read(path)
         fixes = models[0].locate_many(test)
-        found = tuned_error(rivals, test), *(mean_error(model, test) for model in models)
+        found = tuned_error(baselines, test), *(mean_error(model, test) for model in models)
         inside = position_errors(test, fixes.position) <= fixes.radius
         shares = [f"{share.mean():.0%}" for share in (inside, fixes.known)]
         rows.append([path.name[:10], *(f"{error:.2f}" for error in found), *shares])

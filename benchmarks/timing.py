@@ -34,10 +34,11 @@ def read_site(name):
 
 
 class Lap(float):
-    """What work returns when it has timed itself."""
+    """A time in seconds. Work that times itself returns one, and `seconds` then uses it."""
 
 
 def seconds(work):
+    """Call `work`, and return the seconds that it took."""
     start = time.perf_counter()
     result = work()
     elapsed = time.perf_counter() - start
@@ -45,7 +46,7 @@ def seconds(work):
 
 
 def on_cpu(work):
-    """Work that is timed by its CPU time, which other programs hardly disturb."""
+    """Wrap `work` so that it is timed in CPU time, which other programs hardly affect."""
 
     def timed():
         start = time.process_time()
@@ -56,10 +57,11 @@ def on_cpu(work):
 
 
 def race(contenders, rounds=7, warm=0.0):
-    """Median seconds per item of each `name: (work, items)`, after a warm-up.
+    """Time several contenders side by side, and return each one's median seconds per item.
 
-    The contenders take turns, so that a drifting clock speed affects them all alike. Each also runs
-    untimed for `warm` seconds before its turn, to undo what the last one did to the caches.
+    `contenders` maps each name to `(work, n_items)`. They take turns for `rounds` rounds after one
+    warm-up round, so that changes in clock speed affect them equally. Before its turn, each also
+    runs untimed for `warm` seconds, to refill the caches.
     """
 
     def lap(work, items):
@@ -73,7 +75,7 @@ def race(contenders, rounds=7, warm=0.0):
 
 
 def each(call, inputs):
-    """A contender that calls once for each of these inputs."""
+    """Return a contender for `race` that calls `call` once for each input."""
 
     def work():
         for one in inputs:
@@ -83,13 +85,14 @@ def each(call, inputs):
 
 
 def print_table(header, rows):
+    """Print a Markdown table."""
     for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print(flush=True)
 
 
 def versus(ours, *peers):
-    """Our time, and each peer's with how many times ours it is."""
+    """Format our time, and each peer's time with its ratio to ours."""
     ratios = (f"{peer / ours:,.{0 if peer > 20 * ours else 1}f}×" for peer in peers)
     return [
         duration(ours),

@@ -13,7 +13,7 @@ SURVEYED_WITHIN = 5  # metres
 
 
 def held_out_errors(walks, method):
-    """For each scan: its walk's distance from the survey, and its error untracked and tracked."""
+    """Return a row per scan: its walk's distance from the survey, and both errors."""
     rows = []
     for fold in range(FOLDS):
         survey = fastloc.Survey.concatenate([w for at, w in enumerate(walks) if at % FOLDS != fold])

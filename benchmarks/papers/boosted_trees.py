@@ -146,7 +146,7 @@ def table_3(tested_folds):
 
 
 def plot_errors(axes, title, xlabel, reports, label=None):
-    """Mean errors. A lone curve also gets its 95% interval."""
+    """Mean errors. A single curve also gets its 95% interval."""
     axes.plot(list(reports), [report.mean for report in reports.values()], ".-", label=label)
     if label is None:
         low, high = np.transpose([report.intervals["mean"] for report in reports.values()])

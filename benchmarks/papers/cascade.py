@@ -6,8 +6,8 @@ import fastloc
 from benchmarks.timing import SITES, duration, each, print_table, race, read_site
 from fastloc.survey.splits import hold_out
 
-# Each classifier alone. The perceptron's cascade trains up to 17 nets with an output for each
-# point, so it is left to the sites with few points.
+# The settings of each classifier without the cascade. The perceptron's cascade trains up to 17
+# nets with an output for each point, so it runs only on the sites with few points.
 PLAIN = {"c45": {}, "naive-bayes": {}, "mlp": {"target": "place"}}
 MLP_SITES = ("CETC331", "DSI1", "LIB1", "Mannheim")
 

@@ -1,4 +1,4 @@
-"""Our trees in other engines: lleaves and ONNX Runtime."""
+"""Convert fastloc's trees for two other engines: lleaves and ONNX Runtime."""
 
 import hashlib
 import subprocess
@@ -15,7 +15,7 @@ LLEAVES_HOME = Path(__file__).parents[2] / ".venv-lleaves"
 
 
 def lightgbm_text(ensemble):
-    """The same trees as a LightGBM regressor. It has no vote, so it sums the classes' numbers."""
+    """Write the trees as a LightGBM regressor. It cannot vote, so it sums the class numbers."""
     features = ensemble.n_features
     blocks = [
         "tree\nversion=v3\nnum_class=1\nnum_tree_per_iteration=1\nlabel_index=0\n"

@@ -47,7 +47,7 @@ def main():
     assert (lleaves.sums == kernel.leaf_values(ensemble, rows).sum(axis=0)).all()
     assert (session.run(["Y"], {"X": floats})[0] == labels).mean() > 0.999  # it votes in float32
 
-    # Each scan is a window's mean, with names that the model has never seen as objects.
+    # Each scan is a window's mean, with new string objects, so no name is cached by identity.
     scans = [
         (
             {

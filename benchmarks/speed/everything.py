@@ -34,7 +34,7 @@ COLUMNS = ["train", "memory", "size", "save", "load", "export", "one", "batch", 
 
 
 def site_files(name, folder):
-    """Uncompressed, so that reading is not a test of zlib."""
+    """Write the site's files uncompressed, so that reading does not time decompression."""
     if name in SIMULATED:
         surveys = fastloc.simulate(**SIMULATED[name], test_points=SCANS, per_test_point=1)
         files = [folder / f"{part}.{'csv' if name == 'flat' else 'jsonl'}" for part in "ab"]
@@ -86,7 +86,7 @@ def measure(method, survey, test, folder):
 
 
 def in_child(work):
-    """The work's cells, or why it has none."""
+    """Run `work` in a child process. Return its table cells, or the reason that it failed."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
 
     def report():

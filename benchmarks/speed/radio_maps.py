@@ -54,7 +54,7 @@ def shuffled(test, survey, count):
 
 
 def share_of_same_neighbours(model, survey, test):
-    """Where brute force has no tie at the k-th place, the same neighbours give the same mean."""
+    """Check against brute force: without a tie at rank k, both must give the same position."""
     brute = NearestNeighbors(n_neighbors=K + 1, algorithm="brute", metric="braycurtis")
     distances, neighbours = brute.fit(powed(survey)).kneighbors(powed(test))
     untied = distances[:, K] > distances[:, K - 1] + 1e-6

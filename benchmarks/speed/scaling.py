@@ -1,4 +1,4 @@
-"""Where trees overtake each radio map, on simulated sites."""
+"""Find the site size at which trees become faster than each radio map, on simulated sites."""
 
 import argparse
 import sys
@@ -18,7 +18,7 @@ APS = (10, 200, 2000)
 TREES = ("forest", "boosted-c45")
 MAPS = ("knn", "radar", "horus", "rice", "compass")
 PER_POINT = 4
-LARGEST_DENSE_TABLE = 100_000_000  # boosted C4.5 trains on one of scans × APs
+LARGEST_DENSE_TABLE = 100_000_000  # boosted C4.5 trains on a dense table of scans × APs
 
 
 def methods_for(points, aps, full):

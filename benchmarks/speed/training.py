@@ -42,7 +42,7 @@ def gaussians():
 
 
 def race_once(X, y, peer):
-    """Our median on all cores and on one, from laps on both sides of the peer's single run."""
+    """Return our median times on all cores and on one, and the time of the peer's single run."""
 
     def lap():
         models = [fastloc.BoostedC45Classifier(n_jobs=n_jobs) for n_jobs in (-1, 1)]

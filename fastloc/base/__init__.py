@@ -1,1 +1,1 @@
-"""What every other package needs: errors, limits, array types, files and progress."""
+"""What every other package needs: errors, argument checks, array types, files and progress."""

@@ -1,4 +1,4 @@
-"""Array types, named once, and the sparse rows that surveys and features are kept in."""
+"""Aliases for array types, and the sparse table that holds readings and features."""
 
 from typing import Any, NamedTuple, Self
 
@@ -18,41 +18,56 @@ Labels = NDArray[np.object_]
 
 
 def unmasked(values: Any) -> Any:
-    """A masked array with NaN for its masked cells, or anything else as it is."""
+    """Replace the masked cells of a masked array with NaN. Return any other value unchanged."""
     is_masked = isinstance(values, np.ndarray) and hasattr(values, "mask")  # numpy.ma loads slowly
     return np.ma.filled(values.astype(float), np.nan) if is_masked else values
 
 
 def real_numbers(values: Any) -> Array:
-    """As native code reads them: aligned, contiguous float32 if they are that, or else float64."""
+    """Return an aligned, contiguous array for native code: float32 if given, else float64."""
     array = np.asarray(unmasked(values))
     if array.dtype.kind not in "biufO":
-        raise TypeError(f"they are {array.dtype}")
+        raise TypeError(f"their type is {array.dtype}")
     return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
 
 
 def spans(starts: Indices, lengths: Indices) -> Indices:
-    """The ranges `start .. start + length`, laid end to end."""
+    """Concatenate `range(start, start + length)` for each start and length."""
     cells: Indices = np.repeat(starts - starts_of(lengths)[:-1], lengths)
     cells += np.arange(len(cells))
     return cells
 
 
 def starts_of(lengths: Array) -> Indices:
-    """Where each of these lengths begins when laid end to end, and where the last one ends."""
+    """Return the offsets of consecutive segments: 0, then the running sum of `lengths`."""
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
 
 
 class SparseRows(NamedTuple):
-    """A table whose absent cells are NaN. Within a row, columns ascend and never repeat."""
+    """A table in compressed sparse row (CSR) form. An absent cell means NaN, not 0.
 
-    starts: Indices  # (rows + 1,)
-    columns: Ints  # (cells,)
-    values: Floats  # (cells,)
+    Within a row, the columns are sorted and distinct.
+
+    Attributes
+    ----------
+    starts : ndarray of shape (n_rows + 1,)
+        Row `i` has the cells from `starts[i]` to `starts[i + 1]`.
+    columns : ndarray of shape (n_cells,)
+        The column of each cell.
+    values : ndarray of shape (n_cells,)
+        The value of each cell.
+    width : int
+        The number of columns.
+    """
+
+    starts: Indices
+    columns: Ints
+    values: Floats
     width: int
 
     @classmethod
     def from_dense(cls, table: Array) -> Self:
+        """Keep the cells that are not NaN in an array of shape (n_rows, n_columns)."""
         present = ~np.isnan(table)
         cells = np.flatnonzero(present)
         columns = (cells % max(table.shape[1], 1)).astype(np.int32)
@@ -61,7 +76,7 @@ class SparseRows(NamedTuple):
 
     @classmethod
     def from_cells(cls, rows: Array, columns: Array, values: Array, shape: tuple[int, int]) -> Self:
-        """From cells in any order. Repeats of a cell are averaged."""
+        """Build a table from cells in any order. Duplicate cells are averaged."""
         height, width = shape
         keys = rows.astype(np.int64) * width + columns
         if not (keys[1:] > keys[:-1]).all():
@@ -76,19 +91,21 @@ class SparseRows(NamedTuple):
 
     @property
     def height(self) -> int:
+        """The number of rows."""
         return len(self.starts) - 1
 
     @property
     def lengths(self) -> Indices:
+        """The number of cells in each row, of shape (n_rows,)."""
         return np.diff(self.starts)
 
     @property
     def rows(self) -> Indices:
-        """The row of each cell."""
+        """The row of each cell, of shape (n_cells,)."""
         return np.repeat(np.arange(self.height), self.lengths)
 
     def largest_columns(self) -> Indices:
-        """The first column of each row's largest value, or 0 for an empty row."""
+        """Return each row's argmax: the first column in a tie, and 0 for an empty row."""
         filled = self.lengths > 0
         largest = np.maximum.reduceat(self.values, self.starts[:-1][filled])
         at_largest = np.flatnonzero(self.values == np.repeat(largest, self.lengths[filled]))
@@ -99,18 +116,20 @@ class SparseRows(NamedTuple):
         return columns
 
     def take(self, rows: Indices) -> Self:
+        """Return a table of the rows with these indices."""
         lengths = self.starts[rows + 1] - self.starts[rows]
         cells = spans(self.starts[rows], lengths)
         return type(self)(starts_of(lengths), self.columns[cells], self.values[cells], self.width)
 
     def renumber(self, new_column: Array, width: int) -> Self:
-        """Move column c to `new_column[c]`, or drop it where that is negative."""
+        """Move each column `c` to `new_column[c]`, or drop it if that is negative."""
         columns = new_column[self.columns]
         kept = columns >= 0
         shape = (self.height, width)
         return self.from_cells(self.rows[kept], columns[kept], self.values[kept], shape)
 
     def to_dense(self, fill: float = np.nan) -> Floats:
+        """Return an array of shape (n_rows, n_columns), with `fill` in the absent cells."""
         if self.height * self.width > MAX_DENSE_CELLS:
             raise UnsuitableError(
                 f"{self.height:,} rows of {self.width:,} columns are too many for a dense table; "

@@ -1,16 +1,16 @@
-"""The errors that fastloc raises. Each message is one sentence that names the cause and a cure."""
+"""The errors that fastloc raises. Each message names the cause and says what to do."""
 
 
 class FastlocError(Exception):
-    """The base of every error that bad input can cause."""
+    """The base class of all errors that fastloc raises on purpose."""
 
 
 class InputError(FastlocError, ValueError):
-    """An argument, a scan or a table is not what the call needs."""
+    """An argument, a scan or a table is not valid. This is also a `ValueError`."""
 
 
 class SurveyError(InputError):
-    """A survey, or a file that should hold one, is malformed or ambiguous."""
+    """A survey or a survey file is malformed or ambiguous."""
 
 
 class ModelError(InputError):

@@ -1,4 +1,4 @@
-"""Polars' threads do not survive a fork, and a forked child that calls it waits for ever."""
+"""Detect a fork after Polars was imported. The child lacks Polars' threads, so a call hangs."""
 
 import os
 import sys
@@ -18,10 +18,12 @@ if hasattr(os, "register_at_fork"):
 
 
 def polars_would_hang() -> bool:
+    """Return whether this process was forked from one that had imported Polars."""
     return _inherited_polars
 
 
 def refuse_if_polars_would_hang() -> None:
+    """Raise an `InputError` if Polars cannot run in this process."""
     if _inherited_polars:
         raise InputError(
             "this format needs Polars, which cannot run in a forked process; "

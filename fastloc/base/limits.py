@@ -1,4 +1,4 @@
-"""How much input fastloc takes. Anything past a limit is refused before it is processed."""
+"""Limits on the size of input. Larger input is refused before it is processed."""
 
 MAX_APS = 1_000_000
 MAX_SCANS = 50_000_000
@@ -10,5 +10,5 @@ MAX_CATEGORIES = 65_535  # of one nominal attribute
 
 WEAKEST_DBM = -150.0
 STRONGEST_DBM = 30.0
-UNHEARD_MARKER = 100  # means not heard in any survey or scan
-MAX_MARKERS = 8  # further ones that a survey or a model remembers
+UNHEARD_MARKER = 100  # in every survey and scan, this level means "not heard"
+MAX_MARKERS = 8  # how many other such markers a survey or a model can store

@@ -1,4 +1,4 @@
-"""How long work tells a front end what it is doing. The library itself prints nothing."""
+"""Report the progress of long tasks through a callback. The library itself prints nothing."""
 
 import logging
 from collections.abc import Callable, Collection, Iterator
@@ -9,15 +9,15 @@ Item = TypeVar("Item")
 
 log = logging.getLogger("fastloc")
 
-# Called with a task's name, the steps done and the steps in all.
-watcher: ContextVar[Callable[[str, int, int], None]] = ContextVar(
-    "watcher", default=lambda task, done, total: None
+# It receives the task's name, the number of steps done, and the total number of steps.
+progress_callback: ContextVar[Callable[[str, int, int], None]] = ContextVar(
+    "progress_callback", default=lambda task, done, total: None
 )
 
 
 def with_progress(items: Collection[Item], task: str) -> Iterator[Item]:
-    """Yield the items, and report each to the current watcher."""
-    report = watcher.get()
+    """Yield the items, and report each step to the current `progress_callback`."""
+    report = progress_callback.get()
     try:
         for done, item in enumerate(items):
             report(task, done, len(items))

@@ -1,4 +1,4 @@
-"""Leaving nothing behind when a process is ended from outside."""
+"""Clean up temporary files and workers when a signal ends the process."""
 
 import os
 import signal
@@ -7,22 +7,28 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_TERMINATION_SIGNALS = [
+    getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
 _POLL_SECONDS = 0.2
 
 
 @contextmanager
 def cleanup_before_termination() -> Iterator[None]:
-    """Let SIGTERM and SIGHUP unwind this block, and only then end the process as they would have.
+    """On SIGTERM or SIGHUP, run this block's cleanup code, and then let the signal end the process.
 
-    A signal that the program handles or ignores, as under nohup, is left alone.
+    This changes nothing if the program already handles or ignores the signal, as under nohup.
     """
     is_main = threading.current_thread() is threading.main_thread()  # only it can set handlers
-    caught = [each for each in _ENDING if is_main and signal.getsignal(each) is signal.SIG_DFL]
+    caught = [
+        each
+        for each in _TERMINATION_SIGNALS
+        if is_main and signal.getsignal(each) is signal.SIG_DFL
+    ]
     received: list[int] = []
 
     def unwind(number: int, _: object) -> None:
-        if not received:  # a second signal must not cut the cleanup short
+        if not received:  # a second signal must not interrupt the cleanup
             received.append(number)
             raise SystemExit(128 + number)
 
@@ -38,10 +44,10 @@ def cleanup_before_termination() -> Iterator[None]:
 
 
 def exit_with_parent(parent: int) -> None:
-    """End this worker soon after its parent, however that ends. An orphan gets a new parent."""
+    """Make this worker exit soon after its parent does, even if the parent is killed."""
 
     def watch() -> None:
-        while os.getppid() == parent:
+        while os.getppid() == parent:  # the system gives an orphan a new parent
             time.sleep(_POLL_SECONDS)
         os._exit(1)
 

@@ -1,4 +1,4 @@
-"""Keeping users' names as plain text in a terminal, and laying out tables and units."""
+"""Format users' text, tables and units for messages and terminals."""
 
 import reprlib
 from collections.abc import Iterable, Sequence
@@ -8,29 +8,30 @@ _SHORT.maxstring = 60
 
 
 def quoted(value: object) -> str:
-    """Users' text for a message: short, and with control characters escaped."""
+    """Quote a value for a message. Long text is shortened, and control characters are escaped."""
     return _SHORT.repr(value)
 
 
 def listed(values: Sequence[object], most: int = 8) -> str:
-    """Quoted values for a message. A long list keeps only its first three and its last."""
+    """Quote and join values. With more than `most`, show only the first three and the last."""
     if len(values) <= most:
         return ", ".join(map(quoted, values))
     return f"{listed(values[:3])}, ..., {quoted(values[-1])}"
 
 
 def printable(text: object) -> str:
-    """One line of text, with control characters spelled out so that no terminal obeys them."""
+    """Escape control characters, so that the text is one line and cannot control a terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
 def first_few(items: Sequence[object], count: int = 8) -> str:
+    """Join the first `count` items without quotes, and say how many more there are."""
     more = f" and {len(items) - count:,} more" if len(items) > count else ""
     return ", ".join(map(str, items[:count])) + more
 
 
 def columns(rows: Iterable[Sequence[object]], align: str = "") -> str:
-    """Rows as aligned lines. `align` has a `<` or `>` for each column; the default is `<`."""
+    """Align rows of cells as text. `align` has `<` (the default) or `>` for each column."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     layout = "  ".join(f"{{:{align[at : at + 1]}{width or 1}}}" for at, width in enumerate(widths))
@@ -38,15 +39,18 @@ def columns(rows: Iterable[Sequence[object]], align: str = "") -> str:
 
 
 def duration(seconds: float) -> str:
+    """Format a time in a suitable unit, such as "1.25 µs"."""
     units = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"))
     return _scaled(seconds, units, (1e-9, "ns"))
 
 
 def energy(joules: float) -> str:
+    """Format an energy in a suitable unit, such as "12.5 µJ"."""
     return _scaled(joules, ((1, "J"), (1e-3, "mJ"), (1e-6, "µJ")), (1e-9, "nJ"))
 
 
 def byte_size(count: float) -> str:
+    """Format a number of bytes in a suitable unit, such as "125 KB"."""
     units = ((1 << 30, "GB"), (1 << 20, "MB"))
     return _scaled(count, units, (1 << 10, "KB")) if count >= 1 << 10 else f"{count:.0f} B"
 

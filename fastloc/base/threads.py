@@ -1,4 +1,4 @@
-"""Threads for work that releases the GIL. No pool outlives its call, so forking is safe."""
+"""Run work that releases the GIL on threads. Each call ends its threads, so forking is safe."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -7,14 +7,14 @@ from fastloc.base.checks import check_count
 
 Item = TypeVar("Item")
 
-_LEAST_ROWS = 1024  # fewer are done before a thread has started
-_MOST_ROWS = 1 << 16  # so that an interrupt is soon noticed, and threads finish together
+_MIN_ROWS = 1024  # fewer rows take less time than starting a thread
+_MAX_ROWS = 1 << 16  # keeps Ctrl-C responsive, and balances the load among threads
 
 
 def run_in_ranges(work: Callable[[int, int], None], rows: int, threads: int) -> None:
-    """Call `work(start, stop)` on ranges that cover the rows."""
+    """Split `range(rows)` into parts, and call `work(start, stop)` for each part on a thread."""
     threads = check_count("threads", threads)
-    size = _MOST_ROWS if threads == 1 else min(max(rows // (4 * threads), _LEAST_ROWS), _MOST_ROWS)
+    size = _MAX_ROWS if threads == 1 else min(max(rows // (4 * threads), _MIN_ROWS), _MAX_ROWS)
     starts = range(0, rows, size)
 
     def work_from(start: int) -> None:
@@ -32,12 +32,12 @@ def run_in_ranges(work: Callable[[int, int], None], rows: int, threads: int) -> 
 
 
 def prefetched(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, each made on another thread while the one before it is in use."""
+    """Yield the items. Another thread produces the next item while the current one is in use."""
     from concurrent.futures import ThreadPoolExecutor
 
     item = next(items, None)
     with ThreadPoolExecutor(1) as pool:
         while item is not None:
-            coming = pool.submit(next, items, None)
+            future = pool.submit(next, items, None)
             yield item
-            item = coming.result()
+            item = future.result()

@@ -1,6 +1,6 @@
-"""The `fastloc` command. Each subcommand has a module of its name.
+"""The `fastloc` command. Each subcommand is in the module of the same name.
 
-`--help` loads all of those modules, so they leave heavy imports until the command runs.
+`--help` imports all those modules, so they import slow libraries only when their command runs.
 """
 
 import sys
@@ -38,22 +38,22 @@ def _exit_status() -> Iterator[None]:
             print_note(f"fastloc: {error}")
         sys.exit(OUTPUT_CLOSED)
     except (FastlocError, OSError) as error:
-        _refuse(error)
+        _exit_with_error(error)
     except MemoryError:
-        _refuse("out of memory; use fewer scans or APs, or a smaller method")
+        _exit_with_error("out of memory; use fewer scans or APs, or a smaller method")
     sys.exit(0)
 
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """Ctrl-C inside a callback of Numba's compiler is swallowed, and comes out as another error."""
-    usual, swallowed = sys.unraisablehook, []
+    """Restore a Ctrl-C that a callback in Numba's compiler turned into another error."""
+    original_hook, swallowed = sys.unraisablehook, []
 
     def notice(event: "sys.UnraisableHookArgs") -> None:
         if event.exc_type is KeyboardInterrupt:
             swallowed.append(event.exc_value)
         else:
-            usual(event)
+            original_hook(event)
 
     sys.unraisablehook = notice
     try:
@@ -63,9 +63,9 @@ def _interruptible() -> Iterator[None]:
             raise KeyboardInterrupt from error
         raise
     finally:
-        sys.unraisablehook = usual
+        sys.unraisablehook = original_hook
 
 
-def _refuse(reason: object) -> None:
+def _exit_with_error(reason: object) -> None:
     print_note(f"fastloc: {reason}")
     sys.exit(BAD_INPUT)

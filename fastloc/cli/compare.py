@@ -28,11 +28,11 @@ if TYPE_CHECKING:
 @options.path("--figures", metavar="FOLDER", help="Also save the figures.")
 @click.option("--figure-format", type=click.Choice(["svg", "png"]), default="svg")
 @click.option("--seconds", default=1.0, help="How long to time each method.")
-@click.option("--watts", default=10.0, help="Of a busy core, where energy must be estimated.")
+@click.option("--watts", default=10.0, help="The power of a busy core, for estimating energy.")
 @options.repeatable("--site", "sites", metavar="TRAIN[,TEST]", help="Another site")
-@options.repeatable("--seed", type=int, default=[0], help="Fixes every random choice")
-@click.option("--jobs", default=1, help="Processes to share the work; -1 for one a core.")
-@click.option("--scheduler", metavar="ADDRESS", help="Share the work over this Dask cluster.")
+@options.repeatable("--seed", type=int, default=[0], help="The random seed")
+@click.option("--jobs", default=1, help="The number of processes; -1 for one per core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 @options.path("--resume", metavar="FOLDER", help="Keep finished work here, and skip what is done.")
 @with_read_options
 def compare(
@@ -47,11 +47,11 @@ def compare(
     figures: Path | None,
     figure_format: str,
     reading: "ReadOptions",
-    **passed_on: Any,
+    **study_options: Any,
 ) -> None:
     """Compare methods on accuracy, size, speed and energy.
 
-    Without TEST, it holds out whole days, devices, points or stretches of time, and says which.
+    Without TEST, it tests on part of TRAIN: whole days, devices, points or stretches of time.
     """
     from fastloc.study.comparison import DEFAULT_METHODS
 
@@ -64,7 +64,7 @@ def compare(
     options.check_replaceable(report, b"<!doctype html>", "a report")
     if figures:
         make_folder(figures)
-    entrants = [options.parse_method(method) for method in methods or DEFAULT_METHODS]
+    parsed_methods = [options.parse_method(method) for method in methods or DEFAULT_METHODS]
 
     surveys = {}
     for (first, *rest), name in zip(named, _site_names(named), strict=True):
@@ -72,7 +72,7 @@ def compare(
             options.read_survey([first], reading),
             options.read_survey(rest, reading) if rest else None,
         )
-    study = fastloc.compare(surveys, methods=entrants, split=hold_out, **passed_on)
+    study = fastloc.compare(surveys, methods=parsed_methods, split=hold_out, **study_options)
     try:
         if csv:
             write_atomically(csv, study.to_csv())
@@ -80,12 +80,12 @@ def compare(
             write_atomically(report, study.to_html())
         if figures:
             study.save_figures(figures, figure_format)
-    finally:  # neither a full disk nor a closed pipe loses the other copy of the results
+    finally:  # print the results even if saving them failed
         print_result(study.to_json().rstrip() if as_json else study)
 
 
 def _site_names(sites: list[list[Path]]) -> list[str]:
-    """Folder and file, so that a shared report does not give away whole paths."""
+    """Name each site by its folder and file only, so that a report reveals no full path."""
     names = [Path(*files[0].parts[-2:]).as_posix() for files in sites]
     return [
         name if names.count(name) == 1 else f"{name} ({at})" for at, name in enumerate(names, 1)

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 @click.argument("files", metavar="IN...", type=Path, nargs=-1, required=True)
 @click.argument("output", metavar="OUT", type=Path)
 @options.repeatable("--drop", metavar="PLACE", help="Leave out a zone, or the point X,Y")
-@options.repeatable("--rename", metavar="PLACE=ZONE", help="Places given one name are merged")
+@options.repeatable(
+    "--rename", metavar="PLACE=ZONE", help="Rename a place; equal names merge places"
+)
 @options.repeatable("--exclude-ap", metavar="AP", help="Leave out an AP, or a pattern like '02:*'")
 @click.option(
     "--fill",
@@ -59,5 +61,5 @@ def convert(
 def _parse_rename(pair: str) -> tuple[str, str]:
     place, _, zone = pair.rpartition("=")
     if not (place and zone.strip()):
-        raise InputError(f"{pair!r} renames nothing; write OLD=NEW, as in hall=corridor")
+        raise InputError(f"{pair!r} is not a pair of names; write OLD=NEW, as in hall=corridor")
     return place, zone.strip()

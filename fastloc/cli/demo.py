@@ -50,7 +50,7 @@ def demo(method: str, output: Path | None, seed: int) -> None:
         ("Mean error", f"{report.mean:.2f} m (median {report.median:.2f} m)"),
         ("Right room", report.zone_hit_rate and f"{report.zone_hit_rate:.1%}"),
         ("Right floor", report.floor_hit_rate and f"{report.floor_hit_rate:.1%}"),
-        ("Latency", f"{duration(float(latency))} a fix, from a Python dict"),
+        ("Latency", f"{duration(float(latency))} per fix, from a Python dict"),
     ]
     print_result(columns(result for result in results if result[1]))
     if output:

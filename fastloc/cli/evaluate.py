@@ -39,8 +39,8 @@ def evaluate(
 ) -> None:
     """Measure a model's accuracy on test scans.
 
-    Given a survey in place of the model, it trains one first. Given only a survey, it holds out
-    whole days, devices, points or stretches of time, and says which.
+    If MODEL is a survey, it first trains a model on that survey. If there is also no TEST, it
+    tests on part of the survey: whole days, devices, points or stretches of time.
     """
     from fastloc.study.cost import machine
     from fastloc.study.runs import Design, Method, Problem, cross_validate, data_hash
@@ -56,7 +56,7 @@ def evaluate(
         name, split, digest = model.method, "a separate test survey", data_hash(test)
         training_seed = model.note.get("seed")
     else:
-        entrant = Method.of(options.parse_method(method))
+        chosen = Method.of(options.parse_method(method))
         surveys = (
             options.read_survey([subject], reading),
             options.read_survey(files, reading) if files else None,
@@ -64,12 +64,12 @@ def evaluate(
         problem = Problem.of(
             subject.name, *surveys, Design(window, hold_out, folds, per_point), seed
         )
-        report = cross_validate(problem, entrant)
-        name, split, digest = entrant.name, problem.split, problem.data_hash
+        report = cross_validate(problem, chosen)
+        name, split, digest = chosen.name, problem.split, problem.data_hash
         training_seed = seed
     if as_json:
         origin = {"method": name, "split": split, "seed": training_seed, "data_hash": digest}
-        machinery = {"versions": machine.versions(), "cpu": machine.cpu_name()}
-        print_json(origin | machinery | report.as_dict())
+        environment = {"versions": machine.versions(), "cpu": machine.cpu_name()}
+        print_json(origin | environment | report.as_dict())
     else:
         print_result(f"{printable(name)}; {split}\n{report}")

@@ -11,9 +11,11 @@ from fastloc.cli.terminal import print_json, print_note, print_result
 @click.command()
 @options.model_file
 @options.path("-o", "--output", metavar="FOLDER", required=True, help="The folder to write.")
-@click.option("--name", help="Starts each C name. The default is the folder's name.")
+@click.option("--name", help="The prefix of every C name. The default is the folder's name.")
 @click.option("--max-kb", type=float, help="Refuse a model larger than this.")
-@click.option("--all-engines", is_flag=True, help="Let the program open any method's model later.")
+@click.option(
+    "--all-engines", is_flag=True, help="Include every engine, to open any model at run time."
+)
 @click.option("--force", is_flag=True, help="Overwrite your own files and edits.")
 @options.as_json
 def export(

@@ -1,4 +1,4 @@
-"""Fixes on standard output, as CSV or JSON Lines."""
+"""Write fixes to standard output, as CSV or JSON Lines."""
 
 import csv
 import json
@@ -14,18 +14,18 @@ from fastloc.compiler.records import FixField
 from fastloc.model import Fix, Fixes
 from fastloc.survey.formulas import guard
 
-_ANSWERS = ("x", "y", "z", "floor", "building", "zone")
-_MEASURES = ("known", "confidence", "radius", "matched_aps", "unknown_aps")
+_LOCATION_FIELDS = ("x", "y", "z", "floor", "building", "zone")
+_QUALITY_FIELDS = ("known", "confidence", "radius", "matched_aps", "unknown_aps")
 _TEXT = ("building", "zone", "device")
-_SPELLED = {True: "true", False: "false"}
+_BOOLEAN_TEXT = {True: "true", False: "false"}
 
 
 class FixWriter:
-    """JSON has every field of a fix. CSV leaves out those that the model cannot answer."""
+    """Writes a row for each fix. JSON has every field; CSV has only those that the model gives."""
 
     def __init__(self, fields: FixField, as_json: bool) -> None:
-        answers = [name for name in _ANSWERS if FixField[name.upper()] in fields]
-        self._fields = list(Fix().as_dict()) if as_json else [*answers, *_MEASURES]
+        available = [name for name in _LOCATION_FIELDS if FixField[name.upper()] in fields]
+        self._fields = list(Fix().as_dict()) if as_json else [*available, *_QUALITY_FIELDS]
         self._values = attrgetter(*self._fields)
         self._columns = [*self._fields, "time", "device"]
         self._texts = [at for at, name in enumerate(self._columns) if name in _TEXT]
@@ -34,6 +34,7 @@ class FixWriter:
         self._csv = csv.writer(sys.stdout, lineterminator="\n")
 
     def write(self, fix: Fix, time: float | None, device: object) -> None:
+        """Write one fix, with the time and the device of its scan."""
         row = [*self._values(fix), time, device]
         if self._as_json:
             sys.stdout.write(json.dumps(dict(zip(self._columns, row, strict=True))) + "\n")
@@ -41,18 +42,18 @@ class FixWriter:
         self._start()
         for at in self._texts:
             row[at] = _cell(row[at])
-        row[self._known] = _SPELLED[fix.known]
+        row[self._known] = _BOOLEAN_TEXT[fix.known]
         self._csv.writerow(row)
 
     def write_error(self, reason: str) -> None:
-        """An empty fix, in the place of a scan that could not be read."""
+        """Write an empty fix for a scan that could not be read."""
         if self._as_json:
             print(json.dumps(dict.fromkeys(self._columns) | Fix().as_dict() | {"error": reason}))
         else:
             self.write(Fix(), None, None)
 
     def write_many(self, fixes: Fixes, time: Array | None, device: Array | None) -> None:
-        """The same rows as `write` gives, many times faster."""
+        """Write the same rows as `write` would, but many times faster."""
         import polars as pl
 
         series = []
@@ -75,7 +76,7 @@ class FixWriter:
         )
 
     def _start(self) -> None:
-        """The header waits for the first row, so that a refused file leaves no output."""
+        """Write the header with the first row, so that a refused file gives no output."""
         if not self._has_header:
             self._has_header = True
             self._csv.writerow(self._columns)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def inspect(
     files: tuple[Path, ...], curves: Path | None, as_json: bool, reading: "ReadOptions"
 ) -> None:
-    """Describe a model, or a survey and its weak spots."""
+    """Describe a model, or describe a survey and its likely problems."""
     from fastloc.study.report import descriptions
 
     if curves is not None:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from fastloc.model import Fix, Model
     from fastloc.survey.readers import ReadOptions
 
-_MOST_DEVICES = 100_000  # past it, the one unheard for longest starts afresh
-_SMALLEST_BATCH = 5000  # fewer scans are written sooner than polars loads
+_MAX_DEVICES = 100_000  # beyond this, the least recently seen device loses its state
+_MIN_BATCH = 5000  # writing fewer scans takes less time than importing Polars
 
 
 @click.command()
@@ -31,7 +31,7 @@ _SMALLEST_BATCH = 5000  # fewer scans are written sooner than polars loads
 @options.count("--window", most=10_000, default=1, help="Average each device's last N scans.")
 @click.option("--track", is_flag=True, help="Smooth each device's fixes over time.")
 @click.option("--heading", type=float, help="Degrees from north, for scans that have no heading.")
-@click.option("--live", is_flag=True, help="Follow this computer's Wi-Fi.")
+@click.option("--live", is_flag=True, help="Locate this computer continuously from its Wi-Fi.")
 @with_scan_options
 @with_read_options
 def locate(
@@ -49,49 +49,52 @@ def locate(
 ) -> None:
     """Print a fix for each scan.
 
-    SCANS are files in any format; - is JSON Lines on standard input, answered a line at a time.
+    SCANS are files in any format; - reads JSON Lines from standard input, a line at a time.
     """
     from fastloc.cli.fix_writer import FixWriter
 
     if live and files:
-        raise InputError("--live scans for itself; drop it, or the files of scans")
+        raise InputError("--live takes no files of scans; remove either --live or the files")
     if not (live or files) and sys.stdin.isatty():
         raise InputError("there are no scans to locate; name a file, or give - or --live")
     model = fastloc.load(model_file)
-    follower, writer = _Follower(model, window, track, heading), FixWriter(model.fields, as_json)
+    locator, writer = (
+        _StreamLocator(model, window, track, heading),
+        FixWriter(model.fields, as_json),
+    )
     reading["like"] = model
     if live:
         from fastloc.survey.live.scanners import live_scans
 
         for levels in live_scans(scanner, interface, interval):
             now = time.time()
-            writer.write(follower.fix(levels, None, now, None), now, None)
+            writer.write(locator.fix(levels, None, now, None), now, None)
             sys.stdout.flush()
         return
     for file in files or [Path("-")]:
         if file == Path("-"):
-            _answer_lines(follower, writer, reading)
+            _locate_lines(locator, writer, reading)
         else:
-            _answer_file(follower, writer, file, reading)
+            _locate_file(locator, writer, file, reading)
 
 
-class _Follower:
+class _StreamLocator:
     """Locates scans one at a time, with a window and a tracker for each device."""
 
     def __init__(self, model: "Model", window: int, track: bool, heading: float | None) -> None:
-        self.model, self.heading, self.remembers = model, heading, window > 1 or track
+        self.model, self.heading, self.has_state = model, heading, window > 1 or track
 
-        @lru_cache(_MOST_DEVICES)
-        def memory_of(device: object) -> tuple[deque[Any], Any]:
+        @lru_cache(_MAX_DEVICES)
+        def state_of(device: object) -> tuple[deque[Any], Any]:
             return deque(maxlen=window), fastloc.Tracker(model) if track else None
 
-        self._memory_of = memory_of
+        self._state_of = state_of
 
     def fix(self, levels: Any, heading: float | None, when: float | None, device: object) -> "Fix":
         heading = self.heading if heading is None else heading
-        if not self.remembers:
+        if not self.has_state:
             return self.model.locate(levels, heading)
-        recent, tracker = self._memory_of(device)
+        recent, tracker = self._state_of(device)
         recent.append(levels)
         scans = list(recent) if len(recent) > 1 else levels
         if tracker is None:
@@ -100,8 +103,8 @@ class _Follower:
         return tracked
 
 
-def _answer_lines(follower: _Follower, writer: "FixWriter", reading: "ReadOptions") -> None:
-    """Answer every line at once, a bad one too, so that a caller never waits in vain."""
+def _locate_lines(locator: _StreamLocator, writer: "FixWriter", reading: "ReadOptions") -> None:
+    """Reply to each line at once, even to a bad one, so that the caller never blocks."""
     from fastloc.survey.readers.scan_lines import ScanParser
 
     parser, good, bad = ScanParser(reading), 0, 0
@@ -110,9 +113,9 @@ def _answer_lines(follower: _Follower, writer: "FixWriter", reading: "ReadOption
             continue
         try:
             if len(line) > MAX_LINE_BYTES:
-                raise InputError(f"is longer than {MAX_LINE_BYTES:,} bytes; send a scan a line")
+                raise InputError(f"is longer than {MAX_LINE_BYTES:,} bytes; send one scan per line")
             scan = parser.parse(line)
-            fix = follower.fix(scan.rss, scan.heading, scan.time, scan.device)
+            fix = locator.fix(scan.rss, scan.heading, scan.time, scan.device)
         except InputError as error:
             bad += 1
             print_note(f"standard input, line {number}: {error}")
@@ -126,15 +129,15 @@ def _answer_lines(follower: _Follower, writer: "FixWriter", reading: "ReadOption
 
 
 def _input_lines() -> Iterator[bytes]:
-    """Lines of standard input, each cut off just past the limit."""
+    """Yield the lines of standard input. A line over the limit is truncated, one byte past it."""
     while line := (end := sys.stdin.buffer.readline(MAX_LINE_BYTES + 1)):
         while len(end) > MAX_LINE_BYTES and not end.endswith(b"\n"):
             end = sys.stdin.buffer.readline(MAX_LINE_BYTES + 1)
         yield line
 
 
-def _answer_file(
-    follower: _Follower, writer: "FixWriter", file: Path, reading: "ReadOptions"
+def _locate_file(
+    locator: _StreamLocator, writer: "FixWriter", file: Path, reading: "ReadOptions"
 ) -> None:
     import numpy as np
 
@@ -144,20 +147,20 @@ def _answer_file(
     matched, scans = False, 0
     for chunk in read_chunks(file, **reading):
         scans += len(chunk)
-        if len(chunk) >= _SMALLEST_BATCH and not (follower.remembers or sys.stdout.isatty()):
-            if follower.heading is not None:
+        if len(chunk) >= _MIN_BATCH and not (locator.has_state or sys.stdout.isatty()):
+            if locator.heading is not None:
                 own = np.full(len(chunk), np.nan) if chunk.heading is None else chunk.heading
-                chunk = chunk.replace(heading=np.where(np.isnan(own), follower.heading, own))
-            fixes = follower.model.locate_many(chunk)
+                chunk = chunk.replace(heading=np.where(np.isnan(own), locator.heading, own))
+            fixes = locator.model.locate_many(chunk)
             matched |= bool(fixes.matched_aps.any())
             writer.write_many(fixes, chunk.time, chunk.device)
             continue
         for levels, heading, when, device in scans_of(chunk):
-            fix = follower.fix(levels, heading, when, device)
+            fix = locator.fix(levels, heading, when, device)
             matched |= fix.matched_aps > 0
             writer.write(fix, when, device)
     sys.stdout.flush()
-    for note in chunk.notes:  # the last chunk's are of the whole file
+    for note in chunk.notes:  # the last chunk's notes cover the whole file
         print_note(note)
     if scans > 1 and not matched:
         raise InputError(f"{file}: shares no AP with the model; use scans from the same site")

@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""Options that several commands share, and checks on their output files."""
 
 import json
 import re
@@ -21,24 +21,27 @@ Decorator = Callable[[Command], Command]
 
 
 def path(*names: str, metavar: str = "FILE", **rest: Any) -> Decorator:
+    """Declare an option that takes a path."""
     return click.option(*names, type=Path, metavar=metavar, **rest)
 
 
 def count(*names: str, least: int = 1, most: int | None = None, **rest: Any) -> Decorator:
+    """Declare an option that takes a whole number from `least` to `most`."""
     return click.option(*names, type=click.IntRange(least, most), metavar="N", **rest)
 
 
 def repeatable(*names: str, help: str, **rest: Any) -> Decorator:
+    """Declare an option that can be given several times."""
     return click.option(*names, multiple=True, help=f"{help}; repeatable.", **rest)
 
 
 model_file = click.argument("model_file", metavar="MODEL", type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-seed = count("--seed", least=0, default=0, help="Fixes every random choice.")
+seed = count("--seed", least=0, default=0, help="The random seed.")
 window = count(
     "--window", most=10_000, default=1, help="Average this many consecutive scans for a fix."
 )
-per_point = count("--per-point", help="Train on at most this many scans a point and heading.")
+per_point = count("--per-point", help="Train on at most this many scans per point and heading.")
 folds = count("--folds", least=2, help="Without test scans: test each of N parts in turn.")
 hold_out = click.option(
     "--hold-out",
@@ -49,9 +52,9 @@ hold_out = click.option(
 
 
 def read_survey(files: Sequence[Path], reading: "ReadOptions") -> "Survey":
-    """Read, and say what was taken for what."""
+    """Read the files as one survey, and print the reader's notes."""
     if model := next(filter(is_model_file, files), None):
-        raise InputError(f"{model}: is a model, where a survey belongs; check the order of files")
+        raise InputError(f"{model}: is a model, but a survey is needed; check the order of files")
     survey = fastloc.read(files, **reading)
     for note in survey.notes:
         print_note(note)
@@ -59,13 +62,13 @@ def read_survey(files: Sequence[Path], reading: "ReadOptions") -> "Survey":
 
 
 def parse_method(text: str) -> tuple[str, dict[str, Any]]:
-    """`knn`, or `knn:k=3,metric=euclidean`."""
+    """Parse `knn` or `knn:k=3,metric=euclidean` into a method's name and its settings."""
     name, _, settings = text.partition(":")
     return name.strip(), parse_settings(re.split(r",(?=[^,=]*=)", settings) if settings else [])
 
 
 def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
-    """`trees=20` and the like. A value is a number, true, false, none, a JSON list or text."""
+    """Parse pairs like `trees=20`. A value is a number, true, false, none, JSON or text."""
     settings = {}
     for pair in pairs:
         name, equals, text = (part.strip() for part in pair.partition("="))
@@ -85,7 +88,7 @@ def _parse_value(text: str) -> Any:
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Before the long work: each output can be written, and would replace no other named file."""
+    """Before long work, check that each output can be written and is not also another argument."""
     sources, written = {path.resolve() for path in inputs}, set[Path]()
     for output in filter(None, outputs):
         if output.resolve() in sources:
@@ -100,7 +103,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
 
 
 def check_replaceable(output: Path | None, start: bytes, kind: str) -> None:
-    """An output replaces only an older one of its kind, so that a slip never costs a survey."""
+    """Refuse to replace a file that does not begin with `start`. It might be a survey."""
     if output and output.is_file():
         with output.open("rb") as file:
             if not start.startswith(file.read(len(start))):
@@ -108,6 +111,7 @@ def check_replaceable(output: Path | None, start: bytes, kind: str) -> None:
 
 
 def check_model_output(output: Path | None, inputs: Iterable[Path] = ()) -> None:
+    """Check that a model can be written to `output`, and would replace only a model."""
     from fastloc.compiler.records import MAGIC
 
     check_outputs([output], inputs)
@@ -115,9 +119,10 @@ def check_model_output(output: Path | None, inputs: Iterable[Path] = ()) -> None
 
 
 def is_model_file(path: Path) -> bool:
+    """Recognise a model file by its suffix or its first bytes."""
     from fastloc.compiler.records import MAGIC
 
-    if not path.is_file():  # peeking would eat the start of a pipe
+    if not path.is_file():  # reading would consume the start of a pipe
         return path.suffix == ".floc"
     with path.open("rb") as file:
         return path.suffix == ".floc" or file.read(len(MAGIC)) == MAGIC

@@ -1,4 +1,4 @@
-"""The options of every command that reads surveys or scans for itself."""
+"""The options for reading files and for live scanning, which several commands share."""
 
 import functools
 import re
@@ -17,35 +17,36 @@ _SCAN_OPTIONS = (
         type=click.FloatRange(0, 86_400),
         metavar="SECONDS",
         default=2.0,
-        help="From scan to scan.",
+        help="The minimum time between scans.",
     ),
 )
 _READ_OPTIONS = {
     "format": (str, "NAME", "The input's format, if it is not recognised."),
     "column": (list, "ROLE=COLUMN", "Such as zone=Raum, x=3 or aps='WAP*'; repeatable."),
     "file_labels": (str, "TEMPLATE", "Labels in each file's name, such as '{zone}' or '{x},{y}'."),
-    "unheard": (list, "VALUE", "What the input has for an AP not heard; repeatable."),
-    "scale": (str, "NAME", "Of levels that are not dBm: nmcli, netsh, iwlist or negated."),
+    "unheard": (list, "VALUE", "A value that means an AP was not heard; repeatable."),
+    "scale": (str, "NAME", "If levels are not dBm: nmcli, netsh, iwlist or negated."),
     "position_unit": (str, "UNIT", "m, cm, mm, km, in, ft, yd, or the metres in one unit."),
     "heading_unit": (str, "UNIT", "degrees, radians, or quarters or eighths of a turn."),
     "date_order": (str, "ORDER", "dmy or mdy."),
     "decimal": (str, "MARK", "The decimal mark, a point or a comma."),
     "encoding": (str, "NAME", "The text's encoding, such as cp1250."),
     "sheet": (str, "NAME", "A workbook's sheet, a database's table or a MATLAB matrix."),
-    "split": (str, "NAME", "Where the input marks train and test scans, which to read."),
-    "max_age": (float, "SECONDS", "Drop a walk's cached readings past this age (default 5)."),
-    "as_is": (bool, None, "Guess no markers or labels, and skip the checks for sense."),
+    "split": (str, "NAME", "Which part to read, if the input has train and test scans."),
+    "max_age": (float, "SECONDS", "In a walk, drop readings older than this (default 5)."),
+    "as_is": (bool, None, "Guess no markers or labels, and skip the sanity checks."),
 }
 
 
 def with_scan_options(command: Command) -> Command:
+    """Add `--scanner`, `--interface` and `--interval` to a command."""
     for option in reversed(_SCAN_OPTIONS):
         command = option(command)
     return command
 
 
 def with_read_options(command: Command) -> Command:
-    """Add the options, which the command receives together as `reading`, a `ReadOptions`."""
+    """Add the reading options. The command receives them as one dict, named `reading`."""
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
@@ -70,7 +71,9 @@ def _parse_columns(pairs: list[str]) -> dict[str, list[str | int]]:
     for pair in pairs:
         role, equals, column = pair.partition("=")
         if not equals:
-            raise InputError(f"{pair!r} gives no column a role; write ROLE=COLUMN, as in zone=Raum")
+            raise InputError(
+                f"{pair!r} is not a role and a column; write ROLE=COLUMN, as in zone=Raum"
+            )
         span = re.fullmatch(r"(\d{1,7})-(\d{1,7})", column)
         chosen = range(int(span[1]), int(span[2]) + 1) if span else [column]
         columns.setdefault(role.strip(), []).extend(chosen)

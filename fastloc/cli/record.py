@@ -16,10 +16,12 @@ from fastloc.cli.terminal import print_note, print_result
 @click.argument("file", metavar="SURVEY", type=Path)
 @click.option("--zone", metavar="NAME", help="The room you are in.")
 @click.option("--at", metavar="X,Y[,Z]", help="Where you are, in metres.")
-@options.count("--floor", least=-1000, most=1000, help="Its floor.")
-@click.option("--building", metavar="NAME", help="Its building.")
-@options.count("--heading", least=0, most=360, help="Which way you face, from north.")
-@options.count("-n", "--scans", default=15, help="How many to take.")
+@options.count("--floor", least=-1000, most=1000, help="The floor you are on.")
+@click.option("--building", metavar="NAME", help="The building you are in.")
+@options.count(
+    "--heading", least=0, most=360, help="The direction you face, in degrees from north."
+)
+@options.count("-n", "--scans", default=15, help="The number of scans to take.")
 @with_scan_options
 def record(
     file: Path,

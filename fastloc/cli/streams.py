@@ -1,4 +1,4 @@
-"""Standard streams that may be closed, or on a full disk."""
+"""Handle standard streams that are closed, or that write to a full disk."""
 
 import io
 import os
@@ -11,26 +11,30 @@ from fastloc.base.errors import InputError
 
 
 class OutputClosedError(Exception):
-    """Nobody reads the results. It has no message where that is usual, as after `| head`."""
+    """Standard output is closed. There is no message if that is normal, as after `| head`."""
 
 
 @contextmanager
 def guarded_streams() -> Iterator[None]:
-    """Lost results raise an error that names the stream. Lost notes do not stop the work."""
-    usual = sys.stdin, sys.stdout, sys.stderr
-    for stream in usual:
-        if stream is None:  # or the next file opened would take its place, in workers too
+    """Wrap the streams: a failure of standard output raises, one of standard error is ignored."""
+    original = sys.stdin, sys.stdout, sys.stderr
+    for stream in original:
+        if stream is None:  # or the next opened file would get its descriptor, also in workers
             os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    guarded: Any = sys.stdin or _ClosedInput(), _Results(sys.stdout), _Output(sys.stderr)
+    guarded: Any = (
+        sys.stdin or _ClosedInput(),
+        _StrictOutput(sys.stdout),
+        _LenientOutput(sys.stderr),
+    )
     sys.stdin, sys.stdout, sys.stderr = guarded
     try:
         yield
     finally:
         with suppress(InputError, OutputClosedError):  # the command has failed already
             sys.stdout.flush()
-        sys.stdin, sys.stdout, sys.stderr = usual
+        sys.stdin, sys.stdout, sys.stderr = original
 
 
 class _ClosedInput:
@@ -42,8 +46,8 @@ class _ClosedInput:
         raise InputError("standard input is closed; name a file, or send the scans through a pipe")
 
 
-class _Output:
-    """Drops what cannot be written. Python gives None for a stream that was closed at the start."""
+class _LenientOutput:
+    """Discards text that cannot be written. `stream` is None if it was closed at startup."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream, self._is_closed = stream or io.StringIO(), stream is None
@@ -60,7 +64,7 @@ class _Output:
                 self._stream.write(text)
         except OSError as error:
             self._give_up(error)
-        self._report()
+        self._raise_failure()
         return len(text)
 
     def flush(self) -> None:
@@ -68,10 +72,10 @@ class _Output:
             self._stream.flush()
         except OSError as error:
             self._give_up(error)
-        self._report()
+        self._raise_failure()
 
-    def _report(self) -> None:
-        """There is nowhere to say that a note was lost."""
+    def _raise_failure(self) -> None:
+        """Do nothing: if standard error fails, there is nowhere to report that."""
 
     def _give_up(self, error: OSError) -> None:
         self._failure = (
@@ -84,7 +88,9 @@ class _Output:
             os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
-class _Results(_Output):
-    def _report(self) -> None:
+class _StrictOutput(_LenientOutput):
+    """Raises an error if text cannot be written."""
+
+    def _raise_failure(self) -> None:
         if self._failure:
             raise self._failure

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from fastloc.base.progress import log, watcher
+from fastloc.base.progress import log, progress_callback
 from fastloc.base.text import printable
 
 if TYPE_CHECKING:
@@ -16,35 +16,38 @@ if TYPE_CHECKING:
 
 
 def print_note(note: object) -> None:
+    """Print one line to standard error."""
     print(printable(note), file=sys.stderr, flush=True)
 
 
 def print_result(result: object) -> None:
+    """Print to standard output."""
     print(result, flush=True)
 
 
 def print_json(result: object) -> None:
+    """Print indented JSON to standard output."""
     print_result(json.dumps(result, indent=2, allow_nan=False))
 
 
 @contextmanager
 def reporting() -> Iterator[None]:
-    """Show the library's notes and, on a terminal, its progress."""
-    notes, bars, level = _Notes(), _Bars(), log.level
+    """Print the library's log messages and, on a terminal, its progress bars."""
+    notes, bars, level = _NoteHandler(), _ProgressBars(), log.level
     log.addHandler(notes)
     log.setLevel(logging.INFO)
-    token = watcher.set(bars.update if sys.stderr.isatty() else watcher.get())
+    token = progress_callback.set(bars.update if sys.stderr.isatty() else progress_callback.get())
     try:
         yield
     finally:
         bars.close()
-        watcher.reset(token)
+        progress_callback.reset(token)
         log.setLevel(level)
         log.removeHandler(notes)
 
 
-class _Notes(logging.Handler):
-    """Skips a note that repeats the last, as each method and fold of a study would."""
+class _NoteHandler(logging.Handler):
+    """Prints log messages. It skips immediate repeats, which every fold of a study gives."""
 
     _last = ""
 
@@ -54,8 +57,8 @@ class _Notes(logging.Handler):
             self._last = note
 
 
-class _Bars:
-    """A bar for each unfinished task. Rich loads with the first one."""
+class _ProgressBars:
+    """Shows a bar for each unfinished task. Rich is imported when the first bar appears."""
 
     def __init__(self) -> None:
         self._tasks: dict[str, TaskID] = {}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @options.path("-o", "--output", required=True, help="The model file to write.")
 @click.option("-m", "--method", default="auto", help="Such as forest, boosted-c45 or knn.")
 @options.repeatable("--set", "pairs", metavar="NAME=VALUE", help="A setting of the method")
-@click.option("--max-kb", type=float, help="The most that the model may take.")
+@click.option("--max-kb", type=float, help="The maximum size of the model, in KB.")
 @options.per_point
 @options.seed
 @with_read_options

@@ -123,13 +123,13 @@ def compile(trees: Any, backend: str = "native") -> CompiledForest | NumbaForest
     The back end is "native" (the fastest CPU path), "numba", or a path by name: "avx512", "avx2"
     or "portable". Trees with any feature that fastloc does not know are refused.
     """
-    from fastloc.learn.import_checks import check_answers
+    from fastloc.learn.import_checks import check_predictions
     from fastloc.learn.imported import ensemble_of
 
     ensemble = trees if isinstance(trees, Ensemble) else ensemble_of(trees)
     forest = _build(trees, ensemble, backend)
     if type(trees).__module__.startswith("sklearn."):
-        check_answers(trees, ensemble, forest.predict)
+        check_predictions(trees, ensemble, forest.predict)
     return forest
 
 

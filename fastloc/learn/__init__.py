@@ -1,1 +1,1 @@
-"""General learners that know nothing of Wi-Fi."""
+"""General-purpose learners for tables of numbers. They contain nothing specific to Wi-Fi."""

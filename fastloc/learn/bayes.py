@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 from fastloc.base.arrays import Array, Doubles, Floats, Indices, SparseRows, starts_of
 from fastloc.base.errors import UnsuitableError
 from fastloc.learn.classifier import TableClassifier
-from fastloc.learn.discretise import bins_of, find_cuts, transpose
-from fastloc.learn.k2 import Binned, find_parents
+from fastloc.learn.discretise import bins_of, find_thresholds, transpose
+from fastloc.learn.k2 import BinnedColumns, find_parents
 
 MAX_CELLS = 1 << 26  # in all of a network's tables
 
 
 class Factor(NamedTuple):
-    """How likely a feature's bin is in each class, given the bins of its parents."""
+    """A feature's log-probability table, given the class and the bins of its parents."""
 
     features: tuple[int, ...]  # the feature, then its parents
     table: Floats  # (combinations of their bins in C order, classes)
@@ -26,23 +26,24 @@ class Factor(NamedTuple):
 
 @dataclass(frozen=True)
 class BayesNet:
-    """A class's log-probability is `prior` plus one row of each factor, up to a constant.
+    """A fitted network. A class's score is `prior` plus one row of each factor.
 
-    Row 0 of every factor is folded into `prior` and is zero, so absent features cost nothing.
+    The score is the log-probability, up to a constant. Row 0 of every factor has been added to
+    `prior` and set to zero, so absent features need no work.
     """
 
-    cuts: list[Floats]
+    thresholds: list[Floats]
     prior: Floats
     factors: list[Factor]
 
     @property
     def n_arcs(self) -> int:
-        """Between features, so not counting those from the class."""
+        """The number of arcs between features. Arcs from the class are not counted."""
         return sum(len(factor.features) - 1 for factor in self.factors)
 
     def scores(self, table: SparseRows) -> Floats:
-        """(rows, classes), summed in float32 and in factor order as the runtime does."""
-        binned = _bin(table, self.cuts)
+        """Return scores of shape (n_samples, n_classes), summed exactly as the runtime does."""
+        binned = _bin(table, self.thresholds)
         scores = np.tile(self.prior, (table.height, 1))
         for factor in self.factors:
             chosen = _combinations(binned, factor.features)
@@ -51,23 +52,29 @@ class BayesNet:
         return scores
 
     def predict(self, table: SparseRows) -> Indices:
+        """Return the class with the highest score for each row."""
         best: Indices = self.scores(table).argmax(axis=1)
         return best
 
 
 class BayesNetClassifier(TableClassifier):
-    """`fit_bayes_net` as an estimator, which boosting and bagging take. `net_` is the result."""
+    """`fit_bayes_net` as a scikit-learn classifier, for boosting and bagging.
+
+    It takes that function's keyword arguments. After fitting, `net_` holds the `BayesNet`.
+    """
 
     def __init__(self, max_parents: int = 1, nominal: Collection[int] = ()) -> None:
         self.max_parents = max_parents
         self.nominal = nominal
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        rows, labels, self.classes_, weights = self._check_examples(X, y, sample_weight)
+        """Fit to `X` of shape (n_samples, n_features), with NaN for absent, and classes `y`."""
+        rows, labels, self.classes_, weights = self._check_training_set(X, y, sample_weight)
         self.net_ = fit_bayes_net(SparseRows.from_dense(rows), labels, weights, **self.get_params())
         return self
 
     def predict(self, X: ArrayLike) -> Array:
+        """Return the most probable class for each row of `X`."""
         table = SparseRows.from_dense(self._check_rows(X))
         labels: Array = self.classes_[self.net_.predict(table)]
         return labels
@@ -81,30 +88,46 @@ def fit_bayes_net(
     max_parents: int = 1,
     nominal: Collection[int] = (),
 ) -> BayesNet:
-    """Discretise the features, give each up to `max_parents` besides the class, and count.
+    """Discretise the features, choose their parents by K2, and estimate the probabilities.
 
-    Classes and the values of `nominal` features are numbered from 0. Weights read as counts.
+    Parameters
+    ----------
+    table : SparseRows of shape (n_samples, n_features)
+        The training samples.
+    classes : ndarray of shape (n_samples,)
+        Their classes, numbered from 0.
+    weights : ndarray of shape (n_samples,), optional
+        How many times each sample counts.
+    max_parents : int, default 1
+        The maximum number of parents of a feature, besides the class. 0 gives naive Bayes.
+    nominal : collection of int, optional
+        The features whose values are categories, numbered from 0.
+
+    Returns
+    -------
+    BayesNet
+        The fitted network.
     """
     weights = np.ones(table.height) if weights is None else weights
     totals = np.bincount(classes, weights)
     _check_size(2 * len(np.unique(table.columns)), len(totals))  # before the slow part
-    cuts = find_cuts(table, classes, weights)
+    thresholds = find_thresholds(table, classes, weights)
     for feature in nominal:
         largest = table.values[table.columns == feature].max(initial=0)
-        cuts[feature] = np.arange(0.5, largest, dtype=np.float32)
-    binned = _bin(table, cuts)
-    useful = np.flatnonzero(binned.sizes > 1).tolist()
-    _check_size(binned.sizes[useful].sum(), len(totals))
-    max_rows = MAX_CELLS // (len(totals) * max(len(useful), 1))
+        thresholds[feature] = np.arange(0.5, largest, dtype=np.float32)
+    binned = _bin(table, thresholds)
+    informative = np.flatnonzero(binned.sizes > 1).tolist()
+    _check_size(binned.sizes[informative].sum(), len(totals))
+    max_rows = MAX_CELLS // (len(totals) * max(len(informative), 1))
     prior = np.log((totals + 1e-9) / totals.sum())
     factors = []
-    for feature in useful:
+    for feature in informative:
         parents = find_parents(binned, feature, classes, weights, max_parents, max_rows)
         features = (feature, *parents)
         logs = _log_probabilities(binned, features, classes, weights)
         prior += logs[0]
         factors.append(Factor(features, (logs - logs[0]).astype(np.float32)))
-    return BayesNet(cuts, prior.astype(np.float32), factors)
+    return BayesNet(thresholds, prior.astype(np.float32), factors)
 
 
 def _check_size(bins: int, classes: int) -> None:
@@ -115,17 +138,17 @@ def _check_size(bins: int, classes: int) -> None:
         )
 
 
-def _bin(table: SparseRows, cuts: list[Floats]) -> Binned:
+def _bin(table: SparseRows, thresholds: list[Floats]) -> BinnedColumns:
     by_feature = transpose(table)
     columns = np.split(by_feature.values, by_feature.starts[1:-1])
-    bins = np.concatenate([bins_of(*pair) for pair in zip(columns, cuts, strict=True)])
+    bins = np.concatenate([bins_of(*pair) for pair in zip(columns, thresholds, strict=True)])
     kept = bins > 0
     starts = starts_of(kept)[by_feature.starts]
-    sizes = np.array([len(feature_cuts) + 1 for feature_cuts in cuts])
-    return Binned(starts, by_feature.columns[kept], bins[kept], sizes, table.height)
+    sizes = np.array([len(own) + 1 for own in thresholds])
+    return BinnedColumns(starts, by_feature.columns[kept], bins[kept], sizes, table.height)
 
 
-def _combinations(binned: Binned, features: tuple[int, ...]) -> Indices:
+def _combinations(binned: BinnedColumns, features: tuple[int, ...]) -> Indices:
     combination = binned.column(features[0])
     for parent in features[1:]:
         combination = combination * binned.sizes[parent] + binned.column(parent)
@@ -133,9 +156,12 @@ def _combinations(binned: Binned, features: tuple[int, ...]) -> Indices:
 
 
 def _log_probabilities(
-    binned: Binned, features: tuple[int, ...], classes: Indices, weights: Doubles
+    binned: BinnedColumns, features: tuple[int, ...], classes: Indices, weights: Doubles
 ) -> Doubles:
-    """A factor's table: P(bin), P(bin | class), P(bin | class, parents), each the next's prior."""
+    """Estimate a factor's table with hierarchical smoothing.
+
+    P(bin) is the prior for P(bin | class), which is the prior for P(bin | class, parents).
+    """
     size, n_classes = binned.sizes[features[0]], classes.max() + 1
     n_cells = math.prod(binned.sizes[list(features)]) * n_classes
     keys = _combinations(binned, features) * n_classes + classes

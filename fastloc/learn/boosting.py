@@ -15,7 +15,7 @@ from fastloc.base.progress import with_progress
 from fastloc.learn.c45 import C45Classifier
 from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.classifier import Refit, TrainingSet
-from fastloc.learn.voting import C45Ensemble, VotingEnsemble, ballot, fit_member
+from fastloc.learn.voting import C45Ensemble, VotingEnsemble, class_indices, fit_member
 
 StopReason = Literal["all rounds done", "no training error", "error of one half or more"]
 
@@ -23,8 +23,26 @@ StopReason = Literal["all rounds done", "no training error", "error of one half 
 class AdaBoostM1Classifier(VotingEnsemble):
     """AdaBoost.M1 over any classifier that takes `sample_weight`.
 
-    A member that makes no error, or errs on half the weight, ends the boosting and is dropped,
-    unless it is the first. `estimators_` has those kept, and `stop_reason_` says why no more.
+    Boosting stops early when a member's weighted training error is 0, or is at least one half.
+    That member is dropped, unless it is the first.
+
+    Parameters
+    ----------
+    estimator : classifier
+        The unfitted classifier to clone for each round.
+    n_estimators : int, default 10
+        The maximum number of rounds.
+
+    Attributes
+    ----------
+    estimators_ : list of classifiers
+        The members that were kept.
+    estimator_weights_ : ndarray of shape (n_members,)
+        Each member's vote.
+    stop_reason_ : {"all rounds done", "no training error", "error of one half or more"}
+        Why boosting stopped.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
     """
 
     def __init__(self, estimator: Any, n_estimators: int = 10) -> None:
@@ -32,16 +50,32 @@ class AdaBoostM1Classifier(VotingEnsemble):
         self.n_estimators = n_estimators
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the members in turn. Each round gives more weight to misclassified samples.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training samples.
+        y : array-like of shape (n_samples,)
+            Their classes.
+        sample_weight : array-like of shape (n_samples,), optional
+            The initial weight of each sample. The default is 1.
+
+        Returns
+        -------
+        Self
+            The fitted classifier.
+        """
         rounds = range(check_count("n_estimators", self.n_estimators))
-        examples = self._check_examples(X, y, sample_weight)
-        weights, total = examples.weights, examples.weights.sum()
+        data = self._check_training_set(X, y, sample_weight)
+        weights, total = data.weights, data.weights.sum()
         members: list[Any] = []
         votes: list[float] = []
         reason: StopReason = "all rounds done"
-        with _refitting(self._learner(), examples) as refit:
+        with _refitting(self._base_estimator(), data) as refit:
             for _ in with_progress(rounds, "Boosting"):
-                member, answers = refit(weights)
-                wrong = answers != examples.labels
+                member, predictions = refit(weights)
+                wrong = predictions != data.labels
                 error = (weights * wrong).sum() / total
                 if not TOLERANCE <= error <= 0.5 - TOLERANCE:
                     reason = "no training error" if error < 0.25 else "error of one half or more"
@@ -54,26 +88,58 @@ class AdaBoostM1Classifier(VotingEnsemble):
                 weights = weights * np.array([1, odds]).take(wrong)
                 weights *= total / weights.sum()
         self.stop_reason_ = reason
-        return self._seat(members, votes, examples)
+        return self._set_members(members, votes, data)
 
     def predict_proba(self, X: ArrayLike) -> Doubles:
-        """The softmax of the votes, or a lone member's own probabilities."""
-        shares: Doubles = softmax(self._vote_totals(X))
+        """Return the softmax of the total votes, or a single member's own probabilities.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The columns are in the order of `classes_`.
+        """
+        probabilities: Doubles = softmax(self._vote_totals(X))
         if len(self.estimators_) == 1 and hasattr(self.estimators_[0], "predict_proba"):
-            shares = self.estimators_[0].predict_proba(self._check_rows(X))
-        return shares
+            probabilities = self.estimators_[0].predict_proba(self._check_rows(X))
+        return probabilities
 
 
 @dataclass(eq=False, repr=False)
 class BoostedC45Classifier(C45Ensemble, AdaBoostM1Classifier):
-    """AdaBoost.M1 over C4.5 trees. It takes C45Settings too."""
+    """AdaBoost.M1 over C4.5 trees. It grows the same trees as Weka's `AdaBoostM1 -W J48`.
+
+    It also takes all the keyword arguments of `C45Classifier`, and passes them to each tree.
+    Boosting stops early when a tree's weighted training error is 0, or is at least one half.
+    That tree is dropped, unless it is the first.
+
+    Parameters
+    ----------
+    n_estimators : int, default 10
+        The maximum number of trees.
+
+    Attributes
+    ----------
+    estimators_ : list of C45Classifier
+        The trees that were kept.
+    estimator_weights_ : ndarray of shape (n_trees,)
+        Each tree's vote.
+    stop_reason_ : {"all rounds done", "no training error", "error of one half or more"}
+        Why boosting stopped.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    """
 
     n_estimators: int = 10
 
 
-def _refitting(learner: Any, examples: TrainingSet) -> AbstractContextManager[Refit]:
+def _refitting(estimator: Any, data: TrainingSet) -> AbstractContextManager[Refit]:
     def refit(weights: Doubles) -> tuple[Any, Ints]:
-        member = fit_member(learner, examples, weights)
-        return member, ballot(member, examples.X, examples.classes)
+        member = fit_member(estimator, data, weights)
+        return member, class_indices(member, data.X, data.classes)
 
-    return learner.refitting(examples) if isinstance(learner, C45Classifier) else nullcontext(refit)
+    return estimator.refitting(data) if isinstance(estimator, C45Classifier) else nullcontext(refit)

@@ -10,13 +10,15 @@ from fastloc.base.arrays import Array, Bools, Doubles, Floats, Indices, SparseRo
 from fastloc.base.progress import with_progress
 from fastloc.trees.nodes import LEAF, Ensemble, Tree
 
-_MOST_DRAWS = 20_000  # a tree's size grows with its sample, and many trees see every row anyway
-_PRUNING_PRICES = 40
+_MAX_BOOTSTRAP_SIZE = 20_000  # limits a tree's size; together the trees still see every row
+_N_ALPHAS = 40
 
 
 class RegressionTree(NamedTuple):
+    """A fitted regression tree, and a typical training row for each of its leaves."""
+
     ensemble: Ensemble
-    examples: Indices  # for each row of the ensemble's values, the row of its leaf nearest to it
+    representatives: Indices  # (n_leaves,) each leaf's training row that is nearest its mean
 
 
 def fit_random_forest(
@@ -27,12 +29,28 @@ def fit_random_forest(
     coordinates: Doubles | None = None,
     seed: int = 0,
 ) -> Ensemble:
-    """Trees that vote, each grown on a bootstrap sample with a random few features at each split.
+    """Fit a random forest of voting trees.
 
-    With `coordinates`, a row for each class, splits keep near classes together, as regression
-    trees do. That suits classes that are many and have few rows each.
+    Parameters
+    ----------
+    table : SparseRows of shape (n_samples, n_features)
+        The training samples.
+    classes : ndarray of shape (n_samples,)
+        Their classes, numbered from 0.
+    trees : int
+        The number of trees.
+    coordinates : ndarray of shape (n_classes, n_axes), optional
+        The position of each class. If given, splits minimise the variance of the positions, as
+        in a regression tree. That works better for many classes with few samples each.
+    seed : int, default 0
+        Seeds the bootstrap samples and the choice of features.
+
+    Returns
+    -------
+    Ensemble
+        The trees. Each leaf holds a class.
     """
-    rows, draws = _filled(table), min(table.height, _MOST_DRAWS)
+    rows, draws = _filled(table), min(table.height, _MAX_BOOTSTRAP_SIZE)
 
     def grow(rng: np.random.Generator) -> Tree:
         copies = np.bincount(rng.integers(table.height, size=draws), minlength=table.height)
@@ -40,13 +58,15 @@ def fit_random_forest(
         if coordinates is None:
             grown = DecisionTreeClassifier(**settings)
             nodes = grown.fit(rows, classes, copies, check_input=False).tree_
-            answers = grown.classes_[nodes.value[:, 0].argmax(axis=1)]
+            leaf_indices = grown.classes_[nodes.value[:, 0].argmax(axis=1)]
         else:
             nodes = _regress(rows, coordinates[classes], copies, **settings)
             drawn = np.flatnonzero(copies)
             leaves = nodes.apply(rows)[drawn]
-            answers = classes[drawn[_examples(nodes, leaves, coordinates[classes[drawn]])]]
-        return tree_of(nodes, nodes.children_left >= 0, answers)
+            leaf_indices = classes[
+                drawn[_representatives(nodes, leaves, coordinates[classes[drawn]])]
+            ]
+        return tree_of(nodes, nodes.children_left >= 0, leaf_indices)
 
     streams = np.random.default_rng(seed).spawn(trees)
     in_threads = Parallel(n_jobs=-1, prefer="threads")
@@ -57,43 +77,59 @@ def fit_random_forest(
 def fit_regression_tree(
     table: SparseRows, values: Doubles, held_out: Bools | None = None, seed: int = 0
 ) -> RegressionTree:
-    """One tree for `values`, (rows, outputs), pruned by cost-complexity if rows are `held_out`.
+    """Fit one regression tree, with optional cost-complexity pruning.
 
-    Those rows choose the price of a leaf. The final tree then learns from all rows.
+    Parameters
+    ----------
+    table : SparseRows of shape (n_samples, n_features)
+        The training samples.
+    values : ndarray of shape (n_samples, n_outputs)
+        Their targets.
+    held_out : ndarray of bool of shape (n_samples,), optional
+        The validation rows that choose the pruning strength, alpha. The final tree learns from
+        all rows. Without validation rows, the tree is not pruned.
+    seed : int, default 0
+        Breaks ties between splits.
+
+    Returns
+    -------
+    RegressionTree
+        The tree, and a typical row for each leaf.
     """
     rows = _filled(table)
     nodes = _regress(rows, values, np.ones(table.height), random_state=seed)
     splits = nodes.children_left >= 0
     if held_out is not None and held_out.any():
-        trial = _regress(rows, values, ~held_out, random_state=seed)
-        price = _best_price(trial, rows[held_out], values[held_out])
-        splits = _prune(nodes, np.array([price]))[:, 0]
-    leaves = _stops(nodes, splits)[nodes.apply(rows)]
+        validation_tree = _regress(rows, values, ~held_out, random_state=seed)
+        alpha = _best_alpha(validation_tree, rows[held_out], values[held_out])
+        splits = _prune(nodes, np.array([alpha]))[:, 0]
+    leaves = _pruned_leaves(nodes, splits)[nodes.apply(rows)]
     kept = np.unique(leaves)
-    answers = np.searchsorted(kept, np.arange(nodes.node_count))
-    tree, means = tree_of(nodes, splits, answers), nodes.value[kept, :, 0]
+    leaf_indices = np.searchsorted(kept, np.arange(nodes.node_count))
+    tree, means = tree_of(nodes, splits, leaf_indices), nodes.value[kept, :, 0]
     ensemble = Ensemble((tree,), np.ones(1), table.width, "mean", values=means)
-    return RegressionTree(ensemble, _examples(nodes, leaves, values)[kept])
+    return RegressionTree(ensemble, _representatives(nodes, leaves, values)[kept])
 
 
 def tree_of(
-    nodes: Any, splits: Bools, answers: Array, nan_goes_right: Bools | bool = False
+    nodes: Any, splits: Bools, leaf_indices: Array, nan_goes_right: Bools | bool = False
 ) -> Tree:
-    """The tree that keeps these splits of a scikit-learn `tree_`, and ends in `answers[node]`.
+    """Convert a scikit-learn `tree_`, keeping only the nodes marked in `splits` as splits.
 
-    Siblings go side by side: the nth split's children become 2n+1 and 2n+2.
+    A leaf holds `leaf_indices[node]`. Siblings are adjacent: the children of split number n
+    become nodes 2n + 1 and 2n + 2.
     """
     order = np.append(0, np.c_[nodes.children_left[splits], nodes.children_right[splits]])
     return Tree(
         np.where(splits, nodes.feature, LEAF)[order].astype(np.int32),
         nodes.threshold[order],
-        np.where(splits, 2 * np.cumsum(splits) - 1, answers)[order].astype(np.int32),
+        np.where(splits, 2 * np.cumsum(splits) - 1, leaf_indices)[order].astype(np.int32),
         (splits & nan_goes_right)[order],
     )
 
 
 def _filled(table: SparseRows) -> Floats:
-    """scikit-learn's dense splitter is three times as fast as its sparse one, even at 3% full."""
+    """Make the table dense. Even with 3% of cells present, scikit-learn is then 3 times as fast."""
     return table.to_dense(fill=np.floor(table.values.min(initial=0)) - 1)
 
 
@@ -102,17 +138,17 @@ def _regress(rows: Floats, values: Doubles, weights: Array, **settings: Any) -> 
     return grown.fit(rows, values, weights.astype(float), check_input=False).tree_
 
 
-def _examples(nodes: Any, leaves: Indices, values: Doubles) -> Indices:
-    """For each node that is among `leaves`, its row whose value is nearest to the node's mean."""
+def _representatives(nodes: Any, leaves: Indices, values: Doubles) -> Indices:
+    """For each leaf, find the training row whose value is nearest to the leaf's mean."""
     order = np.lexsort((np.linalg.norm(values - nodes.value[leaves, :, 0], axis=1), leaves))
     firsts = order[np.diff(leaves[order], prepend=-1) > 0]
-    examples = np.zeros(nodes.node_count, np.int64)
-    examples[leaves[firsts]] = firsts
-    return examples
+    representatives = np.zeros(nodes.node_count, np.int64)
+    representatives[leaves[firsts]] = firsts
+    return representatives
 
 
-def _levels(nodes: Any) -> list[tuple[Indices, Indices, Indices]]:
-    """From the root down, the splitting nodes of each depth, and their left and right children."""
+def _nodes_by_depth(nodes: Any) -> list[tuple[Indices, Indices, Indices]]:
+    """For each depth from the root down, return its splits and their two children."""
     left, right = nodes.children_left, nodes.children_right
     levels, level = [], np.zeros(1, np.int64)
     while len(level := level[left[level] >= 0]):
@@ -121,11 +157,11 @@ def _levels(nodes: Any) -> list[tuple[Indices, Indices, Indices]]:
     return levels
 
 
-def _prune(nodes: Any, prices: Doubles) -> Bools:
-    """(nodes, prices): the splits of the subtree with the least error plus price of its leaves."""
-    cost = (nodes.impurity * nodes.weighted_n_node_samples)[:, None] + prices
+def _prune(nodes: Any, alphas: Doubles) -> Bools:
+    """Return the splits that minimise error + alpha × leaves, of shape (n_nodes, n_alphas)."""
+    cost = (nodes.impurity * nodes.weighted_n_node_samples)[:, None] + alphas
     splits = np.zeros(cost.shape, bool)
-    levels = _levels(nodes)
+    levels = _nodes_by_depth(nodes)
     for level, left, right in reversed(levels):
         below = cost[left] + cost[right]
         splits[level] = below < cost[level]
@@ -136,21 +172,21 @@ def _prune(nodes: Any, prices: Doubles) -> Bools:
     return splits
 
 
-def _stops(nodes: Any, splits: Bools) -> Indices:
-    """Where a row bound for each node ends its walk when only `splits` remain."""
-    stops = np.arange(nodes.node_count)
-    for level, *sides in _levels(nodes):
+def _pruned_leaves(nodes: Any, splits: Bools) -> Indices:
+    """Map each node to the leaf that replaces it when only `splits` remain, or to itself."""
+    leaf_of = np.arange(nodes.node_count)
+    for level, *sides in _nodes_by_depth(nodes):
         for side in sides:
-            stops[side] = np.where(splits[level], side, stops[level])
-    return stops
+            leaf_of[side] = np.where(splits[level], side, leaf_of[level])
+    return leaf_of
 
 
-def _best_price(nodes: Any, rows: Floats, values: Doubles) -> float:
+def _best_alpha(nodes: Any, rows: Floats, values: Doubles) -> float:
     root_error = nodes.impurity[0] * nodes.weighted_n_node_samples[0]
-    prices = root_error * np.geomspace(1, 1e-8, _PRUNING_PRICES)
+    alphas = root_error * np.geomspace(1, 1e-8, _N_ALPHAS)
     leaves, means = nodes.apply(rows), nodes.value[:, :, 0]
     errors = [
-        np.linalg.norm(means[_stops(nodes, splits)[leaves]] - values, axis=1).sum()
-        for splits in _prune(nodes, prices).T
+        np.linalg.norm(means[_pruned_leaves(nodes, splits)[leaves]] - values, axis=1).sum()
+        for splits in _prune(nodes, alphas).T
     ]
-    return float(prices[np.argmin(errors)])
+    return float(alphas[np.argmin(errors)])

@@ -1,4 +1,4 @@
-"""What C4.5, boosting and bagging share as scikit-learn classifiers: checking their input."""
+"""The base class of fastloc's scikit-learn classifiers, which validates their input."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,28 +13,32 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from fastloc.base.arrays import Array, Doubles, Indices, Ints
 from fastloc.base.errors import InputError
 
-# From weights to a fitted classifier, and the index of the class it gives each training row.
+# Takes sample weights. Returns a fitted classifier, and its class index for each training sample.
 Refit = Callable[[Doubles], tuple[Any, Ints]]
 
 _FLOATS = (np.float64, np.float32)
 
 
 class TrainingSet(NamedTuple):
-    X: Array
-    labels: Indices  # into classes
-    classes: Array
-    weights: Doubles
+    """The validated arguments of `fit`."""
+
+    X: Array  # (n_samples, n_features)
+    labels: Indices  # (n_samples,) indices into `classes`
+    classes: Array  # (n_classes,) sorted
+    weights: Doubles  # (n_samples,)
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier of weighted rows of numbers, which may be NaN."""
+    """A classifier that accepts sample weights, and NaN in the features."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def _check_examples(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None) -> TrainingSet:
+    def _check_training_set(
+        self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None
+    ) -> TrainingSet:
         with _as_input_error():
             table, targets = validate_data(self, X, y, dtype=_FLOATS, ensure_all_finite="allow-nan")
             kind = type_of_target(targets)
@@ -62,7 +66,9 @@ def _check_weights(given: ArrayLike, count: int) -> Doubles:
     if weights.shape != (count,):
         raise InputError(f"sample_weight has the shape {weights.shape}; give {count} weights")
     if weights.min() < 0 or not 0 < weights.sum() < 1e100:
-        raise InputError("sample_weight is negative, all zero or huge; give each row's count")
+        raise InputError(
+            "sample_weight is negative, all zero or huge; give weights on the scale of row counts"
+        )
     return weights
 
 

@@ -1,6 +1,6 @@
-"""Refusing trees that would not compile to the same answers.
+"""Refuse to compile trees whose predictions could change.
 
-Only what is known to be harmless passes, so that a later scikit-learn's new features are refused.
+Only known features are accepted, so a new feature of a later scikit-learn is refused.
 """
 
 import copy
@@ -16,7 +16,7 @@ from fastloc.base.arrays import Array, Floats
 from fastloc.base.errors import InputError
 from fastloc.trees.nodes import LEAF, Ensemble
 
-# What the importer reads, and what only steers or describes training.
+# The attributes that the importer reads, and those that only control or describe training.
 _KNOWN_ATTRIBUTES = {
     *("tree_", "estimators_", "estimator_weights_", "classes_", "n_classes_", "n_outputs_"),
     *("n_features_in_", "feature_names_in_", "estimator", "estimator_", "estimator_errors_"),
@@ -33,12 +33,12 @@ _KNOWN_NODE_FIELDS = {
     *("left_child", "right_child", "feature", "threshold", "missing_go_to_left"),
     *("impurity", "n_node_samples", "weighted_n_node_samples", "split_kind", "left_cat_bitset"),
 }
-_OWN_PREDICTION = ("predict", "ensemble_", "_ballots", "_check_rows")
-_PROBES = 64
+_OWN_PREDICTION = ("predict", "ensemble_", "_member_predictions", "_check_rows")
+_N_TEST_ROWS = 64
 
 
 def check_own(estimator: Any) -> None:
-    """A subclass of one of our learners may change anything but how it predicts."""
+    """Refuse a subclass of a fastloc learner that overrides how it predicts."""
     for name in _OWN_PREDICTION:
         owner = next((each for each in type(estimator).__mro__ if name in vars(each)), None)
         if owner and (name in vars(estimator) or not owner.__module__.startswith("fastloc.")):
@@ -46,7 +46,7 @@ def check_own(estimator: Any) -> None:
 
 
 def check_features(estimator: Any, part: Any) -> None:
-    """`part` is the scikit-learn estimator itself, or one of its trees."""
+    """Refuse unknown features in `part`, which is the estimator itself or one of its trees."""
     if getattr(part, "is_categorical_", None) is not None:
         raise InputError(
             f"{type(estimator).__name__} with categorical features cannot be compiled; "
@@ -59,23 +59,27 @@ def check_features(estimator: Any, part: Any) -> None:
             _refuse(estimator, feature)
 
 
-def check_answers(estimator: Any, trees: Ensemble, predict: Callable[[Array], Array]) -> None:
-    """Compare with scikit-learn on a few rows, in case a known field has changed its meaning."""
+def check_predictions(estimator: Any, trees: Ensemble, predict: Callable[[Array], Array]) -> None:
+    """Compare with scikit-learn on a few rows, in case a known field has a new meaning."""
     original, rows = copy.copy(estimator), _rows_at_thresholds(trees)
     vars(original).pop("feature_names_in_", None)
     vars(original).update(n_jobs=1, verbose=0)
-    expected, answers = original.predict(rows), predict(rows)
+    expected, predictions = original.predict(rows), predict(rows)
     if trees.values is not None and trees.classes is None:
-        agrees = np.allclose(answers, expected, atol=1e-9 * np.abs(trees.values).max())
-    elif not (agrees := np.array_equal(answers, expected)):  # rounding may break a tie either way
-        shares = np.sort(original.predict_proba(rows[answers != expected]), axis=1)
-        agrees = shares.shape[1] > 1 and np.allclose(shares[:, -1], shares[:, -2], rtol=1e-12)
+        agrees = np.allclose(predictions, expected, atol=1e-9 * np.abs(trees.values).max())
+    elif not (
+        agrees := np.array_equal(predictions, expected)
+    ):  # rounding may break a tie either way
+        probabilities = np.sort(original.predict_proba(rows[predictions != expected]), axis=1)
+        agrees = probabilities.shape[1] > 1 and np.allclose(
+            probabilities[:, -1], probabilities[:, -2], rtol=1e-12
+        )
     if not agrees:
-        _refuse(estimator, "answers that differ from those of its trees")
+        _refuse(estimator, "predictions that differ from those of its trees")
 
 
 def _unknown_attributes(part: Any) -> Iterator[str]:
-    """Fitted state, settings and replaced methods. A user's note, such as `author`, is none."""
+    """Find unknown fitted state, settings and replaced methods. Ignore users' own notes."""
     defaults = _defaults(part.__class__)
     for name, value in vars(part).items():
         if name in _KNOWN_ATTRIBUTES or value is None:
@@ -107,12 +111,12 @@ def _unknown_structure(tree: Any) -> Iterator[str]:
 
 
 def _rows_at_thresholds(trees: Ensemble) -> Floats:
-    """Each cell is a threshold of its column, or the float32 next to it."""
+    """Make test rows whose values are at a threshold, or one float32 step from it."""
     random = np.random.default_rng(0)
     features = np.concatenate([tree.feature for tree in trees.trees])
     thresholds = np.concatenate([tree.threshold for tree in trees.trees])
     splits = np.flatnonzero((features != LEAF) & (abs(thresholds) < 1e38))
-    rows = np.zeros((_PROBES, trees.n_features), np.float32)
+    rows = np.zeros((_N_TEST_ROWS, trees.n_features), np.float32)
     for row in rows if len(splits) else ():
         drawn = random.choice(splits, min(4 * len(row), len(splits)))
         row[features[drawn]] = thresholds[drawn]

@@ -1,4 +1,4 @@
-"""scikit-learn's trees as node arrays that answer exactly as it does."""
+"""Convert scikit-learn's trees to node arrays that give exactly the same predictions."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -28,19 +28,19 @@ _BOOSTERS = (ensemble.AdaBoostClassifier, ensemble.AdaBoostRegressor)
 
 
 def ensemble_of(estimator: Any) -> Ensemble:
-    """The trees of a fitted estimator, ours or scikit-learn's."""
+    """Return the trees of a fitted fastloc or scikit-learn estimator."""
     if isinstance(own := getattr(estimator, "ensemble_", None), Ensemble):
         check_own(estimator)
         return own
     members = _members(estimator)
     is_boosted = type(estimator) in _BOOSTERS
     weights = np.ones(len(members))
-    if is_boosted and len(members) > 1:  # a lone tree decides, although its weight may be 0
+    if is_boosted and len(members) > 1:  # a single tree decides even if its weight is 0
         weights = estimator.estimator_weights_[: len(members)]
     classes = getattr(estimator, "classes_", None)
 
     if classes is None:
-        answers, values = _listed([_leaf_values(member)[:, :, 0] for member in members])
+        leaf_indices, values = _stacked([_leaf_values(member)[:, :, 0] for member in members])
     elif is_boosted or len(members) == 1:
         # A booster's members may have seen fewer classes than it has.
         own_classes = [
@@ -48,12 +48,15 @@ def ensemble_of(estimator: Any) -> Ensemble:
             for member in members
         ]
         winners = (_leaf_values(member)[:, 0].argmax(axis=1) for member in members)
-        answers, values = [own[won] for own, won in zip(own_classes, winners, strict=True)], None
+        leaf_indices, values = (
+            [own[won] for own, won in zip(own_classes, winners, strict=True)],
+            None,
+        )
     else:
-        answers, values = _shares(members, len(classes))
+        leaf_indices, values = _leaf_probabilities(members, len(classes))
 
     return Ensemble(
-        tuple(map(_nodes, members, answers)),
+        tuple(map(_nodes, members, leaf_indices)),
         np.asarray(weights, float),
         estimator.n_features_in_,
         ("median" if is_boosted else "mean")
@@ -87,35 +90,38 @@ def _members(estimator: Any) -> Sequence[Any]:
 
 
 def _leaf_values(member: Any) -> Doubles:
-    """(leaves, outputs, classes)"""
+    """Return the leaf values, of shape (n_leaves, n_outputs, n_classes)."""
     values: Doubles = member.tree_.value[member.tree_.children_left < 0]
     return values
 
 
-def _listed(rows: Sequence[Doubles]) -> tuple[list[Array], Doubles]:
-    """Each tree's rows of values in one table, and their numbers in it."""
+def _stacked(rows: Sequence[Doubles]) -> tuple[list[Array], Doubles]:
+    """Stack all trees' leaf values. Return each tree's row indices, and the stacked table."""
     ends = np.cumsum([len(each) for each in rows])
     return np.split(np.arange(ends[-1]), ends[:-1]), np.concatenate(rows)
 
 
-def _shares(members: Sequence[Any], classes: int) -> tuple[list[Array], Doubles | None]:
-    """Pure leaves answer with their class. If all are pure, the forest is a plain vote."""
-    answers, mixed_rows, count = [], [], classes
+def _leaf_probabilities(members: Sequence[Any], classes: int) -> tuple[list[Array], Doubles | None]:
+    """Return each tree's row indices into a table of class probabilities, and that table.
+
+    A pure leaf's index is its class. If all leaves are pure, the table is None: the trees vote.
+    """
+    leaf_indices, mixed_rows, count = [], [], classes
     for member in members:
-        shares = _leaf_values(member)[:, 0]
-        answer, is_mixed = shares.argmax(axis=1), shares.max(axis=1) != 1
-        answer[is_mixed] = count + np.arange(is_mixed.sum())
+        probabilities = _leaf_values(member)[:, 0]
+        indices, is_mixed = probabilities.argmax(axis=1), probabilities.max(axis=1) != 1
+        indices[is_mixed] = count + np.arange(is_mixed.sum())
         count += is_mixed.sum()
-        answers.append(answer)
-        mixed_rows.append(shares[is_mixed])
-    return answers, np.concatenate([np.eye(classes), *mixed_rows]) if count > classes else None
+        leaf_indices.append(indices)
+        mixed_rows.append(probabilities[is_mixed])
+    return leaf_indices, np.concatenate([np.eye(classes), *mixed_rows]) if count > classes else None
 
 
-def _nodes(member: Any, answers: Array) -> Tree:
-    """The whole tree, given an answer for each of its leaves."""
+def _nodes(member: Any, leaf_indices: Array) -> Tree:
+    """Convert a whole tree. `leaf_indices` has each leaf's class, or its row of leaf values."""
     nodes = member.tree_
     splits, by_node = nodes.children_left >= 0, np.zeros(nodes.node_count, np.int64)
-    by_node[~splits] = answers
+    by_node[~splits] = leaf_indices
     whole = tree_of(nodes, splits, by_node, nodes.missing_go_to_left == 0)
     # scikit-learn 1.6 can split at NaN, which sends every number right.
     return whole._replace(threshold=np.where(np.isnan(whole.threshold), -np.inf, whole.threshold))

@@ -11,8 +11,8 @@ from fastloc.base.jit import kernel, subkernel
 PSEUDO_COUNT = 0.5
 
 
-class Binned(NamedTuple):
-    """A table of bins, feature by feature, that lists only the cells outside bin 0."""
+class BinnedColumns(NamedTuple):
+    """A sparse table of bins, stored by feature. It lists only the cells outside bin 0."""
 
     starts: Indices  # (features + 1,)
     rows: Ints  # (cells,)
@@ -21,6 +21,7 @@ class Binned(NamedTuple):
     height: int
 
     def column(self, feature: int) -> Indices:
+        """Return one feature's bins, of shape (n_samples,)."""
         cells = slice(*self.starts[feature : feature + 2])
         bins = np.zeros(self.height, np.int64)
         bins[self.rows[cells]] = self.bins[cells]
@@ -28,11 +29,17 @@ class Binned(NamedTuple):
 
 
 def find_parents(
-    table: Binned, feature: int, classes: Indices, weights: Doubles, limit: int, max_rows: int
+    table: BinnedColumns,
+    feature: int,
+    classes: Indices,
+    weights: Doubles,
+    limit: int,
+    max_rows: int,
 ) -> list[int]:
-    """Up to `limit` earlier features, each the one that most raises the data's likelihood.
+    """Greedily choose up to `limit` earlier features that most increase the likelihood.
 
-    The class is always a parent. The feature's bins times its parents' stay within `max_rows`.
+    The class is always a parent as well. The number of combinations of the feature's bins with
+    its parents' bins is at most `max_rows`.
     """
     child, size = table.column(feature), table.sizes[feature]
     parents: list[int] = []
@@ -58,17 +65,18 @@ def find_parents(
 
 @kernel
 def _gains(
-    table: Binned,
+    table: BinnedColumns,
     candidates: Indices,
     child: Indices,
     groups: Indices,
     weights: Doubles,
     counts: Doubles,
 ) -> Doubles:
-    """How much the log-likelihood rises when each candidate's bins split the groups of rows.
+    """Return the gain in log-likelihood from adding each candidate as a parent.
 
-    `counts` is (groups, the child's bins). Only rows outside a candidate's bin 0 leave their
-    group, so only they are visited.
+    A group is the samples with the same class and parent bins, and `counts` has the shape
+    (n_groups, n_child_bins). Samples in a candidate's bin 0 stay in their group, so the loop
+    visits only the others.
     """
     n_groups, size = counts.shape
     before = np.empty(n_groups)

@@ -34,6 +34,7 @@ class InputMatrix(NamedTuple):
 
     @classmethod
     def of(cls, table: SparseRows) -> Self:
+        """Convert sparse rows."""
         shape = (table.height, table.width)
         matrix = csr_array((table.values, table.columns, table.starts), shape)
         if len(table.values) > _DENSE_FRACTION * np.prod(shape):

@@ -1,4 +1,4 @@
-"""How much each feature tells about the class."""
+"""Rank features by their information gain about the class."""
 
 import numpy as np
 
@@ -6,18 +6,18 @@ from fastloc.base.arrays import Array, Doubles, Indices, SparseRows
 
 
 def information_gain(table: SparseRows, classes: Indices) -> Doubles:
-    """The bits of the class's entropy that knowing each feature's value removes.
+    """Return each feature's information gain in bits, of shape (n_features,).
 
-    Each distinct value is a category, and so is absence. Only present cells are visited.
+    Each distinct value is one category, and "absent" is another. Only present cells are visited.
     """
 
-    def tally(codes: Array) -> tuple[Indices, Indices, Indices]:
-        """The feature, code and count of each distinct pair of a cell's feature and code."""
-        keys, counts = np.unique(codes * table.width + table.columns, return_counts=True)
+    def tally(keys_of_cells: Array) -> tuple[Indices, Indices, Indices]:
+        """Count the distinct (feature, key) pairs. Return their features, keys and counts."""
+        keys, counts = np.unique(keys_of_cells * table.width + table.columns, return_counts=True)
         return keys % table.width, keys // table.width, counts
 
-    def total_bits(codes: Array) -> Array:
-        features, _, counts = tally(codes)
+    def total_bits(keys_of_cells: Array) -> Array:
+        features, _, counts = tally(keys_of_cells)
         return np.bincount(features, _n_log_n(counts), table.width)
 
     class_sizes, class_of_cell = np.bincount(classes), classes[table.rows]

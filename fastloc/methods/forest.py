@@ -1,4 +1,4 @@
-"""Our best model of trees alone, with a cost that hardly depends on the site's size."""
+"""A forest of randomised trees. The time of a fix hardly depends on the size of the site."""
 
 from functools import partial
 from math import inf
@@ -13,6 +13,7 @@ from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, seed: int = 0, trees: int = 12) -> Fitted:
+    """Grow `trees` trees on augmented scans, and calibrate them as `auto` does."""
     check_count("trees", trees, most=1024)
     train = partial(forest, trees=trees, rows=rows_for(survey), seed=seed)
     recipe = Recipe(train(survey), train, Cost(0, 0))

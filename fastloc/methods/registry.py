@@ -47,7 +47,7 @@ _TYPE_CHECKS: dict[type, Callable[[str, Any], object]] = {
 def fit(
     survey: Survey, method: str, *, seed: int = 0, max_kb: float | None = None, **settings: Any
 ) -> Fitted:
-    """A method's steps, for `train` or for another method to build on."""
+    """Check the settings and run a method. `train` calls this, and so does `hybrid`."""
     defaults = settings_of(method)
     for name, value in settings.items():
         if name not in defaults:
@@ -62,7 +62,18 @@ def fit(
 
 
 def settings_of(method: str) -> dict[str, Any]:
-    """A method's settings, with their defaults."""
+    """Return a method's settings.
+
+    Parameters
+    ----------
+    method : str
+        The method's name, such as "knn".
+
+    Returns
+    -------
+    dict
+        The default value of each setting.
+    """
     parameters = signature(_fit_function(method)).parameters.values()
     return {each.name: each.default for each in parameters if each.name not in _GIVEN_BY_TRAIN}
 

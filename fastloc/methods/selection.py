@@ -1,4 +1,4 @@
-"""Ranking APs by what their levels tell about the place."""
+"""Rank APs by their information gain about the place."""
 
 import numpy as np
 
@@ -8,13 +8,13 @@ from fastloc.survey.survey import Survey
 
 
 def rank_aps(survey: Survey) -> list[tuple[str, float]]:
-    """Each AP's name and its information gain about the place in bits, best first."""
+    """Return each AP's name and its information gain in bits, best first."""
     order, gains = ranked_columns(survey)
     return [(survey.aps[ap], round(float(gains[ap]), 4)) for ap in order]
 
 
 def ranked_columns(survey: Survey) -> tuple[Indices, Doubles]:
-    """The APs' columns, best first, and each column's gain. Levels count in whole dB."""
+    """Return the AP columns, best first, and each column's gain. Levels are rounded to 1 dB."""
     readings = survey.readings
     gains = information_gain(readings._replace(values=readings.values.round()), survey.place_index)
     heard = np.bincount(readings.columns, minlength=readings.width)

@@ -1,4 +1,4 @@
-"""What a method learns to answer: places, or only the zones that they lie in."""
+"""Choose what a method learns to predict: places, zones or coordinates."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,23 +12,23 @@ from fastloc.methods.fitting import Fitted
 from fastloc.survey.splits import hold_out
 from fastloc.survey.survey import Survey
 
-_FEWEST_POINTS_TO_SPARE = 30
+_MIN_POINTS_TO_HOLD_OUT = 30
 
 Learner = Callable[[Survey], Fitted]
 
 
 def zones_of(survey: Survey) -> Survey:
-    """The same scans without coordinates, so that a place is a zone on a floor of a building."""
+    """Remove the coordinates. A place is then a combination of zone, floor and building."""
     return survey.replace(position=None)
 
 
 def points_of(survey: Survey) -> Survey:
-    """The scans that have coordinates, without their other labels."""
+    """Return the scans that have coordinates, without their zone, floor and building."""
     return survey[survey.has_position].replace(zone=None, floor=None, building=None)
 
 
 def for_target(survey: Survey, target: str) -> Survey:
-    """The survey to learn from. For the target "zone", that is the scans with one, and no more."""
+    """Return the survey to train on. For the target "zone", keep only labels, not coordinates."""
     if target != "zone":
         return survey
     if survey.zone is None:
@@ -37,7 +37,7 @@ def for_target(survey: Survey, target: str) -> Survey:
 
 
 def zones_with_coordinates(zones: Survey, survey: Survey) -> Bools:
-    """For each of `zones.places`, whether any of its scans has coordinates in `survey`."""
+    """For each of `zones.places`, return whether any of its scans in `survey` has coordinates."""
     return np.bincount(zones.place_index, survey.has_position) > 0
 
 
@@ -52,9 +52,10 @@ def outline_of(survey: Survey) -> PlaceList:
 
 
 def labels_then_coordinates(survey: Survey, classify: Learner, locate: Learner) -> Fitted:
-    """One model for zone, floor and building, then another for coordinates where that zone has any.
+    """Chain two models: `classify` for zone, floor and building, and `locate` for coordinates.
 
-    The two must begin with the same features step, which runs once.
+    The second runs only if the predicted zone has coordinates. Both models must start with the
+    same features step, which then runs only once.
     """
     zones = zones_of(survey)
     if survey.position is None:
@@ -70,12 +71,13 @@ def labels_then_coordinates(survey: Survey, classify: Learner, locate: Learner) 
 
 
 def validation_mask(survey: Survey, seed: int, *, whole_points: bool) -> Bools:
-    """Scans that can judge when to stop or prune, or none if the survey is too small.
+    """Choose the scans for early stopping or pruning. A survey that is too small gives none.
 
-    A regressor is best judged at points that it never saw; a classifier must see every place.
+    Use `whole_points` for a regressor, which should be validated at points that it has not seen.
+    A classifier must see every place in training.
     """
-    by_points = whole_points and survey.places.size >= _FEWEST_POINTS_TO_SPARE
-    spared = np.zeros(len(survey), bool)
+    by_points = whole_points and survey.places.size >= _MIN_POINTS_TO_HOLD_OUT
+    held_out = np.zeros(len(survey), bool)
     with suppress(UnsuitableError):
-        spared[hold_out(survey, by="points" if by_points else "stretches", seed=seed).test] = True
-    return spared
+        held_out[hold_out(survey, by="points" if by_points else "stretches", seed=seed).test] = True
+    return held_out

@@ -27,9 +27,39 @@ def train(
     best_aps: int | None = None,
     **settings: Any,
 ) -> Model:
-    """Train a model. `settings_of(method)` lists the settings; `max_kb` caps the model's size.
+    """Train a model on a survey.
 
-    With `best_aps`, the model knows only that many APs: those that tell most about the place.
+    Scans that have no label, or that heard no AP, are left out.
+
+    Parameters
+    ----------
+    survey : Survey
+        The training scans, with positions, zones or both.
+    method : str, default "auto"
+        The method's name, such as "forest", "boosted-c45" or "knn". `fastloc.methods.METHODS`
+        has all the names.
+    seed : int, default 0
+        The same survey, settings and seed give the same model.
+    max_kb : float, optional
+        The maximum size of the model in KB. "auto" builds a model that fits. Other methods raise
+        an error if their model is larger.
+    best_aps : int, optional
+        Keep only this many APs: those with the highest information gain about the place.
+    **settings
+        The method's own settings, such as `k=3` for "knn". `fastloc.methods.settings_of(method)`
+        lists them with their defaults.
+
+    Returns
+    -------
+    Model
+        The trained model.
+
+    Raises
+    ------
+    InputError
+        If an argument or a setting is not valid.
+    UnsuitableError
+        If the method cannot work on this survey, or within the budget.
     """
     check_instance("the survey", survey, Survey, "fastloc.read")
     check_seed(seed)
@@ -54,10 +84,10 @@ def train(
     }
     model = Model(assemble(fitted.steps, survey, note))
     if max_kb is not None and model.size > max_kb * 1024:
-        cure = "use fewer APs" if method == "auto" else "use smaller settings or the method auto"
+        remedy = "use fewer APs" if method == "auto" else "use smaller settings or the method auto"
         raise UnsuitableError(
             f"the {method} model takes {model.size / 1024:,.1f} KB, over its budget of "
-            f"{max_kb:g} KB; raise max_kb, or {cure}"
+            f"{max_kb:g} KB; raise max_kb, or {remedy}"
         )
     return model
 
@@ -68,12 +98,12 @@ def _usable_scans(survey: Survey) -> Survey:
         labelled = ~np.isnan(survey.floor)
     if not labelled.any():
         advice = [note for note in survey.notes if note.startswith(f"{UNLABELLED};")]
-        cure = (
+        remedy = (
             advice[0].partition("; ")[2].rstrip(".")
             if advice
             else "label the survey to train on it"
         )
-        raise UnsuitableError(f"no scan has a position or a zone; {cure}")
+        raise UnsuitableError(f"no scan has a position or a zone; {remedy}")
     usable = labelled & (survey.readings.lengths > 0)
     if not usable.any():
         raise UnsuitableError("no labelled scan heard an AP; check which columns hold the levels")

@@ -1,4 +1,4 @@
-"""The boosted-trees paper's two phases, for any classifier made of C4.5 trees."""
+"""The boosted-trees paper's training and locating phases, for any classifier of C4.5 trees."""
 
 from collections.abc import Callable
 from typing import Any
@@ -24,7 +24,7 @@ from fastloc.methods.fitting import (
 )
 from fastloc.survey.survey import Survey
 
-# The headings that each estimator tries, and how it combines their answers.
+# For each estimator: how many headings it tries, and how it combines their predictions.
 _ESTIMATORS = {
     "nearest-orientation": (1, Decide()),
     "centre-of-mass": (3, Decide(same_floor=True)),
@@ -39,7 +39,26 @@ def fit_voting_trees(
     heading: str,
     clusters: Clusters = NO_CLUSTERS,
 ) -> Fitted:
-    """Each place is a class. The features are the levels and, as `heading` says, its sector."""
+    """Train C4.5 trees with one class for each place. The features are levels and heading.
+
+    Parameters
+    ----------
+    survey : Survey
+        The training scans.
+    classifier : callable
+        Takes `categorical_features`, and returns an unfitted classifier of C4.5 trees.
+    estimator : {"nearest-orientation", "centre-of-mass", "nearest-vertices"}
+        How a fix uses the predictions for the scan's heading and the two adjacent headings.
+    heading : {"numeric", "nominal", "none"}
+        Whether the heading's 45° sector is a number, a category, or not a feature.
+    clusters : Clusters, optional
+        Adds the scan's cluster as a categorical feature.
+
+    Returns
+    -------
+    Fitted
+        The steps, with the numbers of trees and nodes.
+    """
     check_choice("estimator", estimator, _ESTIMATORS)
     check_choice("heading", heading, ("numeric", "nominal", "none"))
     aps = len(survey.aps)
@@ -50,7 +69,8 @@ def fit_voting_trees(
     features = Features(aps, [*rules, *clusters.rules()])
 
     rows = features_of(survey, features, after=clusters.steps)
-    # Whole thresholds need no search, and against one a level compares as its ceiling does.
+    # Rounding up gives whole thresholds, which the runtime can bin without a search. It changes
+    # no comparison: for a whole t, level <= t exactly when ceil(level) <= t.
     table = rows._replace(values=np.ceil(rows.values)).to_dense(UNHEARD_DBM)
     if has_heading:
         table[table[:, aps] == UNHEARD_DBM, aps] = np.nan

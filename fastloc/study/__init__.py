@@ -1,1 +1,1 @@
-"""Studies of models and surveys: accuracy, cost and energy, with their tables and figures."""
+"""Evaluate and compare methods: their accuracy, their cost, and reports on both."""

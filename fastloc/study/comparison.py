@@ -1,4 +1,4 @@
-"""Methods side by side on the same scans: accuracy, training, size, latency and energy."""
+"""Compare methods on the same scans: accuracy, training time, size, latency and energy."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -40,62 +40,91 @@ def compare(
     scheduler: str | None = None,
     resume: PathLike | None = None,
 ) -> Study:
-    """Train, score and time each method. One that fails gets a row that says why.
+    """Train, evaluate and time several methods on the same scans.
 
-    survey     or several sites: {name: survey} or {name: (survey, test)}
-    test       without it, part of the survey is held out by `split`, or each of `folds` in turn
-    methods    names, (name, settings) pairs and scikit-learn estimators; a dict also titles them
-    seed       one or several
-    seconds    of timing for each method
-    watts      of a busy core, to estimate energy where it cannot be measured
-    jobs       processes to share the work, or `scheduler`, the address of a Dask cluster
-    resume     a folder that keeps finished work, so that running again does only the rest
+    If a method fails, the others still run, and its row says why it failed.
+
+    Parameters
+    ----------
+    survey : Survey or dict
+        The training scans. For several sites, give `{name: survey}` or `{name: (survey, test)}`.
+    test : Survey, optional
+        The test scans. Without them, part of the survey is held out for testing.
+    methods : iterable or dict
+        Each method is a name, a pair `(name, settings)`, or a scikit-learn estimator. The keys of
+        a dict are the names to show. The default is "auto", "forest", "boosted-c45", "knn",
+        "radar", "horus", "rice" and "compass".
+    window : int, default 1
+        The number of consecutive test scans to average for each fix.
+    split : {"auto", "days", "devices", "points", "stretches", "shuffled"}, default "auto"
+        What to hold out if there is no test survey. "auto" chooses a scheme that does not leak.
+    folds : int, optional
+        Cross-validate with this many folds, instead of holding out one part.
+    per_point : int, optional
+        Train on at most this many scans for each point and heading.
+    seed : int or iterable of int, default 0
+        Seeds the split and the training. With several seeds, every method runs once for each.
+    seconds : float, default 1
+        How long to time each method.
+    watts : float, default 10
+        The power of a busy core. It is used to estimate energy if that cannot be measured.
+    jobs : int, default 1
+        The number of worker processes; -1 gives one per core.
+    scheduler : str, optional
+        The address of a Dask scheduler. Its cluster then does the work.
+    resume : str or path-like, optional
+        A folder in which to save finished runs. A later call skips the runs that it finds there.
+
+    Returns
+    -------
+    Study
+        A row for each site, seed and method. Print it to see the tables.
     """
     check_positive("seconds", seconds, most=3600)
     check_positive("watts", watts, most=10_000)
     design = Design(window, split, folds, per_point).checked()
     problems = _problems(survey, test, design, list(seed) if isinstance(seed, Iterable) else [seed])
-    entrants = _methods(methods)
-    if not problems or not entrants:
+    candidates = _methods(methods)
+    if not problems or not candidates:
         raise InputError("a comparison needs at least one site, one method and one seed")
 
-    recipes = {
+    cache_keys = {
         (p, m): repr((problem.site, problem.seed, problem.data_hash, design, seconds, watts))
-        + method.recipe
+        + method.cache_key
         for p, problem in enumerate(problems)
-        for m, method in enumerate(entrants)
+        for m, method in enumerate(candidates)
     }
     saved = None if resume is None else Checkpoints(resume)
-    runs = {key: old for key in recipes if saved and (old := saved.load(recipes[key]))}
+    runs = {key: old for key in cache_keys if saved and (old := saved.load(cache_keys[key]))}
     if runs:
-        log.info("Resuming: %d of %d runs were already done.", len(runs), len(recipes))
+        log.info("Resuming: %d of %d runs were already done.", len(runs), len(cache_keys))
 
     def keep(key: tuple[int, int], run: Run) -> None:
         runs[key] = run
         if saved:
-            saved.save(recipes[key], run)
+            saved.save(cache_keys[key], run)
 
     with workers(jobs, scheduler) as pool:
         training = {
-            (p, m): partial(train_and_score, problems[p], entrants[m])
-            for p, m in recipes
+            (p, m): partial(train_and_score, problems[p], candidates[m])
+            for p, m in cache_keys
             if (p, m) not in runs
         }
         for key, run in pool.run(training, "Training methods"):
             keep(key, run)
 
-        # A problem's models go to one worker, where they take turns. RAPL counts a whole
-        # processor, so it can tell nothing apart while other workers are busy.
+        # One worker times all the models of a problem, in turns. RAPL measures the whole
+        # processor, so it is used only when there are no other workers.
         meter = partial(EnergyMeter, watts, POWERCAP if pool.parallel is None else None)
         timing = {
             p: partial(_time, problem.timed_scans, untimed, window, seconds, meter)
             for p, problem in enumerate(problems)
-            if (untimed := {m: t for m in range(len(entrants)) if (t := runs[p, m]).model})
+            if (untimed := {m: t for m in range(len(candidates)) if (t := runs[p, m]).model})
         }
         for p, rows in pool.run(timing, "Timing sites"):
             for m, row in rows.items():
                 keep((p, m), Run(row, None))
-    return Study([runs[key].row for key in recipes], design)
+    return Study([runs[key].row for key in cache_keys], design)
 
 
 def _problems(

@@ -1,4 +1,4 @@
-"""The validation curves behind a cascade's counts of APs and clusters."""
+"""Plot the validation curves from which a cascade chose its numbers of APs and clusters."""
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -11,7 +11,18 @@ _COUNTS = {"aps": "APs kept, without clusters", "clusters": "clusters"}
 
 
 def draw_curves(model: Model) -> Figure:
-    """A panel for each count that was chosen by validation, with a ring around the choice."""
+    """Plot a cascade's validation error against the number of APs and of clusters.
+
+    Parameters
+    ----------
+    model : Model
+        A "cascade" model that was trained with `aps`, `clusters` or both left unset.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each number that validation chose. A ring marks the chosen value.
+    """
     curves = model.note.get("curves") if model.method == "cascade" else None
     if not curves:
         raise InputError("this model has no curves; train a cascade, with aps or clusters unset")

@@ -1,4 +1,4 @@
-"""A user's scikit-learn estimator, made to answer like a model so that it can join a study."""
+"""Wrap a user's scikit-learn estimator in the interface of a model, for use in a study."""
 
 from typing import Any, NamedTuple
 
@@ -14,10 +14,12 @@ from fastloc.survey import fields
 from fastloc.survey.places import Places
 from fastloc.survey.survey import Survey
 
-UNHEARD_DBM = -105.0
+_FILL_DBM = -105.0  # the level that an estimator receives for an unheard AP
 
 
 class EstimatorFixes(NamedTuple):
+    """The fields of `Fixes` that a study reads."""
+
     known: Bools
     position: Array | None
     zone: Array | None
@@ -27,7 +29,7 @@ class EstimatorFixes(NamedTuple):
 
 
 class EstimatorModel:
-    """Fits a copy on levels in dBm. A classifier learns places, and a regressor coordinates."""
+    """Fits a clone on levels in dBm. A classifier learns places; a regressor, coordinates."""
 
     def __init__(self, estimator: Any, survey: Survey, seed: int) -> None:
         self.aps, self.degrees, self._frame = survey.aps, survey.degrees, survey.frame
@@ -50,33 +52,36 @@ class EstimatorModel:
             self.places = Places(survey.places.position)
             if not get_tags(estimator).target_tags.multi_output:
                 estimator = MultiOutputRegressor(estimator)
-        self._estimator = estimator.fit(survey.readings.to_dense(UNHEARD_DBM), target)
+        self._estimator = estimator.fit(survey.readings.to_dense(_FILL_DBM), target)
 
     @property
     def size(self) -> int:
-        return len(cloudpickle.dumps(self._estimator))  # unlike pickle, it takes lambdas
+        """The size of the pickled estimator, in bytes."""
+        return len(cloudpickle.dumps(self._estimator))  # pickle would fail on a lambda
 
     def locate(self, scan: Any, /, heading: float | None = None) -> Places:
+        """Locate a scan given as a dict, or a window given as a list of them."""
         totals, counts = np.zeros((2, 1, len(self.aps)), np.float32)
         for levels in scan if isinstance(scan, list) else [scan]:
             heard = {self._columns[ap]: dbm for ap, dbm in levels.items() if ap in self._columns}
             totals[0, list(heard)] += list(heard.values())
             counts[0, list(heard)] += 1
-        return self._predict(np.where(counts > 0, totals / counts.clip(min=1), UNHEARD_DBM))
+        return self._predict(np.where(counts > 0, totals / counts.clip(min=1), _FILL_DBM))
 
     def locate_many(self, scans: Survey, /, *, window: int = 1) -> EstimatorFixes:
+        """Locate each window of a survey."""
         means = _window_means(scans if scans.aps == self.aps else scans.with_aps(self.aps), window)
         known = means.lengths > 0
-        answers = self._predict(means.to_dense(UNHEARD_DBM))
-        # One more row, left empty, answers for the scans that heard no AP.
-        padded = Places._make(fields.join([field, None], [len(known), 1]) for field in answers)
+        predictions = self._predict(means.to_dense(_FILL_DBM))
+        # Add an empty row, and use it as the result for the scans that heard no AP.
+        padded = Places._make(fields.join([field, None], [len(known), 1]) for field in predictions)
         return EstimatorFixes(known, *padded.take(np.where(known, np.arange(len(known)), -1)))
 
     def _predict(self, levels: Floats) -> Places:
-        answer = self._estimator.predict(levels)
+        prediction = self._estimator.predict(levels)
         if self._classifies:
-            return self.places.take(answer)
-        return Places(self._frame.from_metres(answer))
+            return self.places.take(prediction)
+        return Places(self._frame.from_metres(prediction))
 
 
 def _window_means(survey: Survey, window: int) -> SparseRows:

@@ -1,4 +1,4 @@
-"""One method, trained and scored on one site with one seed."""
+"""A run: one method, trained and evaluated on one site with one seed."""
 
 import hashlib
 import sys
@@ -27,7 +27,7 @@ _LONG_TRAINING_SECONDS = 60
 
 
 class Design(NamedTuple):
-    """How a study tests. `split` and `folds` apply to sites that have no test survey."""
+    """The test protocol of a study. `split` and `folds` apply to sites without a test survey."""
 
     window: int = 1
     split: str = "auto"
@@ -35,6 +35,7 @@ class Design(NamedTuple):
     per_point: int | None = None
 
     def checked(self) -> Self:
+        """Validate the counts, and return a copy with plain Python integers."""
         folds, per_point = (
             None if count is None else check_count(name, count)
             for name, count in (("folds", self.folds), ("per_point", self.per_point))
@@ -43,13 +44,15 @@ class Design(NamedTuple):
 
 
 class Method(NamedTuple):
-    name: str  # as shown
+    """A method in a study, with its settings."""
+
+    name: str  # the name to show in reports
     kind: Any  # the name of one of fastloc's methods, or a scikit-learn estimator
     settings: Mapping[str, Any]
 
     @classmethod
     def of(cls, given: Any, name: str | None = None) -> Self:
-        """From "knn", from ("knn", {"k": 3}), or from an estimator."""
+        """Build from a name such as "knn", a pair such as ("knn", {"k": 3}), or an estimator."""
         kind, settings = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
         if isinstance(kind, str) and isinstance(settings, Mapping):
             settings_of(kind)  # a misspelt name stops the study before it starts
@@ -62,12 +65,13 @@ class Method(NamedTuple):
         return cls(name or type(kind).__name__, kind, {})
 
     @property
-    def recipe(self) -> str:
+    def cache_key(self) -> str:
         """Text that changes whenever the method or any of its settings does."""
         parameters = self.settings if isinstance(self.kind, str) else self.kind.get_params()
         return repr((self.name, self.kind, sorted(parameters.items())))
 
     def train(self, survey: Survey, seed: int) -> ModelLike:
+        """Train this method on a survey."""
         if isinstance(self.kind, str):
             return train(survey, self.kind, **{"seed": seed, **self.settings})
         from fastloc.study.estimators import EstimatorModel
@@ -76,7 +80,7 @@ class Method(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """What every method gets alike: a site's scans, divided with one seed."""
+    """The data that all methods receive: one site's scans, split with one seed."""
 
     site: str
     seed: int
@@ -87,11 +91,14 @@ class Problem(NamedTuple):
 
     @classmethod
     def of(cls, site: str, survey: Survey, test: Survey | None, design: Design, seed: int) -> Self:
+        """Check the surveys, and split the training survey if `test` is None."""
         check_instance("the survey", survey, Survey, "fastloc.read")
         design, seed = design.checked(), check_seed(seed)
         if test is not None:
             if design.folds is not None or design.split != "auto":
-                raise InputError("a test survey leaves nothing to split; drop it, or the split")
+                raise InputError(
+                    "a test survey cannot be combined with a split or folds; give only one"
+                )
             check_test_survey(test, survey.aps, survey.places, survey.degrees)
             return cls(site, seed, design, survey, test, data_hash(survey, test))
         if design.folds is None:
@@ -102,6 +109,7 @@ class Problem(NamedTuple):
 
     @property
     def split(self) -> str:
+        """A description of the test scans, for reports."""
         if isinstance(self.test, Survey):
             return f"a separate test survey of {len(self.test):,} scans"
         if len(self.test) == 1:
@@ -109,33 +117,59 @@ class Problem(NamedTuple):
         return f"{len(self.test)} folds of {splits.SCHEMES[self.test[0].by]}"
 
     def pairs(self) -> Iterator[tuple[Survey, Survey]]:
-        """The training scans and test scans of each fold."""
+        """Yield the training scans and the test scans of each fold."""
         if isinstance(self.test, Survey):
-            yield self._thinned(self.survey), self.test
+            yield self._sampled(self.survey), self.test
             return
         for part in with_progress(self.test, "Folds") if len(self.test) > 1 else self.test:
-            yield self._thinned(self.survey[part.train]), self.survey[part.test]
+            yield self._sampled(self.survey[part.train]), self.survey[part.test]
 
     @property
     def timed_scans(self) -> Survey:
-        """The first fold's test scans, since that fold's models are the ones timed."""
+        """The first fold's test scans. Only that fold's models are timed."""
         return self.test if isinstance(self.test, Survey) else self.survey[self.test[0].test]
 
-    def _thinned(self, survey: Survey) -> Survey:
+    def _sampled(self, survey: Survey) -> Survey:
         per_point = self.design.per_point
         return survey if per_point is None else survey.sample(per_point, self.seed)
 
 
 @dataclass(frozen=True)
 class Row:
-    """A method's results on a site, or the reason that it has none."""
+    """One method's results on one site with one seed.
+
+    Attributes
+    ----------
+    site, method : str
+        The names of the site and the method.
+    seed : int
+        The seed of the split and the training.
+    data_hash : str
+        A SHA-256 hash of the scans and their labels.
+    split : str
+        A description of the test scans.
+    cpu : str
+        The processor that trained the model. `cost.cpu` is the one that timed it.
+    failure : str or None
+        Why the method failed. The results that it did not reach are None.
+    accuracy : Report or None
+        The errors and hit rates.
+    training_seconds : float or None
+        The training time.
+    peak_memory_bytes : int or None
+        The most memory that training added to the process.
+    model_bytes : int or None
+        The size of the model.
+    cost : FixCost or None
+        The time and energy of a fix.
+    """
 
     site: str
     method: str
     seed: int
     data_hash: str
     split: str
-    cpu: str  # the one that trained it; `cost` names the one that timed it
+    cpu: str
     failure: str | None = None
     accuracy: Report | None = None
     training_seconds: float | None = None
@@ -144,10 +178,12 @@ class Row:
     cost: FixCost | None = None
 
     def failed(self, error: Exception) -> Self:
+        """Return a copy with this error as its `failure`."""
         reason = error if isinstance(error, FastlocError) else f"{type(error).__name__}: {error}"
         return replace(self, failure=" ".join(str(reason).split()))
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the row as a dict that can be written as JSON."""
         return vars(self) | {
             "accuracy": self.accuracy and self.accuracy.as_dict(),
             "cost": self.cost and dict(vars(self.cost)),
@@ -155,19 +191,23 @@ class Row:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
+        """Rebuild a row from the result of `as_dict`."""
         accuracy, cost = saved["accuracy"], saved["cost"]
         return replace(cls(**saved), accuracy=Report(**accuracy), cost=cost and FixCost(**cost))
 
 
 class Run(NamedTuple):
+    """A row of results, and the model that gave it."""
+
     row: Row
     model: ModelLike | None  # kept until it has been timed
 
 
 def train_and_score(problem: Problem, method: Method) -> Run:
+    """Train and evaluate a method on each fold. An error becomes the row's `failure`."""
     seed, window = problem.seed, problem.design.window
     row = Row(problem.site, method.name, seed, problem.data_hash, problem.split, cpu_name())
-    first, outcomes, expenses = None, [], []
+    first, outcomes, training_costs = None, [], []
     try:
         for survey, test in problem.pairs():
             if first is None:
@@ -175,19 +215,19 @@ def train_and_score(problem: Problem, method: Method) -> Run:
             model, seconds, peak = _measure_training(method, survey, seed)
             first = first or model
             outcomes.append(Outcomes.of(model, test, window))
-            expenses.append((seconds, peak, model.size))
+            training_costs.append((seconds, peak, model.size))
         accuracy = Report.of(Outcomes.pooled(outcomes), window)
     except Exception as error:  # a user's estimator may raise anything
         return Run(row.failed(error), None)
-    seconds, peak_bytes, size = np.mean(expenses, axis=0).tolist()
+    seconds, peak_bytes, size = np.mean(training_costs, axis=0).tolist()
     row = replace(row, training_seconds=seconds, peak_memory_bytes=round(peak_bytes))
     return Run(replace(row, accuracy=accuracy, model_bytes=round(size)), first)
 
 
 def cross_validate(problem: Problem, method: Method) -> Report:
-    """A method's accuracy alone, over the problem's folds."""
+    """Return a method's accuracy over all folds, without measuring any cost."""
     window = problem.design.window
-    if isinstance(problem.test, Survey) and isinstance(method.kind, str):  # with drift, then
+    if isinstance(problem.test, Survey) and isinstance(method.kind, str):  # `evaluate` adds drift
         survey, test = next(problem.pairs())
         return evaluate(cast(Model, method.train(survey, problem.seed)), test, window)
     outcomes = [
@@ -198,7 +238,7 @@ def cross_validate(problem: Problem, method: Method) -> Report:
 
 
 def data_hash(*surveys: Survey) -> str:
-    """A SHA-256 of the scans and their labels, whatever kind of file held them."""
+    """Return a SHA-256 hash of the scans and labels. It does not depend on the file format."""
     digest = hashlib.sha256()
     for survey in surveys:
         digest.update(repr((survey.aps, survey.degrees)).encode())
@@ -214,13 +254,13 @@ def data_hash(*surveys: Survey) -> str:
 def _measure_training(method: Method, survey: Survey, seed: int) -> tuple[ModelLike, float, int]:
     work, modules = partial(method.train, survey, seed), len(sys.modules)
     model, seconds, peak = timed_with_peak_memory(work)
-    # The whole survey can take a path, and so load a library, that the warm-up did not.
+    # If this run imported a library that the warm-up did not, its time is too high. Repeat it.
     if len(sys.modules) > modules and seconds < _LONG_TRAINING_SECONDS:
         return timed_with_peak_memory(work)
     return model, seconds, peak
 
 
 def _warm_up(method: Method, survey: Survey) -> None:
-    """Load and compile the method's code, so that its training time and memory leave that out."""
-    with suppress(Exception):  # so few scans may not suit it
+    """Import and compile the method's code, so that the measurements do not include that."""
+    with suppress(Exception):  # the method may refuse so small a survey
         method.train(survey[:: max(len(survey) // _WARM_UP_SCANS, 1)], 0)

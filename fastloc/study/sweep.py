@@ -1,4 +1,4 @@
-"""Running a study's jobs here, in other processes or on a Dask cluster, and resuming them."""
+"""Run a study's jobs in this process, in workers or on a Dask cluster, and save checkpoints."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ from fastloc.base.files import PathLike, make_folder, write_atomically
 from fastloc.base.progress import with_progress
 from fastloc.base.signals import cleanup_before_termination, exit_with_parent
 from fastloc.model import Model, load
-from fastloc.study.cost.machine import core_to_itself
+from fastloc.study.cost.machine import exclusive_core
 from fastloc.study.runs import Row, Run
 
 Key = TypeVar("Key")
@@ -27,30 +27,35 @@ _CONNECT_SECONDS = 10
 
 
 class Workers(NamedTuple):
-    parallel: joblib.Parallel | None  # None runs the jobs here, one after another
+    """Runs independent jobs, in parallel if possible."""
+
+    parallel: joblib.Parallel | None  # None runs the jobs in this process, one at a time
 
     def run(
         self, jobs: Mapping[Key, Callable[[], Result]], task: str
     ) -> Iterator[tuple[Key, Result]]:
-        """Each job's key and result, as they finish."""
+        """Yield each job's key and result as it finishes. `task` is the progress bar's title."""
         if self.parallel is None:
             yield from ((key, jobs[key]()) for key in with_progress(jobs, task))
         elif jobs:
-            results = self.parallel(joblib.delayed(_run_alone)(*pair) for pair in jobs.items())
+            results = self.parallel(
+                joblib.delayed(_run_on_own_core)(*pair) for pair in jobs.items()
+            )
             yield from (
                 result for _, result in zip(with_progress(jobs, task), results, strict=True)
             )
 
 
-def _run_alone(key: Key, job: Callable[[], Result]) -> tuple[Key, Result]:
-    with core_to_itself():
+def _run_on_own_core(key: Key, job: Callable[[], Result]) -> tuple[Key, Result]:
+    with exclusive_core():
         return key, job()
 
 
 @contextmanager
 def workers(jobs: int, scheduler: str | None) -> Iterator[Workers]:
+    """Start `jobs` processes, or connect to the Dask `scheduler`."""
     if jobs < 1 and jobs != -1:
-        raise InputError(f"jobs is {jobs}; give a number of processes, or -1 for one a core")
+        raise InputError(f"jobs is {jobs}; give a number of processes, or -1 for one per core")
     if jobs == 1 and scheduler is None:
         yield Workers(None)
         return
@@ -85,30 +90,31 @@ def _connect(scheduler: str) -> Any:
 
 
 class Checkpoints:
-    """Finished runs in a folder: a JSON file each, with its model until that has been timed."""
+    """A folder of finished runs. Each has a JSON file, and a model file until it is timed."""
 
     def __init__(self, folder: PathLike) -> None:
         self._folder = make_folder(folder)
 
-    def load(self, recipe: str) -> Run | None:
-        """The run saved for this recipe. None if it is absent or damaged, and must be redone."""
-        row_file, model_file = self._files(recipe)
+    def load(self, cache_key: str) -> Run | None:
+        """Return the saved run, or None if it is absent or damaged."""
+        row_file, model_file = self._files(cache_key)
         try:
             row = Row.from_dict(json.loads(row_file.read_bytes()))
             return Run(row, None if row.cost else load(model_file))
         except (OSError, ValueError, TypeError, KeyError):
             return None
 
-    def save(self, recipe: str, run: Run) -> None:
-        if run.row.failure:  # it may have been bad luck, so the next run tries again
+    def save(self, cache_key: str, run: Run) -> None:
+        """Save a run, unless it failed."""
+        if run.row.failure:  # the cause may be temporary, so a resumed study tries again
             return
-        row_file, model_file = self._files(recipe)
+        row_file, model_file = self._files(cache_key)
         if isinstance(run.model, Model):
             run.model.save(model_file)
         write_atomically(row_file, json.dumps(run.row.as_dict()))
         if run.row.cost:
             model_file.unlink(missing_ok=True)
 
-    def _files(self, recipe: str) -> tuple[Path, Path]:
-        name = hashlib.sha256(f"{fastloc.__version__} {recipe}".encode()).hexdigest()[:32]
+    def _files(self, cache_key: str) -> tuple[Path, Path]:
+        name = hashlib.sha256(f"{fastloc.__version__} {cache_key}".encode()).hexdigest()[:32]
         return self._folder / f"{name}.json", self._folder / f"{name}.floc"

@@ -1,4 +1,4 @@
-"""Dropping, renaming and merging a survey's places, and excluding its APs."""
+"""Edit a survey: drop, rename or merge places, and exclude APs."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,7 +15,7 @@ from fastloc.survey.survey import Survey
 
 
 def drop_places(survey: Survey, places: Iterable[str]) -> Survey:
-    """Without the scans at these places. A place is a zone's name, or a point written `x,y`."""
+    """Remove the scans at these places. A place is a zone's name, or a point written `x,y`."""
     kept = np.ones(len(survey), bool)
     for place in places:
         kept &= ~_scans_at(survey, place)
@@ -25,7 +25,7 @@ def drop_places(survey: Survey, places: Iterable[str]) -> Survey:
 
 
 def rename_places(survey: Survey, names: Mapping[str, str]) -> Survey:
-    """With each place's scans in a new zone. Places that get one name are merged."""
+    """Put each place's scans in the zone `names[place]`. Places with one name are merged."""
     zone = np.full(len(survey), None) if survey.zone is None else survey.zone.copy()
     for place, name in names.items():
         zone[_scans_at(survey, place)] = name
@@ -33,7 +33,7 @@ def rename_places(survey: Survey, names: Mapping[str, str]) -> Survey:
 
 
 def exclude_aps(survey: Survey, patterns: Iterable[str]) -> Survey:
-    """Without these APs, each named in any spelling or by a pattern such as `02:1a:*`."""
+    """Remove the APs that match a name, in any spelling, or a pattern such as `02:1a:*`."""
     excluded: set[str] = set()
     for pattern in patterns:
         key, glob = ap_key(pattern), pattern.lower()

@@ -1,4 +1,8 @@
-"""Checks each of a survey's fields and gives it its one array type."""
+"""Validate each field of a survey, and convert it to its standard array type.
+
+Each `as_` function raises a `SurveyError` for bad input. For a field that no scan has, it returns
+None.
+"""
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,16 +26,18 @@ from fastloc.base.limits import (
 from fastloc.survey.names import ap_key, ap_name
 
 
-def markers(given: Iterable[float] | float) -> tuple[float, ...]:
-    with _refusing("unheard must hold numbers"):
+def as_markers(given: Iterable[float] | float) -> tuple[float, ...]:
+    """Return the distinct markers for "not heard", sorted. 100 is implied, so it is left out."""
+    with _as_survey_error("unheard must hold numbers"):
         values = np.array(list(given) if isinstance(given, Iterable) else [given], float)
     kept = [value for value in dict.fromkeys(values.tolist()) if abs(value) < 1e9]
     return tuple(sorted([value for value in kept if value != UNHEARD_MARKER][:MAX_MARKERS]))
 
 
-def readings(rss: ArrayLike | SparseRows, unheard: Sequence[float] = ()) -> SparseRows:
+def as_readings(rss: ArrayLike | SparseRows, unheard: Sequence[float] = ()) -> SparseRows:
+    """Return the levels as sparse rows, without NaN and without the `unheard` markers."""
     if not isinstance(rss, SparseRows):
-        table = _as_numbers(rss, "rss", np.float32)
+        table = _float_array(rss, "rss", np.float32)
         if table.ndim != 2:
             raise SurveyError(f"rss has shape {table.shape}; give a row per scan, a column per AP")
         rss = SparseRows.from_dense(
@@ -45,7 +51,8 @@ def readings(rss: ArrayLike | SparseRows, unheard: Sequence[float] = ()) -> Spar
     return rss
 
 
-def ap_names(given: Iterable[str] | None, count: int) -> tuple[str, ...]:
+def as_ap_names(given: Iterable[str] | None, count: int) -> tuple[str, ...]:
+    """Return `count` distinct AP names in their standard spelling. The default is ap1, ap2..."""
     if given is None:
         return tuple(f"ap{number}" for number in range(1, count + 1))
     names = tuple(ap_name(_text(name)) for name in given)
@@ -60,22 +67,25 @@ def ap_names(given: Iterable[str] | None, count: int) -> tuple[str, ...]:
     return names
 
 
-def numbers(given: ArrayLike | None, scans: int, name: str) -> Doubles | None:
+def as_numbers(given: ArrayLike | None, scans: int, name: str) -> Doubles | None:
+    """Return an array of shape (n_scans,), with NaN in gaps."""
     if given is None:
         return None
-    values = _one_per_scan(_as_numbers(given, name), scans, name)
+    values = _one_per_scan(_float_array(given, name), scans, name)
     return None if np.isnan(values).all() else values.copy()
 
 
-def floors(given: ArrayLike | None, scans: int) -> Doubles | None:
-    values = numbers(given, scans, "floor")
+def as_floors(given: ArrayLike | None, scans: int) -> Doubles | None:
+    """Return whole numbers of shape (n_scans,), with NaN in gaps."""
+    values = as_numbers(given, scans, "floor")
     if values is not None and ((values % 1 > 0) | (np.abs(values) > 10_000)).any():
         raise SurveyError("floors must be small whole numbers; give a height as the position's z")
     return values
 
 
-def times(given: ArrayLike | None, scans: int) -> Doubles | None:
-    with _refusing("time must hold dates or seconds"):
+def as_times(given: ArrayLike | None, scans: int) -> Doubles | None:
+    """Convert dates or seconds to seconds since 1970, of shape (n_scans,)."""
+    with _as_survey_error("time must hold dates or seconds"):
         stamps = np.asarray(given)
         if stamps.dtype == object and any(isinstance(stamp, datetime) for stamp in stamps.flat):
             stamps = np.asarray(given, "M8[us]")
@@ -83,13 +93,14 @@ def times(given: ArrayLike | None, scans: int) -> Doubles | None:
             stamps = stamps - np.datetime64(0, "s")
         if stamps.dtype.kind == "m":
             given = stamps / np.timedelta64(1, "s")
-    return numbers(given, scans, "time")
+    return as_numbers(given, scans, "time")
 
 
-def positions(given: ArrayLike | None, scans: int, degrees: bool) -> Doubles | None:
+def as_positions(given: ArrayLike | None, scans: int, degrees: bool) -> Doubles | None:
+    """Return an array of shape (n_scans, 2) or (n_scans, 3), with a row of NaN in each gap."""
     if given is None:
         return None
-    position = _as_numbers(given, "position")
+    position = _float_array(given, "position")
     if position.shape not in ((scans, 2), (scans, 3)):
         raise SurveyError(f"position has shape {position.shape}; give x, y or x, y, z per scan")
     located = ~(np.isnan(position[:, 0]) | np.isnan(position[:, 1]))
@@ -104,34 +115,36 @@ def positions(given: ArrayLike | None, scans: int, degrees: bool) -> Doubles | N
     return np.where(located[:, None], position, np.nan)
 
 
-def labels(given: ArrayLike | None, scans: int, name: str) -> Labels | None:
+def as_labels(given: ArrayLike | None, scans: int, name: str) -> Labels | None:
+    """Return an object array of shape (n_scans,) of text or integers, with None in gaps."""
     if given is None:
         return None
     listed = _one_per_scan(np.asarray(given, dtype=object), scans, name).tolist()
-    with _refusing(f"{name} must hold text or whole numbers"):
+    with _as_survey_error(f"{name} must hold text or whole numbers"):
         clean = {label: _label(label) for label in set(listed)}
     if all(label is None for label in clean.values()):
         return None
     return np.fromiter(map(clean.__getitem__, listed), object, scans)
 
 
-def composed(text: str) -> str:
-    """In Unicode's form NFC. A keyboard gives é as one character, and macOS file names as two."""
+def to_nfc(text: str) -> str:
+    """Normalise to Unicode's NFC. A keyboard types é as one character; macOS stores it as two."""
     return unicodedata.normalize("NFC", text)
 
 
 def label_key(label: object) -> str:
-    """Equal for two spellings of a label: in any letter case or Unicode form, as text or number."""
-    return composed(composed(str(label)).casefold())
+    """Return a key for comparing labels. It ignores letter case, Unicode form and type."""
+    return to_nfc(to_nfc(str(label)).casefold())
 
 
 def is_missing(field: Labels) -> Bools:
+    """Return which labels are None."""
     missing: Bools = np.equal(field, np.array(None))
     return missing
 
 
 def join(parts: Sequence[Array | None], sizes: Sequence[int]) -> Array | None:
-    """One field from several surveys', with gaps where a survey lacks it."""
+    """Concatenate one field of several surveys. A survey that lacks it gets `sizes[i]` gaps."""
     present = [part for part in parts if part is not None]
     if not present:
         return None
@@ -145,20 +158,20 @@ def join(parts: Sequence[Array | None], sizes: Sequence[int]) -> Array | None:
 
 
 def _label(value: Any) -> str | int | None:
-    equals_itself = value == value  # not so for NaN, NaT and pandas' NA
+    equals_itself = value == value  # not true of NaN, NaT and pandas' NA
     if value is None or not (isinstance(equals_itself, bool | np.bool_) and equals_itself):
         return None
     if isinstance(value, int | float | np.number):
         return str(value) if float(value) % 1 else int(value)
-    return composed(_text(value)) or None
+    return to_nfc(_text(value)) or None
 
 
 def _text(value: object) -> str:
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
-def _as_numbers(given: ArrayLike, name: str, dtype: type = np.float64) -> Array:
-    with _refusing(f"{name} must hold numbers, with NaN for gaps"):
+def _float_array(given: ArrayLike, name: str, dtype: type = np.float64) -> Array:
+    with _as_survey_error(f"{name} must hold numbers, with NaN for gaps"):
         values: Array = np.asarray(unmasked(given), dtype=dtype)
     if np.isinf(values).any():
         raise SurveyError(f"{name} holds an infinite value; write NaN for a gap")
@@ -172,7 +185,7 @@ def _one_per_scan(values: Array, scans: int, name: str) -> Array:
 
 
 @contextmanager
-def _refusing(rule: str) -> Iterator[None]:
+def _as_survey_error(rule: str) -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError, OverflowError) as error:

@@ -1,4 +1,4 @@
-"""Keeps text in a CSV cell from running as a formula when a spreadsheet opens the file."""
+"""Stop a spreadsheet from running the text in a CSV cell as a formula."""
 
 import re
 
@@ -8,7 +8,7 @@ _FORMULA = re.compile(r"['\s]*([=+\-@]|(\?|#N/A)$)")
 
 
 def guard(text: str) -> str:
-    """The text, behind an apostrophe if a spreadsheet would evaluate it or take it for a gap."""
+    """Add an apostrophe in front if a spreadsheet would read the text as a formula or a gap."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 

@@ -1,4 +1,4 @@
-"""How far answers are from the truth."""
+"""Position errors, the IPIN score and confidence intervals."""
 
 from typing import NamedTuple, Self
 
@@ -14,9 +14,21 @@ _MOST_GROUPS = 250
 
 
 def position_errors(truth: Survey, position: Array, *, horizontal: bool = False) -> Doubles:
-    """Metres from each scan's true position to its row of `position`, NaN where either is unknown.
+    """Return the distance in metres between each true and estimated position.
 
-    `position` is in the survey's units, degrees too. Height counts when both sides have it.
+    Parameters
+    ----------
+    truth : Survey
+        The scans, with their true positions.
+    position : ndarray of shape (n_scans, 2) or (n_scans, 3)
+        The estimates, in the survey's units, which may be degrees.
+    horizontal : bool, default False
+        Ignore height. Otherwise it counts when both the truth and the estimates have it.
+
+    Returns
+    -------
+    ndarray of shape (n_scans,)
+        NaN where either position is unknown.
     """
     if truth.position is None:
         return np.full(len(truth), np.nan)
@@ -30,15 +42,20 @@ def position_errors(truth: Survey, position: Array, *, horizontal: bool = False)
 def ipin_score(
     horizontal_errors: Doubles, floors_off: Doubles, wrong_building: Bools | bool = False
 ) -> float:
-    """The IPIN competition's score: the third quartile of error plus penalties."""
+    """Return the IPIN competition's score: the 75th percentile of error plus penalties.
+
+    Each argument has the shape (n_scans,). The penalty is 15 m for each floor of difference, and
+    50 m for a wrong building.
+    """
     penalties = IPIN_METRES_A_FLOOR * np.abs(floors_off) + IPIN_METRES_A_BUILDING * wrong_building
     return float(np.percentile(horizontal_errors + penalties, 75))
 
 
 def mean_interval(values: Array, places: Indices, seed: int = 0) -> tuple[float, float] | None:
-    """A 95% bootstrap interval of the mean, or None if all the values are from one place.
+    """Return a 95% bootstrap interval of the mean, or None if all values are from one place.
 
-    It resamples whole places, because scans and windows from one place are not independent.
+    `values` and their `places` have the shape (n_scans,). The bootstrap resamples whole places,
+    because scans from one place are not independent.
     """
     random = np.random.default_rng(seed)
     distinct, group = np.unique(places, return_inverse=True)
@@ -54,7 +71,7 @@ def mean_interval(values: Array, places: Indices, seed: int = 0) -> tuple[float,
 
 
 class ErrorSummary(NamedTuple):
-    """In metres."""
+    """Statistics of position errors, in metres."""
 
     mean: float
     std: float
@@ -65,5 +82,6 @@ class ErrorSummary(NamedTuple):
 
     @classmethod
     def of(cls, errors: Doubles) -> Self:
+        """Summarise errors of shape (n_scans,)."""
         percentiles = np.percentile(errors, (50, 75, 95, 100)).tolist()
         return cls(float(errors.mean()), float(errors.std()), *percentiles)

@@ -1,4 +1,4 @@
-"""The one spelling of an AP's name. Two names are the same AP when their `ap_key`s are equal."""
+"""Normalise AP names. Two names mean the same AP when their `ap_key`s are equal."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -10,19 +10,23 @@ __all__ = ["ap_key", "ap_name", "is_bssid", "number_aps"]
 
 
 def is_bssid(name: str) -> bool:
+    """Return whether the name is a MAC address, in any spelling."""
     return ap_key(name) < 1 << 48
 
 
 @lru_cache(1 << 16)
 def ap_name(name: str) -> str:
-    """A BSSID in its lower-case colon form. Any other name keeps its letter case."""
+    """Write a BSSID in lower case with colons. Any other name only loses surrounding spaces."""
     return ap_key(name).to_bytes(6).hex(":") if is_bssid(name) else name.strip(" \t\r\n")
 
 
 def number_aps(
     spellings: Iterable[str], first: Sequence[str] = ()
 ) -> tuple[list[str], dict[str, int]]:
-    """The distinct APs, those in `first` and then the rest by name, and each spelling's number."""
+    """Number the distinct APs: those in `first`, and then the others in order of name.
+
+    Returns one name for each AP, and a dict that gives the AP's number for each spelling.
+    """
     ordered = chain(first, sorted(spellings, key=lambda name: ap_name(name).lower()))
     keys = {spelling: ap_key(spelling) for spelling in ordered}
     names: dict[int, str] = {}

@@ -1,7 +1,8 @@
-"""Dividing a survey into training and test scans without leaking one into the other.
+"""Split a survey into training and test scans without leakage.
 
-Scans taken seconds apart on one spot are near copies, so a shuffled split flatters every method.
-Each scheme here gives every scan a rank from 0 to 1, and a split cuts the ranks.
+Scans taken seconds apart at one position are near copies, so a shuffled split makes every method
+look too accurate. Each scheme here gives every scan a rank from 0 to 1, with one rank for scans
+that must stay together. A split then divides the scans by rank.
 """
 
 from collections.abc import Callable
@@ -20,18 +21,21 @@ SCHEMES = {
     "devices": "whole devices",
     "points": "whole points",
     "stretches": "stretches of time",
-    "shuffled": "shuffled scans (these leak, and flatter every method)",
+    "shuffled": "shuffled scans (these leak, so every method looks too accurate)",
 }
 
 _SECONDS_A_DAY = 86_400
 _WALK_STRETCH_SECONDS = 30
 _AREA_METRES = 5.0
-_LEAST_COVERAGE = 0.9
-_FEWEST_POINTS = 10
+_MIN_COVERAGE = 0.9
+_MIN_POINTS = 10
 
 
 class Split(NamedTuple):
-    """Rows of a survey, in their original order: `survey[split.train]`, `survey[split.test]`."""
+    """The indices of the training and test scans, in their original order.
+
+    Use them as `survey[split.train]` and `survey[split.test]`.
+    """
 
     train: Indices
     test: Indices
@@ -43,10 +47,25 @@ class Split(NamedTuple):
 
 
 def hold_out(survey: Survey, share: float = 0.2, by: str = "auto", seed: int = 0) -> Split:
-    """Set about `share` of the scans aside: the last days or stretches, or random other groups.
+    """Split a survey once, into training and test scans.
 
-    "auto" takes the first of days, devices, points and stretches that leaves the held-out
-    places covered by the training scans.
+    Parameters
+    ----------
+    survey : Survey
+        The scans to split.
+    share : float, default 0.2
+        The approximate fraction of the scans to hold out for testing.
+    by : {"auto", "days", "devices", "points", "stretches", "shuffled"}, default "auto"
+        What to hold out: the last days, random devices, random points, the last scans of each
+        place (or random half-minutes of a walk), or random scans. "auto" uses the first of the
+        first four schemes for which the training scans cover the tested areas.
+    seed : int, default 0
+        Seeds the random choices.
+
+    Returns
+    -------
+    Split
+        The indices of both parts, and the scheme that was used.
     """
     if not 0 < share < 1:
         raise InputError(f"the share to hold out is {share}; it must lie between 0 and 1")
@@ -54,23 +73,27 @@ def hold_out(survey: Survey, share: float = 0.2, by: str = "auto", seed: int = 0
 
 
 def folds(survey: Survey, count: int = 5, by: str = "auto", seed: int = 0) -> list[Split]:
-    """Splits that test every scan once: `count` of them, or fewer if there are fewer groups."""
+    """Return splits for cross-validation, in which every scan is tested once.
+
+    There are `count` splits, or fewer if the survey has fewer groups. `by` and `seed` are as in
+    `hold_out`.
+    """
     check_integer("the number of folds", count, least=2)
 
-    def cut(rank: Doubles) -> list[Bools]:
+    def test_masks(rank: Doubles) -> list[Bools]:
         fold = (rank * count).astype(np.int64)
         return [fold == number for number in np.unique(fold)]
 
-    return _split(survey, by, seed, cut)
+    return _split(survey, by, seed, test_masks)
 
 
 def _split(
-    survey: Survey, by: str, seed: int, cut: Callable[[Doubles], list[Bools]]
+    survey: Survey, by: str, seed: int, test_masks: Callable[[Doubles], list[Bools]]
 ) -> list[Split]:
     check_choice("the split", by, ("auto", *SCHEMES))
     for scheme in ("days", "devices", "points", "stretches") if by == "auto" else (by,):
         rank = _ranks(survey, scheme, np.random.default_rng(seed)) if len(survey) else None
-        if rank is None or (tests := cut(rank))[0].all():
+        if rank is None or (tests := test_masks(rank))[0].all():
             continue
         if by != "auto" or _is_fair(survey, scheme, tests):
             return [Split(np.flatnonzero(~test), np.flatnonzero(test), scheme) for test in tests]
@@ -100,7 +123,7 @@ def _ranks(survey: Survey, scheme: str, random: np.random.Generator) -> Doubles 
 
 
 def _rank_groups(groups: Indices, random: np.random.Generator | None = None) -> Doubles:
-    """Lay the groups end to end, shuffled or in order; a scan's rank is its group's middle."""
+    """Order the groups, at random if asked, and rank each scan by its group's midpoint."""
     if random is not None:
         groups = random.permutation(groups.max() + 1)[groups]
     sizes = np.bincount(groups)
@@ -109,18 +132,18 @@ def _rank_groups(groups: Indices, random: np.random.Generator | None = None) -> 
 
 
 def rank_within_places(survey: Survey) -> Doubles:
-    """How far through its place's scans each scan comes, by time or else by row."""
+    """Rank each scan from 0 to 1 among the scans of its place, by time or else by row."""
     place = survey.place_index
     order = np.lexsort((place,) if survey.time is None else (survey.time, place))
     sizes = np.bincount(place)
-    turn = np.empty(len(survey))
-    turn[order] = np.arange(len(survey)) - starts_of(sizes)[place[order]]
-    rank: Doubles = (turn + 0.5) / sizes[place]
+    position_in_place = np.empty(len(survey))
+    position_in_place[order] = np.arange(len(survey)) - starts_of(sizes)[place[order]]
+    rank: Doubles = (position_in_place + 0.5) / sizes[place]
     return rank
 
 
 def _is_walked(survey: Survey) -> bool:
-    """On a walk each scan has a point of its own, yet is a near copy of the scan before."""
+    """Detect a walk: each scan has its own point, but is a near copy of the previous scan."""
     if survey.time is None or survey.places.size <= len(survey) / 2:
         return False
     times = np.unique(survey.time[~np.isnan(survey.time)])
@@ -128,13 +151,13 @@ def _is_walked(survey: Survey) -> bool:
 
 
 def _is_fair(survey: Survey, scheme: str, tests: list[Bools]) -> bool:
-    """Whether training covers what is tested. A day often maps a wing that no other day does."""
+    """Check that training covers the tested areas. Often a wing is surveyed on one day only."""
     if scheme == "stretches":
         return True
     cells: Array = np.empty((0, len(survey)))
     if scheme == "points":
         points = len(np.unique(survey.place_index[survey.has_position]))
-        if points < _FEWEST_POINTS or _is_walked(survey):
+        if points < _MIN_POINTS or _is_walked(survey):
             return False
     elif not all(0.03 <= test.mean() <= 0.6 for test in tests):
         return False
@@ -142,5 +165,5 @@ def _is_fair(survey: Survey, scheme: str, tests: list[Bools]) -> bool:
         cells = (survey.frame.to_metres(survey.position)[:, :2] // _AREA_METRES).T
     area = group_rows(survey.building, survey.floor, survey.zone, *cells, size=len(survey))
     covered = np.concatenate([np.isin(area[test], area[~test]) for test in tests])
-    # Points are each other's neighbours, so they need only not be zones of their own.
-    return bool(covered.mean() >= (0.5 if scheme == "points" else _LEAST_COVERAGE))
+    # A held-out point has neighbours in training, unless each point is a zone of its own.
+    return bool(covered.mean() >= (0.5 if scheme == "points" else _MIN_COVERAGE))

@@ -1,4 +1,4 @@
-"""Writing a survey as the native file, CSV, ARFF or Parquet. `read` reads each back."""
+"""Write a survey as JSON Lines, CSV, ARFF or Parquet. `read` can read each of them back."""
 
 import gzip
 import io
@@ -23,14 +23,22 @@ from fastloc.survey.readers.tables.names import AP_PREFIX, ap_in, names_an_ap
 from fastloc.survey.survey import Survey
 
 _CELLS_PER_BLOCK = 1 << 23
-_NAMES = ("building", "device", "zone")  # Weka takes the last attribute as the class
-_FOREIGN = (".xls", ".xlsx", ".ods", ".tsv", ".zip", ".bz2", ".xz", ".zst", ".floc")
+_TEXT_FIELDS = ("building", "device", "zone")  # Weka takes the last attribute as the class
+_UNWRITABLE_SUFFIXES = (".xls", ".xlsx", ".ods", ".tsv", ".zip", ".bz2", ".xz", ".zst", ".floc")
 
 
 def write(survey: Survey, path: PathLike, *, unheard: float | None = None) -> None:
-    """Write .csv, .arff or .parquet, or under any other name the native file. Add .gz to compress.
+    """Write a survey to a file. An existing file is replaced only if writing succeeds.
 
-    In CSV and ARFF, `unheard` is written for an AP that was not heard, in place of a gap.
+    Parameters
+    ----------
+    survey : Survey
+        The scans to write.
+    path : str or path-like
+        The suffix chooses the format: .csv, .arff or .parquet. Any other name, such as .jsonl,
+        gives fastloc's own format. Add .gz to compress the file.
+    unheard : float, optional
+        In CSV and ARFF, the number to write for an AP that was not heard. The default is a gap.
     """
     kind, compressed = format_of(path)
     forks.refuse_if_polars_would_hang()
@@ -49,10 +57,10 @@ def write(survey: Survey, path: PathLike, *, unheard: float | None = None) -> No
 
 
 def format_of(path: PathLike) -> tuple[str, bool]:
-    """The suffix that decides the format, and whether to compress."""
+    """Return the suffix that decides the format, and whether to compress."""
     name = Path(path).name.lower()
     kind = Path(name.removesuffix(".gz")).suffix
-    if kind in _FOREIGN:
+    if kind in _UNWRITABLE_SUFFIXES:
         raise InputError(f"{path}: cannot write {kind}; use .jsonl, .csv, .arff or .parquet")
     return kind, name.endswith(".gz")
 
@@ -66,7 +74,7 @@ def _labels(survey: Survey) -> pl.DataFrame:
         for name, values in numbers.items()
         if values is not None
     ]
-    for name in _NAMES:
+    for name in _TEXT_FIELDS:
         if (labels := getattr(survey, name)) is not None:
             columns.append(
                 pl.Series(name, [None if v is None else str(v) for v in labels], pl.String)
@@ -115,28 +123,30 @@ def _wide_blocks(survey: Survey, unheard: float | None) -> Iterator[tuple[slice,
         yield slice(start, stop), pl.DataFrame([column.cast(kind) for column in columns])
 
 
-def _respelled(labels: pl.DataFrame, spell: Callable[[str], str]) -> pl.DataFrame:
+def _map_text(labels: pl.DataFrame, spell: Callable[[str], str]) -> pl.DataFrame:
     return labels.with_columns(
         labels[name].replace({text: spell(text) for text in labels[name].drop_nulls().unique()})
-        for name in _NAMES
+        for name in _TEXT_FIELDS
         if name in labels.columns
     )
 
 
 def _csv(survey: Survey, unheard: float | None) -> Iterator[str]:
-    labels = _respelled(_labels(survey), guard)
+    labels = _map_text(_labels(survey), guard)
     for rows, levels in _wide_blocks(survey, unheard):
         block = pl.DataFrame([*labels[rows], *levels])
         yield block.write_csv(include_header=not rows.start)
 
 
 def _arff(survey: Survey, unheard: float | None) -> Iterator[str]:
-    labels = _respelled(_labels(survey), _arff_text)
+    labels = _map_text(_labels(survey), _arff_text)
     yield "@relation survey\n\n"
     for name in _column_names(survey):
         yield f"@attribute {_arff_text(name)} numeric\n"
     for column in labels:
-        values = ",".join(column.drop_nulls().unique().sort()) if column.name in _NAMES else None
+        values = (
+            ",".join(column.drop_nulls().unique().sort()) if column.name in _TEXT_FIELDS else None
+        )
         yield f"@attribute {column.name} {'numeric' if values is None else f'{{{values}}}'}\n"
     yield "\n@data\n"
     for rows, levels in _wide_blocks(survey, unheard):
@@ -152,7 +162,7 @@ def _arff_text(text: str) -> str:
 
 
 def _long_table(survey: Survey) -> pl.DataFrame:
-    """A row per reading, and a row with neither AP nor level for a scan that heard nothing."""
+    """Return a row for each reading. An empty scan gets one row without AP or level."""
     readings = survey.readings
     heights = np.maximum(readings.lengths, 1)
     scans = np.repeat(np.arange(len(survey)), heights)

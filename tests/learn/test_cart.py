@@ -46,7 +46,7 @@ def test_a_pruned_tree_is_smaller_and_better_and_names_a_row_of_each_leaf():
     errors = [np.abs(kernel.predict(t.ensemble, unseen) - truth).mean() for t in (plain, pruned)]
     assert pruned.ensemble.n_nodes < plain.ensemble.n_nodes / 5
     assert errors[1] < 0.9 * errors[0]
-    leaves = kernel.leaf_values(pruned.ensemble, table[pruned.examples])[0]
+    leaves = kernel.leaf_values(pruned.ensemble, table[pruned.representatives])[0]
     assert leaves.tolist() == list(range(len(pruned.ensemble.values)))
 
 

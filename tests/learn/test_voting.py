@@ -75,9 +75,9 @@ def test_a_bag_has_as_many_draws_as_rows_and_follows_the_seed():
 @pytest.mark.parametrize("model", [BoostedC45Classifier(3), BaggedC45Classifier(3)])
 def test_rounds_are_reported_and_the_ensemble_holds_every_tree(model):
     reports = []
-    token = progress.watcher.set(lambda task, done, total: reports.append((done, total)))
+    token = progress.progress_callback.set(lambda task, done, total: reports.append((done, total)))
     model.fit(X, Y)
-    progress.watcher.reset(token)
+    progress.progress_callback.reset(token)
     assert reports == [(done, 3) for done in range(4)]
     assert len(model.ensemble_.trees) == 3
     assert np.array_equal(

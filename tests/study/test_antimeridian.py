@@ -40,7 +40,7 @@ def test_fixes_are_as_good_and_within_range(method):
 
 def test_every_figure_is_the_same():
     rss = TEST.rss
-    rss[:8] = np.nan  # charged a blind guess
+    rss[:8] = np.nan  # scored as random guesses
     report, plain = (
         fastloc.evaluate(fastloc.train(survey, "rice"), test.replace(rss=rss))
         for survey, test in (around(180), around(170))

@@ -80,7 +80,7 @@ def test_classifiers_and_single_output_regressors_join_and_stay_unfitted():
     assert not hasattr(given[0], "classes_")
 
 
-def test_without_test_scans_it_says_what_it_held_out_and_shuffling_flatters():
+def test_without_test_scans_it_says_what_it_held_out_and_shuffling_leaks():
     fair, leaky = (
         fastloc.compare(SURVEY, methods=[("knn", {"k": 1})], split=by, folds=3, **QUICK).rows[0]
         for by in ("auto", "shuffled")

@@ -81,7 +81,7 @@ def test_runs_at_the_same_time_never_share_a_core():
 
 def test_threads_of_one_worker_take_turns():
     def stay(_):
-        with machine.core_to_itself():
+        with machine.exclusive_core():
             return time.monotonic(), time.sleep(0.02), time.monotonic()
 
     with ThreadPoolExecutor(3) as threads:

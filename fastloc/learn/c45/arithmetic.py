@@ -1,11 +1,11 @@
-"""C4.5's tolerance, and a logarithm that vectorises."""
+"""C4.5's numerical tolerance, and a logarithm that the compiler can vectorise."""
 
 import numpy as np
 
 from fastloc.base.arrays import Doubles
 from fastloc.base.jit import subkernel
 
-TOLERANCE = 1e-6  # C4.5 takes weights, gains and errors that are closer than this as equal
+TOLERANCE = 1e-6  # weights, gains and errors that differ by less than this count as equal
 PADDING = 32  # a vector loop over a multiple of this many numbers needs no scalar tail
 
 _ROOT_HALF_BITS = int(np.sqrt(np.float64(0.5)).view(np.int64))
@@ -14,7 +14,7 @@ _ATANH_SERIES = tuple(2 / np.log(2) / power for power in range(15, 0, -2))
 
 @subkernel
 def xlogx(x: float) -> float:
-    """x·log2(x) to 14 digits, or 0 below the tolerance. Unlike libm's logarithm it vectorises."""
+    """Return x·log2(x) to 14 digits, or 0 below the tolerance. libm's log does not vectorise."""
     bits = np.float64(x).view(np.int64)
     exponent = (bits - _ROOT_HALF_BITS) >> 52
     mantissa = np.int64(bits - (exponent << 52)).view(np.float64)  # between √½ and √2
@@ -27,6 +27,6 @@ def xlogx(x: float) -> float:
 
 @subkernel
 def apply_xlogx(values: Doubles, count: int) -> None:
-    """Replace the first `count` values, and up to PADDING more."""
+    """Apply `xlogx` in place to the first `count` values. Up to PADDING more are overwritten."""
     for i in range((count + PADDING - 1) & -PADDING):
         values[i] = xlogx(values[i])

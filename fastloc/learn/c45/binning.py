@@ -1,9 +1,13 @@
-"""The training table, coded once so that no node ever sorts.
+"""Sort the training table into bins once, so that no node has to sort.
 
-A *bin* is one value of one attribute. A *cell* is a bin and a class. An *entry* says that a row
-lies in a cell. A numeric attribute's commonest value gets no entries, since its weight is what the
-others leave; that makes a sparse table as cheap as its filled cells. A *run* is the cells of one
-class on one side of the commonest value, outermost first.
+The terms used in this package:
+
+- A *bin* is one distinct value of one attribute.
+- A *cell* is a pair of a bin and a class.
+- An *entry* records that a row belongs to a cell. A numeric attribute's most common value has no
+  entries, because its weight is the total minus the other bins. So the cost of a sparse table
+  depends only on the values that are present.
+- A *run* is the cells of one class on one side of the most common value, ordered towards it.
 """
 
 from collections.abc import Mapping
@@ -15,26 +19,26 @@ import numpy as np
 from fastloc.base.arrays import Array, Doubles, Indices, starts_of
 from fastloc.learn.c45.arithmetic import TOLERANCE
 
-TAG_SHIFT = 32  # a tagged row is `tag << TAG_SHIFT | row`, so np.uint32 takes the tag off
-LEAST_GAP = 1e-5  # no cut parts values that are closer
-MANY_VALUES = 0.3  # per row: a nominal attribute with so many stays out of the average gain
+TAG_SHIFT = 32  # a tagged row is `tag << TAG_SHIFT | row`, so np.uint32() removes the tag
+MIN_GAP = 1e-5  # values that are closer than this are never split
+MANY_VALUES = 0.3  # a nominal attribute with this many values per row is not in the average gain
 
 ATTRIBUTE = np.dtype(
     [
         ("first_bin", np.uint32),
         ("end_bin", np.uint32),
         ("common_bin", np.uint32),
-        ("crowding", np.uint32),  # bins that are further apart than this differ by over LEAST_GAP
+        ("max_near_bins", np.uint32),  # bins further apart than this differ by over MIN_GAP
         ("nominal", np.bool_),
-        ("open_ended", np.bool_),  # nominal, and higher categories may turn up after training
-        ("averaged", np.bool_),
+        ("open_ended", np.bool_),  # nominal, and higher categories may appear after training
+        ("in_average_gain", np.bool_),
     ],
     align=True,
 )
 CELL = np.dtype(
     [
         ("bin", np.uint32),
-        ("label", np.uint32),  # of a nominal cell: one past the last class, which has no weight
+        ("label", np.uint32),  # a nominal cell has n_classes here, a dummy class of weight 0
         ("run", np.uint32),
         ("direction", np.float32),  # 1 if the run ascends, -1 if it descends
     ]
@@ -42,9 +46,11 @@ CELL = np.dtype(
 
 
 class Ranks(NamedTuple):
-    """(rows, attributes): a row's bin, counted from the attribute's first.
+    """Each row's bin in each attribute, counted from that attribute's first bin.
 
-    Bytes miss the cache less. One of the two is empty, so one compiled trainer serves both.
+    The shape is (n_rows, n_attributes). `narrow` (uint8) is used when it is enough, because it
+    causes fewer cache misses; otherwise `wide` (uint32). The unused array is empty, so that both
+    cases share one compiled trainer.
     """
 
     narrow: Array
@@ -52,12 +58,13 @@ class Ranks(NamedTuple):
 
     @classmethod
     def of(cls, ranks: Array) -> Self:
+        """Put `ranks` in the field that matches its dtype."""
         kinds = (np.uint8, np.uint32)
         return cls._make(ranks if ranks.dtype == kind else np.empty((0, 0), kind) for kind in kinds)
 
 
 class BinnedTable(NamedTuple):
-    """Rows are sorted by class, so that the entries of a run refer to nearby rows."""
+    """The binned training data. Rows are sorted by class, so a run refers to nearby rows."""
 
     rows: Indices  # tagged with their classes
     n_classes: int
@@ -70,7 +77,7 @@ class BinnedTable(NamedTuple):
     entries: Indices  # rows tagged with their cells, cell by cell
 
 
-class _Column(NamedTuple):
+class _BinnedColumn(NamedTuple):
     """One attribute's part of the table, with bins, cells and runs counted from zero."""
 
     values: Doubles
@@ -87,16 +94,16 @@ def bin_table(
     categories: Mapping[int, int | None],
     pool: Executor,
 ) -> BinnedTable:
-    """Code these rows of X. `categories` has each nominal column's count, if that is declared."""
-    short_labels = labels.astype(np.min_scalar_type(n_classes))  # these NumPy sorts by radix
+    """Bin these rows of X. `categories` maps each nominal column to its size, or to None."""
+    short_labels = labels.astype(np.min_scalar_type(n_classes))  # small integers get radix sort
 
-    def code(index: int) -> _Column:
+    def bin_column(index: int) -> _BinnedColumn:
         column = np.fmax(X[:, index][rows], -np.inf)
         if index in categories:
-            return _code_nominal(column, short_labels, categories[index], n_classes)
-        return _code_numeric(column, short_labels)
+            return _bin_nominal(column, short_labels, categories[index], n_classes)
+        return _bin_numeric(column, short_labels)
 
-    columns = list(pool.map(code, range(X.shape[1])))
+    columns = list(pool.map(bin_column, range(X.shape[1])))
     attributes = _describe(columns, categories, len(rows))
     sizes = attributes["end_bin"] - attributes["first_bin"]
     ranks = np.empty((len(rows), len(columns)), np.uint8 if sizes.max() <= 256 else np.uint32)
@@ -124,21 +131,23 @@ def bin_table(
     )
 
 
-def _describe(columns: list[_Column], categories: Mapping[int, int | None], height: int) -> Array:
+def _describe(
+    columns: list[_BinnedColumn], categories: Mapping[int, int | None], height: int
+) -> Array:
     sizes = np.array([len(column.values) for column in columns])
     first_bins = starts_of(sizes)
     attributes = np.zeros(len(columns), ATTRIBUTE)
     attributes["first_bin"], attributes["end_bin"] = first_bins[:-1], first_bins[1:]
     attributes["common_bin"] = first_bins[:-1] + [column.common for column in columns]
-    attributes["crowding"] = [_crowding(column.values) for column in columns]
+    attributes["max_near_bins"] = [_max_near_bins(column.values) for column in columns]
     attributes["nominal"][list(categories)] = True
     attributes["open_ended"][[index for index, count in categories.items() if not count]] = True
     many_valued = attributes["nominal"] & (MANY_VALUES * height - sizes < TOLERANCE)
-    attributes["averaged"] = ~many_valued | many_valued.all()
+    attributes["in_average_gain"] = ~many_valued | many_valued.all()
     return attributes
 
 
-def _code_numeric(column: Array, labels: Array) -> _Column:
+def _bin_numeric(column: Array, labels: Array) -> _BinnedColumn:
     values, counts = np.unique(column, return_counts=True)
     common = int(counts.argmax())
     counts[common] = 0
@@ -151,40 +160,40 @@ def _code_numeric(column: Array, labels: Array) -> _Column:
     cells, entries = _group_into_cells(np.concatenate((below, above)), rows, labels, ranks)
     descends = cells["bin"] > common
     cells["direction"] = np.where(descends, -1, 1)
-    cells["run"] = _opens_group(cells["label"], descends).cumsum() - 1
-    return _Column(values.astype(np.float64), common, cells, entries)
+    cells["run"] = _starts_group(cells["label"], descends).cumsum() - 1
+    return _BinnedColumn(values.astype(np.float64), common, cells, entries)
 
 
-def _code_nominal(column: Array, labels: Array, count: int | None, n_classes: int) -> _Column:
-    """Every cell is a run of its own, and NaN is a category before the first."""
+def _bin_nominal(column: Array, labels: Array, count: int | None, n_classes: int) -> _BinnedColumn:
+    """Bin a nominal column. Each cell is its own run, and NaN is an extra first category."""
     values = np.arange(count or max(column.max() + 1, 0), dtype=np.float64)
     if column.min() < 0:
         values = np.concatenate(([-np.inf], values))
     ranks, rows = values.searchsorted(column).astype(np.uint16), np.arange(len(column))
     cells, entries = _group_into_cells(ranks.argsort(kind="stable"), rows, labels, ranks)
     cells["label"], cells["run"], cells["direction"] = n_classes, np.arange(len(cells)), 1
-    return _Column(values, 0, cells, entries)
+    return _BinnedColumn(values, 0, cells, entries)
 
 
 def _group_into_cells(
     order: Indices, rows: Indices, labels: Array, ranks: Array
 ) -> tuple[Array, Indices]:
-    """The cells and the entries of rows that, in this order, are adjacent within a cell."""
+    """Return the cells and entries. `order` must put the rows of each cell together."""
     labels, ranks = labels.take(order), ranks.take(order)
-    firsts = np.flatnonzero(_opens_group(labels, ranks))
+    firsts = np.flatnonzero(_starts_group(labels, ranks))
     cells = np.empty(len(firsts), CELL)
     cells["bin"], cells["label"] = ranks.take(firsts), labels.take(firsts)
     entries = np.repeat(np.arange(len(cells)) << TAG_SHIFT, np.diff(firsts, append=len(rows)))
     return cells, entries | rows.take(order)
 
 
-def _crowding(values: Doubles) -> int:
-    near = values.searchsorted(values + LEAST_GAP, "right")
+def _max_near_bins(values: Doubles) -> int:
+    near = values.searchsorted(values + MIN_GAP, "right")
     return int((near - np.arange(1, len(values) + 1)).max())
 
 
-def _opens_group(major: Array, minor: Array) -> Array:
-    """Where either key differs from the one before."""
-    opens = np.ones(len(major), np.bool_)
-    opens[1:] = (major[1:] != major[:-1]) | (minor[1:] != minor[:-1])
-    return opens
+def _starts_group(major: Array, minor: Array) -> Array:
+    """Mark the positions where either key differs from the previous position."""
+    starts = np.ones(len(major), np.bool_)
+    starts[1:] = (major[1:] != major[:-1]) | (minor[1:] != minor[:-1])
+    return starts

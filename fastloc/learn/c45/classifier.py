@@ -18,7 +18,7 @@ from fastloc.base.checks import check_choice, check_count, check_positive
 from fastloc.base.errors import InputError
 from fastloc.base.limits import MAX_CATEGORIES
 from fastloc.learn.c45.flattening import Trained
-from fastloc.learn.c45.state import Settings
+from fastloc.learn.c45.state import TreeSettings
 from fastloc.learn.c45.thread_pool import ThreadPool
 from fastloc.learn.c45.trainer import TreeTrainer
 from fastloc.learn.classifier import Refit, TableClassifier, TrainingSet
@@ -28,14 +28,7 @@ from fastloc.trees.nodes import Ensemble
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class C45Settings:
-    """The settings of a C4.5 tree, alone or in a committee.
-
-    confidence:            of the pessimistic error, up to 0.5; lower values prune more
-    min_samples_leaf:      the weight that two branches of a split must have
-    prune:                 whether to prune and raise subtrees
-    categorical_features:  the columns that hold a category's index, or {column: categories}
-    n_jobs:                threads; -1 is every core. The tree does not depend on it
-    """
+    """The settings of a C4.5 tree, alone or in an ensemble. `C45Classifier` describes them."""
 
     confidence: float = 0.25
     min_samples_leaf: int = 2
@@ -45,73 +38,145 @@ class C45Settings:
 
 
 class C45Classifier(C45Settings, TableClassifier):
-    """A C4.5 decision tree: the one that Weka's J48 grows. It takes C45Settings.
+    """A C4.5 decision tree. It is the same tree that Weka's J48 grows.
 
-    NaN ranks below every value. Weights count as rows, so weights that sum to 1 give one leaf.
-    `ensemble_` holds the tree.
+    NaN is treated as lower than every number.
+
+    Parameters
+    ----------
+    confidence : float, default 0.25
+        The confidence level of the pessimistic error estimate: above 0, up to 0.5. Lower values
+        prune more.
+    min_samples_leaf : int, default 2
+        At least two branches of a split must have this much sample weight.
+    prune : bool, default True
+        Whether to prune the tree and raise subtrees.
+    categorical_features : sequence of int or dict of int to int, optional
+        The columns that hold categories, numbered from 0. A dict also gives the number of
+        categories of each column.
+    n_jobs : int or None, default -1
+        The number of threads; -1 uses every core. The tree is the same for any number.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    n_features_in_ : int
+        The number of features seen by `fit`.
+    ensemble_ : Ensemble
+        The tree's node arrays.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        examples = self._check_examples(X, y, sample_weight)
-        with self._trainer(examples) as trainer:
-            return self._adopt(trainer.train(examples.weights)[0], examples)
+        """Grow and prune the tree.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training samples. They may contain NaN, but no infinity.
+        y : array-like of shape (n_samples,)
+            Their classes.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many times each sample counts. Do not normalise the weights: if they sum to 1, the
+            tree is a single leaf.
+
+        Returns
+        -------
+        Self
+            The fitted classifier.
+        """
+        data = self._check_training_set(X, y, sample_weight)
+        with self._trainer(data) as trainer:
+            return self._set_tree(trainer.train(data.weights)[0], data)
 
     def predict(self, X: ArrayLike) -> Array:
+        """Predict the class of each sample.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The predicted classes.
+        """
         table = self._check_rows(X)
         return kernel.predict(self.ensemble_, table)
 
     def predict_proba(self, X: ArrayLike) -> Doubles:
-        """The weighted shares of the classes among the training rows of each row's leaf."""
+        """Return the weighted class frequencies of the leaf that each sample reaches.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The columns are in the order of `classes_`.
+        """
         table, trained = self._check_rows(X), self._trained
         reached, leaf_of = np.unique(kernel.leaves(trained.tree, table), return_inverse=True)
-        return trained.class_shares(reached, len(self.classes_))[leaf_of]
+        return trained.class_probabilities(reached, len(self.classes_))[leaf_of]
 
     def get_n_leaves(self) -> int:
-        """As Weka counts: a nominal split has a branch for every category, even an empty one."""
+        """Count the leaves as Weka does, with one for each empty branch of a categorical split.
+
+        Returns
+        -------
+        int
+            The number of leaves.
+        """
         check_is_fitted(self)
         return self._trained.n_leaves
 
     @contextmanager
-    def refitting(self, examples: TrainingSet) -> Iterator[Refit]:
-        """Fit copies of this learner under changing weights, and code the table only once."""
-        with self._trainer(examples) as trainer:
+    def refitting(self, data: TrainingSet) -> Iterator[Refit]:
+        """Bin the table once, and yield a function that fits a clone for any sample weights.
+
+        Boosting uses this to avoid sorting the table in every round.
+        """
+        with self._trainer(data) as trainer:
 
             def refit(weights: Doubles) -> tuple[Any, Ints]:
-                trained, answers = trainer.train(weights)
-                return clone(self)._adopt(trained, examples), answers
+                trained, predictions = trainer.train(weights)
+                return clone(self)._set_tree(trained, data), predictions
 
             yield refit
 
-    def _adopt(self, trained: Trained, examples: TrainingSet) -> Self:
+    def _set_tree(self, trained: Trained, data: TrainingSet) -> Self:
         self._trained = trained
-        self.classes_, self.n_features_in_ = examples.classes, examples.X.shape[1]
+        self.classes_, self.n_features_in_ = data.classes, data.X.shape[1]
         self.ensemble_ = Ensemble(
             (trained.tree,), np.ones(1), self.n_features_in_, classes=self.classes_
         )
         return self
 
     @contextmanager
-    def _trainer(self, examples: TrainingSet) -> Iterator[TreeTrainer]:
-        """Its threads end with the block, so a later fork inherits none."""
-        settings, categories = self._settings(), self._categories(examples.X)
+    def _trainer(self, data: TrainingSet) -> Iterator[TreeTrainer]:
+        """Yield a trainer. Its threads end with the block, so a later fork is safe."""
+        settings, categories = self._settings(), self._categories(data.X)
         if self.n_jobs == 0 or not isinstance(self.n_jobs, int | np.integer | None):
             raise InputError(f"n_jobs is {self.n_jobs!r}; give a count of threads, or -1 for all")
         pool = ThreadPool(effective_n_jobs(self.n_jobs))
         try:
-            rows = np.flatnonzero(examples.weights)
-            yield TreeTrainer(examples.X, examples.labels, rows, categories, settings, pool)
+            rows = np.flatnonzero(data.weights)
+            yield TreeTrainer(data.X, data.labels, rows, categories, settings, pool)
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> TreeSettings:
         confidence = check_positive("confidence", self.confidence, most=0.5)
         check_choice("prune", self.prune, (True, False))
         least = check_count("min_samples_leaf", self.min_samples_leaf)
         z = -NormalDist().inv_cdf(confidence)
-        return Settings(float(least), bool(self.prune), math.log(confidence), z)
+        return TreeSettings(float(least), bool(self.prune), math.log(confidence), z)
 
     def _categories(self, X: Array) -> dict[int, int | None]:
-        """Each nominal column, and its count of categories if that is declared."""
+        """Map each categorical column to its declared number of categories, or to None."""
         given = () if self.categorical_features is None else self.categorical_features
         if not isinstance(given, Iterable):
             raise InputError(f"categorical_features is {given!r}; give a list of columns")

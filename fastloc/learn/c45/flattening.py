@@ -1,4 +1,4 @@
-"""From a pruned tree to binary node arrays."""
+"""Convert a pruned tree, whose splits may have many branches, to binary node arrays."""
 
 from typing import NamedTuple
 
@@ -11,13 +11,13 @@ from fastloc.learn.c45.binning import TAG_SHIFT, BinnedTable
 from fastloc.learn.c45.state import GrowingTree
 from fastloc.trees.nodes import LEAF, Tree
 
-# What a binary node stands for: branches `low` to `high - 1` of a node. A leaf keeps the range of
-# the training rows whose classes it answers with.
+# A binary node covers the branches `low` to `high - 1` of a C4.5 node. A leaf also has the range
+# of training rows from which its class probabilities come.
 PART = np.dtype([(name, np.int32) for name in ("node", "low", "high", "first_row", "end_row")])
 
 
 class Trained(NamedTuple):
-    """A tree, and the training rows of each leaf, from which its probabilities come."""
+    """A finished tree, and each leaf's training rows, which give its class probabilities."""
 
     tree: Tree
     n_leaves: int
@@ -26,7 +26,8 @@ class Trained(NamedTuple):
     rows: Indices  # tagged with their classes, leaf after leaf
     weights: Doubles  # by row
 
-    def class_shares(self, leaves: Array, n_classes: int) -> Doubles:
+    def class_probabilities(self, leaves: Array, n_classes: int) -> Doubles:
+        """Return the weighted class frequencies, of shape (len(leaves), n_classes)."""
         firsts = self.first_rows[leaves].astype(np.int64)
         sizes = self.end_rows[leaves] - firsts
         rows, owners = self.rows[spans(firsts, sizes)], np.repeat(np.arange(len(leaves)), sizes)
@@ -36,29 +37,31 @@ class Trained(NamedTuple):
         return totals
 
 
-def flatten(table: BinnedTable, tree: GrowingTree, weights: Doubles) -> tuple[Trained, Ints]:
-    """The finished tree, and its answer for each row of the table."""
-    room = 2 * int(tree.n_nodes[0])
-    flat = Tree._make(np.zeros(room, kind) for kind in (np.int32, np.float64, np.int32, np.bool_))
-    parts, answers = np.zeros(room, PART), np.empty(len(weights), np.int32)
-    count, n_leaves = _fill(table, tree, flat, parts, answers)
+def to_binary_tree(table: BinnedTable, tree: GrowingTree, weights: Doubles) -> tuple[Trained, Ints]:
+    """Return the finished tree, and its predicted class for each row of the table."""
+    capacity = 2 * int(tree.n_nodes[0])
+    flat = Tree._make(
+        np.zeros(capacity, kind) for kind in (np.int32, np.float64, np.int32, np.bool_)
+    )
+    parts, predictions = np.zeros(capacity, PART), np.empty(len(weights), np.int32)
+    count, n_leaves = _fill(table, tree, flat, parts, predictions)
     ranges = parts["first_row"][:count].copy(), parts["end_row"][:count].copy()
     flat = Tree._make(array[:count].copy() for array in flat)
-    return Trained(flat, n_leaves, *ranges, tree.rows, weights), answers
+    return Trained(flat, n_leaves, *ranges, tree.rows, weights), predictions
 
 
 @non_allocating_kernel
 def _fill(
-    table: BinnedTable, tree: GrowingTree, flat: Tree, parts: Array, answers: Ints
+    table: BinnedTable, tree: GrowingTree, flat: Tree, parts: Array, predictions: Ints
 ) -> tuple[int, int]:
-    """Fill `flat` breadth first, and each row's answer. Counts binary nodes and C4.5's leaves."""
+    """Fill `flat`, breadth first, and `predictions`. Count the binary nodes and C4.5's leaves."""
     parts[0].node, parts[0].low, parts[0].high = 0, -1, 0
     done, count, n_leaves = 0, 1, 0
     while done < count:
         part = parts[done]
         parent = node = tree.nodes[part.node]
         low, high, index = part.low, part.high, part.node
-        # An open-ended split has one branch too many, for unseen categories. It answers for itself.
+        # An open-ended split has an extra branch for unseen categories. It predicts as the parent.
         if high - low == 1 and low < parent.branches:
             index = parent.child + low if done else 0
             node = tree.nodes[index]
@@ -67,7 +70,7 @@ def _fill(
             n_leaves += node.branches == 1
         if high - low > 1:
             middle = (low + high) >> 1
-            last_left = middle - 1 if node.nominal else node.cut
+            last_left = middle - 1 if node.nominal else node.threshold
             first_bin = table.attributes[node.attribute].first_bin
             flat.feature[done], flat.child[done] = node.attribute, count
             flat.threshold[done] = table.bin_values[first_bin + last_left]
@@ -78,9 +81,9 @@ def _fill(
         else:
             source = parent if node.weight < TOLERANCE else node
             part.first_row, part.end_row = source.first_row, source.end_row
-            flat.feature[done], flat.child[done] = LEAF, source.answer
+            flat.feature[done], flat.child[done] = LEAF, source.label
             if node.branches == 1:
                 for position in range(node.first_row, node.end_row):
-                    answers[np.uint32(tree.rows[position])] = source.answer
+                    predictions[np.uint32(tree.rows[position])] = source.label
         done += 1
     return count, n_leaves

@@ -1,4 +1,4 @@
-"""Growing a tree, depth first and without recursion."""
+"""Grow a tree, depth first and without recursion."""
 
 import numpy as np
 
@@ -11,27 +11,30 @@ from fastloc.base.jit import (
 )
 from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.binning import BinnedTable
-from fastloc.learn.c45.rows import class_of, deal, deal_rows, make_leaf, tying_weight
+from fastloc.learn.c45.rows import class_of, make_leaf, partition, partition_rows, weight_to_tie
 from fastloc.learn.c45.splitting import choose_split
 from fastloc.learn.c45.state import GROWN, NONE, GrowingTree, Node, Workspace
 
 
 @non_allocating_kernel
 def grow(root: int, whole: bool, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
-    """Grow the root's whole subtree, or only its children. Its bins are on the work's stack."""
-    tree.nodes[root].below = NONE
+    """Grow the subtree of `root` if `whole`, or else only split `root`.
+
+    The list of the bins that its rows occupy must be in `work.bin_stack`.
+    """
+    tree.nodes[root].next_on_stack = NONE
     top = root
     while top != NONE:
         index, node = top, tree.nodes[top]
-        top = node.below
+        top = node.next_on_stack
         make_leaf(node, index)
         node.stage, node.grown_errors, node.arrivals = GROWN, np.nan, NONE
-        entries = table.entries if node.home == NONE else tree.entries[node.home]
+        entries = table.entries if node.buffer == NONE else tree.entries[node.buffer]
         entries = entries[node.first_entry : node.end_entry]
         # Siblings share their parent's list of bins, and the last of them may overwrite it.
         shared = top != NONE and tree.nodes[top].first_bin == node.first_bin
         first_bin = node.end_bin if shared else node.first_bin
-        n_classes, n_bins = _weigh_classes(node, tree, work), 0
+        n_classes, n_bins = _sum_class_weights(node, tree, work), 0
         if node.errors >= TOLERANCE and 2 * tree.settings.min_weight - node.weight <= TOLERANCE:
             kept = work.bin_stack[first_bin:]
             n_bins = choose_split(node, n_classes, entries, kept, table, tree, work)
@@ -45,19 +48,22 @@ def grow(root: int, whole: bool, table: BinnedTable, tree: GrowingTree, work: Wo
             return
         node.child = first_child
         children = tree.nodes[first_child : first_child + node.branches]
-        deal_rows(node, table, tree, work)
+        partition_rows(node, table, tree, work)
         _divide_entries(node, children, tree.rows, table.row_sizes, work.cursors)
-        home, cursors = 1 - abs(node.home), work.cursors[: len(children)]
-        deal(entries, tree.entries[home], work.branch_of, cursors)
+        buffer, cursors = 1 - abs(node.buffer), work.cursors[: len(children)]
+        partition(entries, tree.entries[buffer], work.branch_of, cursors)
         for child in children:
-            child.home, child.first_bin, child.end_bin = home, first_bin, first_bin + n_bins
+            child.buffer, child.first_bin, child.end_bin = buffer, first_bin, first_bin + n_bins
         if whole:
             top = _push_largest_first(children, first_child, top)
 
 
 @inlined_subkernel
-def _weigh_classes(node: Node, tree: GrowingTree, work: Workspace) -> int:
-    """Weigh the node and each of its classes. Rows are still sorted by class, which is quicker."""
+def _sum_class_weights(node: Node, tree: GrowingTree, work: Workspace) -> int:
+    """Set the node's weight, errors and label, and return its number of classes.
+
+    The rows are still sorted by class, so this is faster than `sum_weights`.
+    """
     rows = tree.rows[node.first_row : node.end_row]
     classes, sums = work.classes, work.class_sums
     count, weight, previous = 0, 0, NONE
@@ -71,10 +77,10 @@ def _weigh_classes(node: Node, tree: GrowingTree, work: Workspace) -> int:
         total = work.class_weights[classes[i]] = sums[i + 1] - sums[i]
         heaviest = max(heaviest, total)
     first = 0
-    while sums[first + 1] - sums[first] < tying_weight(heaviest, weight):
+    while sums[first + 1] - sums[first] < weight_to_tie(heaviest, weight):
         first += 1
     node.weight, node.errors = weight * tree.unit, (weight - heaviest) * tree.unit
-    node.answer = classes[first]
+    node.label = classes[first]
     return count
 
 
@@ -97,14 +103,14 @@ def _divide_entries(
 
 @subkernel
 def _push_largest_first(children: Array, first_child: int, top: int) -> int:
-    """The largest child is grown last, which keeps the stack of bins shallow."""
+    """Push the children so that the largest is grown last. This keeps `bin_stack` small."""
     largest = 0
     for i in range(len(children)):
         size = children[i].end_row - children[i].first_row
         if size > children[largest].end_row - children[largest].first_row:
             largest = i
-    children[largest].below, top = top, first_child + largest
+    children[largest].next_on_stack, top = top, first_child + largest
     for i in range(len(children)):
         if i != largest:
-            children[i].below, top = top, first_child + i
+            children[i].next_on_stack, top = top, first_child + i
     return top

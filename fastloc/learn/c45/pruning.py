@@ -8,7 +8,7 @@ from fastloc.base.arrays import Array
 from fastloc.base.jit import inlined_subkernel, non_allocating_kernel, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.c45.binning import BinnedTable, Ranks
-from fastloc.learn.c45.rows import branch_for, deal_rows, make_leaf, weigh
+from fastloc.learn.c45.rows import branch_for, make_leaf, partition_rows, sum_weights
 from fastloc.learn.c45.state import (
     NONE,
     PRUNED,
@@ -16,56 +16,56 @@ from fastloc.learn.c45.state import (
     WAITING,
     GrowingTree,
     Node,
-    Settings,
+    TreeSettings,
     Workspace,
 )
 
-WALKERS = 256  # rows that descend together; their ranks stay in the first-level cache
+ROWS_AT_ONCE = 256  # rows that descend together; their ranks stay in the first-level cache
 COLLAPSE_SLACK = 1e-3
 PRUNING_SLACK = 0.1 + TOLERANCE  # the simpler tree wins unless it is this much worse
 
 
 @non_allocating_kernel
 def prune(root: int, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
-    """Prune what is not yet pruned of this subtree."""
+    """Prune the subtree of `root`. Nodes that are already pruned are skipped."""
     nodes = tree.nodes
-    nodes[root].below = NONE
+    nodes[root].next_on_stack = NONE
     top = root
     while top != NONE:
         node = nodes[top]
         if node.stage == PRUNED:
-            top = node.below
+            top = node.next_on_stack
         elif node.stage == WAITING or node.branches == 1:
-            _settle(top, table, tree, work)
+            _prune_node(top, table, tree, work)
         else:
             if node.stage == STALE:
-                _refill_children(node, table, tree, work)
+                _repartition(node, table, tree, work)
             node.stage = WAITING
             for child in range(node.child, node.child + node.branches):
-                nodes[child].below, top = top, child
+                nodes[child].next_on_stack, top = top, child
 
 
 @subkernel
-def pessimistic_errors(weight: float, errors: float, settings: Settings) -> float:
-    """The upper confidence limit of a leaf's errors. Below one error it is interpolated."""
+def pessimistic_errors(weight: float, errors: float, settings: TreeSettings) -> float:
+    """Return the upper confidence limit of a leaf's errors, interpolated below one error."""
     if weight < TOLERANCE:
         return 0.0
-    share, whole = min(errors, 1.0), max(errors, 1.0)
+    fraction, whole = min(errors, 1.0), max(errors, 1.0)
     extra = 0.0
-    if share < 1:
-        extra += (1 - share) * weight * (1 - math.exp(settings.log_confidence / weight))
+    if fraction < 1:
+        extra += (1 - fraction) * weight * (1 - math.exp(settings.log_confidence / weight))
     if whole + 0.5 >= weight:
-        extra += share * max(weight - whole, 0.0)
-    elif share > 0:
+        extra += fraction * max(weight - whole, 0.0)
+    elif fraction > 0:
         z, corrected = settings.z, whole + 0.5
         spread = z * math.sqrt(corrected * (1 - corrected / weight) + z * z / 4)
-        extra += share * ((corrected + z * z / 2 + spread) * weight / (weight + z * z) - whole)
+        extra += fraction * ((corrected + z * z / 2 + spread) * weight / (weight + z * z) - whole)
     return errors + extra
 
 
 @inlined_subkernel
-def _settle(index: int, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
-    """With its children pruned: keep the node, make it a leaf, or raise its heaviest child."""
+def _prune_node(index: int, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
+    """Keep the node, make it a leaf or raise its heaviest child. Its children must be pruned."""
     node = tree.nodes[index]
     node.stage = PRUNED
     as_leaf = pessimistic_errors(node.weight, node.errors, tree.settings)
@@ -89,19 +89,19 @@ def _settle(index: int, table: BinnedTable, tree: GrowingTree, work: Workspace) 
     if as_leaf - min(as_tree, raised) < PRUNING_SLACK:
         make_leaf(node, index)
     elif raised - as_tree < PRUNING_SLACK:
-        node.attribute, node.nominal, node.cut = top.attribute, top.nominal, top.cut
+        node.attribute, node.nominal, node.threshold = top.attribute, top.nominal, top.threshold
         node.branches, node.child, node.stage = top.branches, top.child, STALE
     else:
         node.estimate = as_tree
 
 
 @subkernel
-def _refill_children(node: Node, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
-    """Deal a raised node's rows anew. Its children then need pruning again."""
-    deal_rows(node, table, tree, work)
+def _repartition(node: Node, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
+    """Partition a raised node's rows again. Its children must then be pruned again."""
+    partition_rows(node, table, tree, work)
     for child in tree.nodes[node.child : node.child + node.branches]:
         rows = tree.rows[child.first_row : child.end_row]
-        weight, errors, child.answer = weigh(rows, tree.weights, work.class_weights)
+        weight, errors, child.label = sum_weights(rows, tree.weights, work.class_weights)
         child.weight, child.errors = weight * tree.unit, errors * tree.unit
         child.stage = STALE
 
@@ -110,28 +110,29 @@ def _refill_children(node: Node, table: BinnedTable, tree: GrowingTree, work: Wo
 def _errors_if_raised(
     node: Node, heaviest: int, limit: float, table: BinnedTable, tree: GrowingTree, work: Workspace
 ) -> float:
-    """The estimate for the heaviest child with its siblings' rows, or some figure past the limit.
+    """Estimate the errors if the heaviest child also received its siblings' rows.
 
-    Only the leaves that those rows reach change, and none for the better.
+    Only the leaves that those rows reach change, and their errors never fall. So the sum stops
+    early, and is not exact, once it reaches `limit`.
     """
     top = tree.nodes[heaviest]
     n_before, n_own = top.first_row - node.first_row, top.end_row - top.first_row
-    movers = work.row_lists[0][: node.end_row - node.first_row - n_own]
-    places, links, together = work.index_lists[0], work.index_lists[1], work.row_lists[1]
-    for i in range(len(movers)):
-        movers[i] = tree.rows[np.uint64(node.first_row + i + n_own * (i >= n_before))]
-    for start in range(0, len(movers), WALKERS):
-        walkers = movers[start : start + WALKERS]
-        _descend(heaviest, walkers, places[start:], links, tree.nodes, table.ranks)
+    moved_rows = work.row_lists[0][: node.end_row - node.first_row - n_own]
+    reached, links, together = work.index_lists[0], work.index_lists[1], work.row_lists[1]
+    for i in range(len(moved_rows)):
+        moved_rows[i] = tree.rows[np.uint64(node.first_row + i + n_own * (i >= n_before))]
+    for start in range(0, len(moved_rows), ROWS_AT_ONCE):
+        batch = moved_rows[start : start + ROWS_AT_ONCE]
+        _descend(heaviest, batch, reached[start:], links, tree.nodes, table.ranks)
     n_reached = 0
-    for i in range(len(movers)):
-        place = places[np.uint64(n_reached)] = places[i]
-        leaf = tree.nodes[place]
+    for i in range(len(moved_rows)):
+        leaf_index = reached[np.uint64(n_reached)] = reached[i]
+        leaf = tree.nodes[leaf_index]
         n_reached += leaf.arrivals == NONE
         links[i], leaf.arrivals = leaf.arrivals, i
     estimate = float(top.estimate)
     for i in range(n_reached):
-        leaf = tree.nodes[places[i]]
+        leaf = tree.nodes[reached[i]]
         if estimate >= limit:
             leaf.arrivals = NONE
             continue
@@ -140,9 +141,9 @@ def _errors_if_raised(
         for j in range(count):
             together[j] = own[j]
         while leaf.arrivals != NONE:
-            together[count], leaf.arrivals = movers[leaf.arrivals], links[leaf.arrivals]
+            together[count], leaf.arrivals = moved_rows[leaf.arrivals], links[leaf.arrivals]
             count += 1
-        weight, errors, _ = weigh(together[:count], tree.weights, work.class_weights)
+        weight, errors, _ = sum_weights(together[:count], tree.weights, work.class_weights)
         estimate += pessimistic_errors(weight * tree.unit, errors * tree.unit, tree.settings)
         estimate -= leaf.estimate
     return estimate
@@ -150,17 +151,17 @@ def _errors_if_raised(
 
 @subkernel
 def _descend(
-    start: int, rows: Array, places: Array, walking: Array, nodes: Array, ranks: Ranks
+    start: int, rows: Array, reached: Array, active: Array, nodes: Array, ranks: Ranks
 ) -> None:
-    """Move each row from the start to its leaf. All step together, so that their loads overlap."""
+    """Find each row's leaf. All rows take one step at a time, so their memory loads overlap."""
     count = len(rows)
     for i in range(count):
-        walking[i], places[i] = i, start
+        active[i], reached[i] = i, start
     while count:
         still = 0
         for i in range(count):
-            walker = walking[np.uint64(still)] = walking[i]
-            node = nodes[places[walker]]
-            places[walker] = node.child + branch_for(node, rows[walker], ranks)
+            row = active[np.uint64(still)] = active[i]
+            node = nodes[reached[row]]
+            reached[row] = node.child + branch_for(node, rows[row], ranks)
             still += node.branches > 1
         count = still

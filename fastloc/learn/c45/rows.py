@@ -1,4 +1,4 @@
-"""Weighing a node's rows and dealing them to its children, for growing and pruning alike."""
+"""Sum the weights of a node's rows, and partition them. Growing and pruning both use this."""
 
 from typing import Any
 
@@ -13,47 +13,50 @@ from fastloc.learn.c45.state import ANY_RANK, GrowingTree, Node, Workspace
 
 @subkernel
 def class_of(row: int) -> Any:
+    """Return the class that a row is tagged with."""
     return np.uint32(row >> TAG_SHIFT)
 
 
 @subkernel
-def tying_weight(heaviest: int, weight: int) -> int:
-    """A leaf answers with the lowest class that weighs this much."""
+def weight_to_tie(heaviest: int, weight: int) -> int:
+    """Return the weight that ties with the heaviest class. The lowest tied class wins."""
     return heaviest - int(TOLERANCE * weight)
 
 
 @subkernel
-def weigh(rows: Indices, weights: Indices, totals: Indices) -> tuple[int, int, int]:
-    """The rows' weight, the part outside their heaviest class, and the class that they answer."""
+def sum_weights(rows: Indices, weights: Indices, totals: Indices) -> tuple[int, int, int]:
+    """Return the rows' total weight, their misclassified weight, and their majority class."""
     weight = heaviest = 0
     for i in range(len(rows)):
         label, own = class_of(rows[i]), weights[np.uint32(rows[i])]
         total = totals[label] = totals[label] + own
         weight, heaviest = weight + own, max(heaviest, total)
-    answer, enough = len(totals), tying_weight(heaviest, weight)
+    majority, enough = len(totals), weight_to_tie(heaviest, weight)
     for i in range(len(rows)):
         label = class_of(rows[i])
-        answer = min(answer, label + len(totals) * (totals[label] < enough))
+        majority = min(majority, label + len(totals) * (totals[label] < enough))
         totals[label] = 0
-    return weight, weight - heaviest, answer
+    return weight, weight - heaviest, majority
 
 
 @subkernel
 def branch_for(node: Node, row: int, ranks: Ranks) -> Any:
+    """Return the branch of `node` that a row takes."""
     at = np.uint32(row), node.attribute
     rank = ranks.narrow[at] if len(ranks.narrow) else ranks.wide[at]
-    return np.uint32(rank * node.nominal + (rank > node.cut))
+    return np.uint32(rank * node.nominal + (rank > node.threshold))
 
 
 @subkernel
 def make_leaf(node: Node, index: int) -> None:
-    node.attribute, node.nominal, node.cut = 0, 0, ANY_RANK
+    """Turn the node at `index` into a leaf."""
+    node.attribute, node.nominal, node.threshold = 0, 0, ANY_RANK
     node.branches, node.child = 1, index
 
 
 @inlined_subkernel
-def deal_rows(node: Node, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
-    """Order the node's rows by branch. Note each row's branch, and give each child its range."""
+def partition_rows(node: Node, table: BinnedTable, tree: GrowingTree, work: Workspace) -> None:
+    """Sort the node's rows by branch. Fill `work.branch_of`, and set each child's row range."""
     children = tree.nodes[node.child : node.child + node.branches]
     own = tree.rows[node.first_row : node.end_row]
     spare, branch_of, cursors = work.row_lists[0][: len(own)], work.branch_of, work.cursors
@@ -72,12 +75,12 @@ def deal_rows(node: Node, table: BinnedTable, tree: GrowingTree, work: Workspace
     for branch, child in enumerate(children):
         child.first_row, child.end_row = start, start + cursors[branch]
         cursors[branch], start = start, start + cursors[branch]
-    deal(spare, tree.rows, branch_of, cursors[: len(children)])
+    partition(spare, tree.rows, branch_of, cursors[: len(children)])
 
 
 @subkernel
-def deal(items: Indices, target: Indices, branch_of: Array, cursors: Indices) -> None:
-    """Copy rows or entries, in order, each to the cursor of its row's branch."""
+def partition(items: Indices, target: Indices, branch_of: Array, cursors: Indices) -> None:
+    """Copy each row or entry to the cursor of its branch in `target`. The order is kept."""
     if len(cursors) == 2:  # two cursors fit in registers
         left, right = cursors[0], cursors[1]
         for i in range(len(items)):

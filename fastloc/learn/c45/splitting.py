@@ -1,13 +1,13 @@
-"""Choosing a node's split.
+"""Choose a node's split.
 
-With f(x) = x·log2(x), a cut that parts the weight W into L and R, and each class's weight T into
-l and r, has
+Let f(x) = x·log2(x). A split divides the node's weight W into L and R, and each class's weight T
+into l and r. Then
 
     W · split information = f(W) − f(L) − f(R)
     W · gain              = W · split information + Σ [f(l) + f(r) − f(T)]
 
-A class's term changes only where the cut passes one of its cells. So each cell adds that *change*
-to its bin, and a running sum over the bins gives the Σ of every cut.
+A class's term in the sum changes only when the threshold passes one of that class's cells. So each
+cell adds its *change* to its bin, and a running sum over the bins gives Σ for every threshold.
 """
 
 from typing import Any
@@ -17,10 +17,10 @@ import numpy as np
 from fastloc.base.arrays import Array, Indices
 from fastloc.base.jit import inlined_subkernel, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE, apply_xlogx, xlogx
-from fastloc.learn.c45.binning import LEAST_GAP, TAG_SHIFT, BinnedTable
+from fastloc.learn.c45.binning import MIN_GAP, TAG_SHIFT, BinnedTable
 from fastloc.learn.c45.state import BLOCK, NONE, GrowingTree, Node, Workspace
 
-LARGEST_MINIMUM = 25.0  # the most weight that a side of a cut is ever asked to have
+MAX_MIN_SIDE = 25.0  # C4.5 caps the minimum weight of each side of a split at this
 AVERAGE_SLACK = 1e-3
 
 
@@ -34,10 +34,10 @@ def choose_split(
     tree: GrowingTree,
     work: Workspace,
 ) -> int:
-    """Set a weighed node's test, if it earns one.
+    """Set the node's split, if any is good enough. Its class weights must be in `work`.
 
-    The bins that its children may occupy go to `kept`, which may be the node's own list. Gives
-    their count.
+    The bins that its children can occupy are written to `kept`, which may be the node's own list.
+    Returns the number of those bins.
     """
     weight, class_term = work.class_sums[n_classes], 0.0
     for i in range(n_classes):
@@ -45,25 +45,27 @@ def choose_split(
         term = work.class_terms[label] = xlogx(work.class_weights[label] * tree.unit)
         class_term += term
     _fill_bins(entries, table.cells, tree, work)
-    n_offers, n_cuts, n_kept = _make_offers(node, weight, class_term, kept, table, tree, work)
-    apply_xlogx(work.terms, 2 * n_cuts)
-    offers = work.offers[:n_offers]
-    winner = _best_offer(offers, node.weight, table.attributes, work.cuts, work.terms)
+    n_candidates, n_boundaries, n_kept = _find_candidates(
+        node, weight, class_term, kept, table, tree, work
+    )
+    apply_xlogx(work.terms, 2 * n_boundaries)
+    candidates = work.candidates[:n_candidates]
+    winner = _best_candidate(candidates, node.weight, table.attributes, work.boundaries, work.terms)
     if winner != NONE:
-        node.attribute = offers[winner].attribute
+        node.attribute = candidates[winner].attribute
         attribute = table.attributes[node.attribute]
         if attribute.nominal:
             node.branches, node.nominal = attribute.end_bin - attribute.first_bin, 1
         else:
-            cut = work.cuts[offers[winner].cut]
-            last_left = _threshold_bin(table.bin_values, cut.below, cut.above)
-            node.branches, node.cut = 2, last_left - attribute.first_bin
+            boundary = work.boundaries[candidates[winner].boundary]
+            last_left = _threshold_bin(table.bin_values, boundary.below, boundary.above)
+            node.branches, node.threshold = 2, last_left - attribute.first_bin
     return n_kept
 
 
 @subkernel
 def _fill_bins(entries: Indices, cells: Array, tree: GrowingTree, work: Workspace) -> None:
-    """Add each cell's weight and change to its bin. The loops have no branch to mispredict."""
+    """Add each cell's weight and change to its bin. The loops are branchless, for speed."""
     found, sums, terms = work.block_cells, work.block_sums, work.terms
     total = run_start = weighed = added = 0
     open_run = last_run = NONE
@@ -96,15 +98,17 @@ def _fill_bins(entries: Indices, cells: Array, tree: GrowingTree, work: Workspac
 
 
 @subkernel
-def _least_side(node: Node, n_classes: int, min_weight: float) -> float:
-    """The weight that each side of a numeric cut must exceed; infinite if rows are too few."""
-    share = 0.1 * node.weight / n_classes
-    least = min_weight if share - min_weight < TOLERANCE else min(share, LARGEST_MINIMUM)
+def _min_side_weight(node: Node, n_classes: int, min_weight: float) -> float:
+    """Return the weight that both sides of a numeric split must exceed; inf if rows are few."""
+    by_class_size = 0.1 * node.weight / n_classes
+    least = (
+        min_weight if by_class_size - min_weight < TOLERANCE else min(by_class_size, MAX_MIN_SIDE)
+    )
     return np.inf if 2 * least - (node.end_row - node.first_row) > TOLERANCE else least - TOLERANCE
 
 
 @subkernel
-def _make_offers(
+def _find_candidates(
     node: Node,
     weight: int,
     class_term: float,
@@ -113,18 +117,18 @@ def _make_offers(
     tree: GrowingTree,
     work: Workspace,
 ) -> tuple[int, int, int]:
-    """Empty the bins into an offer for each usable attribute, and its admissible cuts.
+    """Make a candidate split for each usable attribute, and reset the bins to zero.
 
-    Gives the counts of offers, cuts and kept bins.
+    Returns the numbers of candidates, of boundaries and of kept bins.
     """
     listed, bins = work.bin_stack[node.first_bin : node.end_bin], work.bins
-    least = _least_side(node, table.n_classes, tree.settings.min_weight)
-    n_offers = n_cuts = n_kept = end = 0
+    least = _min_side_weight(node, table.n_classes, tree.settings.min_weight)
+    n_candidates = n_boundaries = n_kept = end = 0
     while end < len(listed):
-        offer = work.offers[n_offers]
-        offer.attribute = table.bin_attributes[listed[end]]
-        offer.first_cut = offer.end_cut = n_cuts
-        attribute = table.attributes[offer.attribute]
+        candidate = work.candidates[n_candidates]
+        candidate.attribute = table.bin_attributes[listed[end]]
+        candidate.first_boundary = candidate.end_boundary = n_boundaries
+        attribute = table.attributes[candidate.attribute]
         start, filled, change, end_bin = n_kept, 0, 0.0, attribute.end_bin
         common_bin = attribute.common_bin
         while end < len(listed) and listed[np.uint64(end)] < end_bin:
@@ -134,34 +138,36 @@ def _make_offers(
         if filled == 0:
             n_kept = start
         elif attribute.nominal:
-            n_offers += _score_categories(offer, kept[start:n_kept], node.weight, tree, bins)
-            offer.gain = offer.information + change - class_term
+            n_candidates += _score_categories(
+                candidate, kept[start:n_kept], node.weight, tree, bins
+            )
+            candidate.gain = candidate.information + change - class_term
         else:
             if filled < weight:
                 bins[common_bin].weight, bins[common_bin].change = weight - filled, -change
             own = kept[start:n_kept]
-            n_cuts = _list_cuts(offer, own, weight, least, table, tree.unit, work)
-            n_offers += n_cuts > offer.first_cut
-    return n_offers, n_cuts, n_kept
+            n_boundaries = _list_boundaries(candidate, own, weight, least, table, tree.unit, work)
+            n_candidates += n_boundaries > candidate.first_boundary
+    return n_candidates, n_boundaries, n_kept
 
 
 @inlined_subkernel
 def _score_categories(
-    offer: Any, own: Array, weight: float, tree: GrowingTree, bins: Array
+    candidate: Any, own: Array, weight: float, tree: GrowingTree, bins: Array
 ) -> bool:
-    """Set a nominal split's information, and tell whether two of its branches are heavy enough."""
-    offer.information, heavy = xlogx(weight), 0
+    """Set a nominal split's information. Return whether two branches have enough weight."""
+    candidate.information, heavy = xlogx(weight), 0
     for i in range(len(own)):
         slot = bins[own[i]]
-        offer.information -= xlogx(slot.weight * tree.unit)
+        candidate.information -= xlogx(slot.weight * tree.unit)
         heavy += tree.settings.min_weight - slot.weight * tree.unit < TOLERANCE
         slot.weight, slot.change = 0, 0.0
     return heavy >= 2
 
 
 @inlined_subkernel
-def _list_cuts(
-    offer: Any,
+def _list_boundaries(
+    candidate: Any,
     own: Array,
     weight: int,
     least: float,
@@ -169,43 +175,45 @@ def _list_cuts(
     unit: float,
     work: Workspace,
 ) -> int:
-    """Append a numeric attribute's admissible cuts, with their sides' weights as `terms`."""
-    values, crowding = table.bin_values, table.attributes[offer.attribute].crowding
-    count, left, change, previous = np.int64(offer.first_cut), 0, 0.0, -(1 << 32)
+    """Append an attribute's allowed boundaries, and put both sides' weights in `work.terms`."""
+    values, max_near_bins = table.bin_values, table.attributes[candidate.attribute].max_near_bins
+    count, left, change, previous = np.int64(candidate.first_boundary), 0, 0.0, -(1 << 32)
     for i in range(len(own)):
         index = own[i]
-        slot, cut = work.bins[index], work.cuts[np.uint64(count)]
-        if slot.weight == 0:  # the commonest value is listed even where it is absent
+        slot, boundary = work.bins[index], work.boundaries[np.uint64(count)]
+        if slot.weight == 0:  # the most common value is listed even if no row here has it
             continue
-        cut.below, cut.above, cut.change = previous, index, change
+        boundary.below, boundary.above, boundary.change = previous, index, change
         left_weight = work.terms[np.uint64(2 * count)] = left * unit
         right_weight = work.terms[np.uint64(2 * count + 1)] = (weight - left) * unit
-        apart = index - previous > crowding or values[previous] + LEAST_GAP < values[index]
+        apart = index - previous > max_near_bins or values[previous] + MIN_GAP < values[index]
         count += apart & (left_weight > least) & (right_weight > least)
         left, change, previous = left + slot.weight, change + slot.change, index
         slot.weight, slot.change = 0, 0.0
-    offer.end_cut = count
+    candidate.end_boundary = count
     return int(count)
 
 
 @subkernel
-def _best_offer(offers: Array, weight: float, attributes: Array, cuts: Array, terms: Array) -> int:
-    """The best gain ratio among the offers of at least average gain, or NONE."""
-    total, averaged = 0.0, 0
-    for offer in offers:
-        if offer.end_cut > offer.first_cut:
-            _score_cuts(offer, weight, cuts, terms)
-        offer.gain *= abs(offer.gain) >= TOLERANCE
-        if attributes[offer.attribute].averaged and offer.gain > -np.inf:
-            total, averaged = total + offer.gain, averaged + 1
-    if not averaged:
+def _best_candidate(
+    candidates: Array, weight: float, attributes: Array, boundaries: Array, terms: Array
+) -> int:
+    """Among the candidates with at least average gain, find the best gain ratio, or NONE."""
+    total, n_averaged = 0.0, 0
+    for candidate in candidates:
+        if candidate.end_boundary > candidate.first_boundary:
+            _score_boundaries(candidate, weight, boundaries, terms)
+        candidate.gain *= abs(candidate.gain) >= TOLERANCE
+        if attributes[candidate.attribute].in_average_gain and candidate.gain > -np.inf:
+            total, n_averaged = total + candidate.gain, n_averaged + 1
+    if not n_averaged:
         return NONE
-    winner, best, least_gain = NONE, 0.0, total / averaged - AVERAGE_SLACK * weight
-    for i, offer in enumerate(offers):
-        ratio = offer.gain / offer.information
+    winner, best, min_gain = NONE, 0.0, total / n_averaged - AVERAGE_SLACK * weight
+    for i, candidate in enumerate(candidates):
+        ratio = candidate.gain / candidate.information
         if (
-            (offer.gain >= least_gain)
-            & (offer.information >= TOLERANCE)
+            (candidate.gain >= min_gain)
+            & (candidate.information >= TOLERANCE)
             & (ratio - best > TOLERANCE)
         ):
             winner, best = i, ratio
@@ -213,22 +221,27 @@ def _best_offer(offers: Array, weight: float, attributes: Array, cuts: Array, te
 
 
 @inlined_subkernel
-def _score_cuts(offer: Any, weight: float, cuts: Array, terms: Array) -> None:
-    """Take the cut of most gain, less the bits that name it. If none is left, the gain is -inf."""
-    whole, gain, best = xlogx(weight), 0.0, offer.first_cut
-    for i in range(offer.first_cut, offer.end_cut):
-        rival = whole - terms[np.uint64(2 * i)] - terms[np.uint64(2 * i + 1)] + cuts[i].change
-        if rival - gain > TOLERANCE * weight:
-            gain, best = rival, i
-    n_cuts = float(offer.end_cut - offer.first_cut)
-    gain -= xlogx(n_cuts) / n_cuts
-    offer.cut, offer.information = best, whole - terms[2 * best] - terms[2 * best + 1]
-    offer.gain = gain if gain >= TOLERANCE * weight else -np.inf
+def _score_boundaries(candidate: Any, weight: float, boundaries: Array, terms: Array) -> None:
+    """Choose the boundary with the highest gain, and subtract C4.5's MDL penalty.
+
+    If no gain remains, the candidate's gain is set to -inf.
+    """
+    whole, gain, best = xlogx(weight), 0.0, candidate.first_boundary
+    for i in range(candidate.first_boundary, candidate.end_boundary):
+        own_gain = (
+            whole - terms[np.uint64(2 * i)] - terms[np.uint64(2 * i + 1)] + boundaries[i].change
+        )
+        if own_gain - gain > TOLERANCE * weight:
+            gain, best = own_gain, i
+    n_boundaries = float(candidate.end_boundary - candidate.first_boundary)
+    gain -= xlogx(n_boundaries) / n_boundaries
+    candidate.boundary, candidate.information = best, whole - terms[2 * best] - terms[2 * best + 1]
+    candidate.gain = gain if gain >= TOLERANCE * weight else -np.inf
 
 
 @subkernel
 def _threshold_bin(values: Array, below: int, above: int) -> int:
-    """The last bin of the whole table that does not exceed the midpoint of these two."""
+    """Return the table's last bin whose value is at most the midpoint of these two bins."""
     middle = (values[below] + values[above]) / 2
     low, high = np.int64(below), np.int64(above)
     while high - low > 1 and middle < values[above]:

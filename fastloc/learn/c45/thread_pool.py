@@ -1,4 +1,4 @@
-"""Threads that share a divide-and-conquer job, without recursion."""
+"""A thread pool for divide-and-conquer work, without recursion."""
 
 import itertools
 import math
@@ -16,11 +16,11 @@ Task = TypeVar("Task")
 class _Job:
     task: Any
     parent: "_Job | None"
-    unfinished: int = 0  # of its parts
+    unfinished: int = 0  # the number of subtasks that are not finished
 
 
 class ThreadPool(ThreadPoolExecutor):
-    """A pool that also runs trees of tasks, in which the calling thread is one of `size`."""
+    """An executor that can also run a tree of tasks. The caller is one of the `size` threads."""
 
     def __init__(self, size: int) -> None:
         super().__init__(size, "fastloc")
@@ -32,18 +32,19 @@ class ThreadPool(ThreadPoolExecutor):
         divide: Callable[[Task], list[tuple[int, Task]]],
         finish: Callable[[Task], None],
     ) -> None:
-        """Divide each task into (size, part) pairs, and finish it once its parts are finished.
+        """Run the task `root` and all its subtasks.
 
-        The largest part goes first, so that the threads end together. After an error or an
-        interrupt they start no other part.
+        `divide(task)` returns the subtasks as (size, subtask) pairs. `finish(task)` is called
+        after all of them have finished. The largest subtask starts first, which balances the load.
+        After an error or an interrupt, no more subtasks start.
         """
         queue: PriorityQueue[tuple[float, int, _Job | None]] = PriorityQueue()
-        tickets, lock = itertools.count(), threading.Lock()
+        tie_breakers, lock = itertools.count(), threading.Lock()
 
         def stop() -> None:
-            queue.put((-math.inf, next(tickets), None))
+            queue.put((-math.inf, next(tie_breakers), None))
 
-        def completes(parent: _Job) -> bool:
+        def was_last_subtask(parent: _Job) -> bool:
             with lock:
                 parent.unfinished -= 1
                 return parent.unfinished == 0
@@ -52,12 +53,12 @@ class ThreadPool(ThreadPoolExecutor):
             parts = divide(job.task)
             job.unfinished = len(parts)
             for size, part in parts:
-                queue.put((-size, next(tickets), _Job(part, job)))
+                queue.put((-size, next(tie_breakers), _Job(part, job)))
             while not parts:
                 finish(job.task)
                 if job.parent is None:
                     stop()
-                if job.parent is None or not completes(job.parent):
+                if job.parent is None or not was_last_subtask(job.parent):
                     return
                 job = job.parent
 
@@ -66,7 +67,7 @@ class ThreadPool(ThreadPoolExecutor):
                 while job := queue.get()[-1]:
                     advance(job)
             finally:
-                stop()  # for the next thread
+                stop()  # each thread that stops also stops the next one
 
         try:
             advance(_Job(root, None))

@@ -1,4 +1,4 @@
-"""Training trees on one table, with large nodes shared out among threads."""
+"""Train trees on one table, and divide the work of each tree among threads."""
 
 import math
 import sys
@@ -11,24 +11,24 @@ import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, Ints
 from fastloc.learn.c45.binning import bin_table
-from fastloc.learn.c45.flattening import Trained, flatten
+from fastloc.learn.c45.flattening import Trained, to_binary_tree
 from fastloc.learn.c45.growing import grow
 from fastloc.learn.c45.pruning import prune
-from fastloc.learn.c45.state import NODE, NONE, GrowingTree, Node, Settings, Workspace
+from fastloc.learn.c45.state import NODE, NONE, GrowingTree, Node, TreeSettings, Workspace
 from fastloc.learn.c45.thread_pool import ThreadPool
 
-# A thread takes a subtree whole if it has at most this share of the entries, within these bounds.
-# The upper bound keeps an interrupt from waiting long.
-TASK_SHARE, SMALLEST_TASK, LARGEST_TASK = 1 / 16, 20_000, 500_000
+# One thread grows a whole subtree if it has at most this fraction of all entries. That size is
+# clipped to these bounds. The upper bound keeps Ctrl-C responsive.
+TASK_FRACTION, MIN_TASK_ENTRIES, MAX_TASK_ENTRIES = 1 / 16, 20_000, 500_000
 
 
 class _Task(NamedTuple):
     node: int
-    bins: Array  # those that the node may occupy
+    bins: Array  # the bins that the node's rows can occupy
 
 
 class TreeTrainer:
-    """Codes the given rows once, for any number of trees with different weights."""
+    """Bins the given rows of X once, and then trains any number of trees on them."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class TreeTrainer:
         labels: Array,
         rows: Array,
         categories: Mapping[int, int | None],
-        settings: Settings,
+        settings: TreeSettings,
         pool: ThreadPool,
     ) -> None:
         self._rows = rows[labels[rows].argsort(kind="stable")]
@@ -44,34 +44,34 @@ class TreeTrainer:
         self._table = bin_table(X, self._rows, labels[self._rows], n_classes, categories, pool)
         self._settings, self._pool = settings, pool
         n_entries = len(self._table.entries)
-        self._task_size = min(max(TASK_SHARE * n_entries, SMALLEST_TASK), LARGEST_TASK)
+        self._task_size = min(max(TASK_FRACTION * n_entries, MIN_TASK_ENTRIES), MAX_TASK_ENTRIES)
         self._entries = np.empty((2, n_entries), np.int64)
         self._nodes = np.empty(2 * len(rows), NODE)
         self._local = threading.local()
 
     def train(self, weights: Doubles) -> tuple[Trained, Ints]:
-        """A tree for these weights, and its answer for each of the trainer's rows of X."""
+        """Return a tree for these sample weights, and its predicted class for each row of X."""
         own_weights = weights.take(self._rows)
         while (tree := self._build(own_weights)).n_nodes[0] > len(self._nodes):
             self._nodes = np.empty(4 * tree.n_nodes[0], NODE)  # for nominal splits' empty leaves
-        trained, own_answers = flatten(self._table, tree, own_weights)
-        answers = np.zeros(len(weights), np.int32)
-        answers[self._rows] = own_answers
-        return trained, answers
+        trained, own_predictions = to_binary_tree(self._table, tree, own_weights)
+        predictions = np.zeros(len(weights), np.int32)
+        predictions[self._rows] = own_predictions
+        return trained, predictions
 
-    def _scratch(self) -> Workspace:
+    def _workspace(self) -> Workspace:
         if not hasattr(self._local, "work"):
             self._local.work = Workspace.for_table(self._table)
         work: Workspace = self._local.work
         return work
 
-    def _plant(self, weights: Doubles) -> GrowingTree:
-        # The finest power of two at which a sum over every entry still fits in 62 bits.
+    def _new_tree(self, weights: Doubles) -> GrowingTree:
+        # The smallest power of two for which a sum over every entry still fits in 62 bits.
         bits = math.frexp(weights.sum())[1] + len(self._table.attributes).bit_length()
         unit = 2.0 ** max(bits - 62, sys.float_info.min_exp)
         multiples = np.maximum(np.rint(weights / unit), 1).astype(np.int64)
         root = self._nodes[0]
-        root["first_row"], root["end_row"], root["home"] = 0, len(weights), NONE
+        root["first_row"], root["end_row"], root["buffer"] = 0, len(weights), NONE
         root["first_entry"], root["end_entry"] = 0, len(self._table.entries)
         rows, n_nodes = self._table.rows.copy(), np.ones(1, np.int64)
         return GrowingTree(
@@ -79,14 +79,14 @@ class TreeTrainer:
         )
 
     def _build(self, weights: Doubles) -> GrowingTree:
-        tree = self._plant(weights)
+        tree = self._new_tree(weights)
         every_bin = np.arange(len(self._table.bin_values), dtype=np.uint32)
         self._pool.run(_Task(0, every_bin), partial(self._grow, tree), partial(self._prune, tree))
         return tree
 
     def _grow(self, tree: GrowingTree, task: _Task) -> list[tuple[int, _Task]]:
-        """Grow a small node's subtree, or split a large node and give its children as tasks."""
-        work, node = self._scratch(), tree.nodes[task.node]
+        """Grow a small node's whole subtree, or split a large node and return its children."""
+        work, node = self._workspace(), tree.nodes[task.node]
         work.bin_stack[: len(task.bins)] = task.bins
         node["first_bin"], node["end_bin"] = 0, len(task.bins)
         small = _size(node) <= self._task_size
@@ -99,7 +99,7 @@ class TreeTrainer:
 
     def _prune(self, tree: GrowingTree, task: _Task) -> None:
         if tree.n_nodes[0] <= len(tree.nodes):
-            prune(task.node, self._table, tree, self._scratch())
+            prune(task.node, self._table, tree, self._workspace())
 
 
 def _size(node: Node) -> int:

@@ -17,6 +17,7 @@ def fit(
     estimator: str = "centre-of-mass",
     heading: str = "numeric",
 ) -> Fitted:
+    """Fit `trees` trees. `fit_voting_trees` describes `estimator` and `heading`."""
     check_count("trees", trees, most=10_000)
     classifier = partial(BaggedC45Classifier, n_estimators=trees, random_state=seed)
     return fit_voting_trees(survey, classifier, estimator, heading)

@@ -21,7 +21,19 @@ def fit(
     members: int = 10,
     target: str = "place",
 ) -> Fitted:
-    """`parents` is how many other APs each AP's level may depend on, besides the place."""
+    """Fit a network, or an ensemble of networks.
+
+    Parameters
+    ----------
+    parents : int, default 1
+        How many other APs each AP's level may depend on, besides the place.
+    ensemble : {None, "bagged", "boosted"}, default None
+        The kind of ensemble, or None for one network.
+    members : int, default 10
+        The number of networks in an ensemble.
+    target : {"place", "zone"}, default "place"
+        Whether to predict places with their coordinates, or only zones.
+    """
     check_integer("parents", parents, 0, 8)
     check_count("members", members, most=1000)
     check_choice("ensemble", ensemble, (None, "bagged", "boosted"))
@@ -30,7 +42,7 @@ def fit(
 
 
 def fit_for(target: str, survey: Survey, classify: Learner) -> Fitted:
-    """Zones get a network of their own: it has far more scans to a class than one over points."""
+    """Train for `target`. Zones get their own network, as they have more scans per class."""
     check_choice("target", target, ("place", "zone"))
     if target == "place" and survey.zone is not None:
         return labels_then_coordinates(survey, classify, classify)
@@ -46,19 +58,22 @@ def _classify(
         voters = [(fit_bayes_net(table, survey.place_index, max_parents=parents), 1.0)]
     else:
         learner = BayesNetClassifier(parents)
-        committee = (
+        fitted = (
             AdaBoostM1Classifier(learner, members)
             if ensemble == "boosted"
             else MajorityBaggingClassifier(learner, members, random_state=seed)
         ).fit(table.to_dense(), survey.place_index)
-        nets = (member.net_ for member in committee.estimators_)
-        voters = list(zip(nets, committee.estimator_weights_, strict=True))
+        nets = (member.net_ for member in fitted.estimators_)
+        voters = list(zip(nets, fitted.estimator_weights_, strict=True))
         if ensemble == "boosted":
-            facts["stop_reason"] = committee.stop_reason_
+            facts["stop_reason"] = fitted.stop_reason_
     tables = [tables_of(net, survey, vote) for net, vote in voters]
     counts = {"members": len(voters), "arcs": sum(net.n_arcs for net, _ in voters)}
     return Fitted([features, *tables, Decide("plurality")], {**counts, **facts})
 
 
 def tables_of(net: BayesNet, survey: Survey, vote: float = 1.0) -> ProbabilityTables:
-    return ProbabilityTables(net.cuts, net.prior, net.factors, TopK(survey.places, weight=vote))
+    """Return the step that evaluates `net`, and adds `vote` to its best place."""
+    return ProbabilityTables(
+        net.thresholds, net.prior, net.factors, TopK(survey.places, weight=vote)
+    )

@@ -7,4 +7,5 @@ from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, estimator: str = "centre-of-mass", heading: str = "numeric") -> Fitted:
+    """Fit one tree. `fit_voting_trees` describes `estimator` and `heading`."""
     return fit_voting_trees(survey, C45Classifier, estimator, heading)

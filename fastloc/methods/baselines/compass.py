@@ -1,4 +1,4 @@
-"""COMPASS, after King et al. (2006): Gaussians from the scans that faced the user's way."""
+"""COMPASS, after King et al. (2006): Gaussians from the scans with a similar heading."""
 
 import numpy as np
 
@@ -12,7 +12,17 @@ from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, k: int = 5, alpha: float = 180.0, floor: float = 1e-4) -> Fitted:
-    """Scans count when their heading is within `alpha` / 2 degrees of the user's, both rounded."""
+    """Build a Gaussian radio map for each of eight headings.
+
+    Parameters
+    ----------
+    k : int, default 5
+        The fix is the mean of this many most likely places.
+    alpha : float, default 180
+        A map uses the scans within `alpha` / 2 degrees of its heading, after rounding to 45°.
+    floor : float, default 1e-4
+        The minimum density of a reading.
+    """
     check_count("k", k, most=4096)
     check_number("alpha", alpha, 0, 360)
     check_number("floor", floor, 1e-30, 0.01)

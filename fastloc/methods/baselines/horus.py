@@ -13,6 +13,17 @@ from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, k: int = 6, floor: float = 1e-4, grouped: bool = True) -> Fitted:
+    """Build a Gaussian radio map.
+
+    Parameters
+    ----------
+    k : int, default 6
+        The fix is the probability-weighted mean of this many most likely places.
+    floor : float, default 1e-4
+        The minimum density of a reading.
+    grouped : bool, default True
+        Search only the places whose strongest AP is also the scan's strongest AP.
+    """
     check_count("k", k, most=4096)
     check_number("floor", floor, 1e-30, 0.01)
     radio_map, autocorrelation = RadioMap.of(survey), _autocorrelation(survey)
@@ -29,13 +40,13 @@ def fit(survey: Survey, *, k: int = 6, floor: float = 1e-4, grouped: bool = True
 
 
 def _groups(radio_map: RadioMap) -> dict[int, Indices]:
-    """The places at which each AP has the strongest mean."""
+    """Group the places by the AP that has the strongest mean level there."""
     strongest = radio_map.means.largest_columns()
     return {int(ap): np.flatnonzero(strongest == ap) for ap in np.unique(strongest)}
 
 
 def _autocorrelation(survey: Survey) -> float:
-    """Of an AP's consecutive readings at one place, or 1 if the survey has too few to tell."""
+    """Estimate the lag-1 autocorrelation of an AP's readings at a place; 1 if data is scarce."""
     readings = survey.readings
     series = survey.place_index[readings.rows] * readings.width + readings.columns
     order = np.argsort(series, kind="stable")

@@ -1,4 +1,4 @@
-"""The k nearest survey scans. The defaults are the field's tuned ones: powed levels, Sørensen."""
+"""k-nearest neighbours. The defaults are the best known: powed levels, Sørensen distance."""
 
 import math
 from typing import get_args
@@ -31,6 +31,19 @@ def fit(
     levels: str = "powed",
     weighted: bool = False,
 ) -> Fitted:
+    """Store every scan of the survey as a reference.
+
+    Parameters
+    ----------
+    k : int, default 5
+        The number of neighbours.
+    metric : {"sorensen", "euclidean", "manhattan"}, default "sorensen"
+        The distance between two scans.
+    levels : {"powed", "raw"}, default "powed"
+        "raw" uses dBm + 105. "powed" divides that by 105 and raises it to the power e.
+    weighted : bool, default False
+        Weight each neighbour by the inverse of its distance.
+    """
     check_count("k", k, most=4096)
     check_choice("metric", metric, get_args(Metric))
     check_choice("levels", levels, _CURVES)

@@ -29,7 +29,7 @@ from fastloc.survey.survey import Survey
 
 LEVELS = LevelFeatures(origin=-105.0, minimum=0.0, scale=1 / 32)
 _HIDDEN, _EPOCHS = (20,), 300
-_MOST_LAYERS, _MOST_UNITS = 8, 2048
+_MAX_LAYERS, _MAX_UNITS = 8, 2048
 
 
 def fit(
@@ -40,9 +40,17 @@ def fit(
     epochs: int = _EPOCHS,
     target: str = "coordinates",
 ) -> Fitted:
-    """`hidden` has each sigmoid layer's width. The targets "place" and "zone" are classified.
+    """Train one or two perceptrons.
 
-    Coordinates come from one net, and any zone, floor and building from another.
+    Parameters
+    ----------
+    hidden : int, sequence of int or str, default (20,)
+        The width of each sigmoid layer. Text such as "64,32" also works.
+    epochs : int, default 300
+        The maximum number of epochs.
+    target : {"coordinates", "place", "zone"}, default "coordinates"
+        "coordinates" trains a regressor, and a separate classifier for any zone, floor and
+        building. The other two train one classifier.
     """
     check_count("epochs", epochs, most=100_000)
     check_choice("target", target, ("coordinates", "place", "zone"))
@@ -62,10 +70,13 @@ def classify(
     hidden: Sequence[int] = _HIDDEN,
     epochs: int = _EPOCHS,
 ) -> Fitted:
+    """Fit a classifier of the survey's places, with the cluster as a feature if there is one."""
     features = Features(len(survey.aps), [LEVELS, *clusters.rules(one_hot=True)])
     table = features_of(survey, features, after=clusters.steps)
-    spared = validation_mask(survey, seed, whole_points=False)
-    net = fit_perceptron(table, survey.place_index, spared, hidden=hidden, epochs=epochs, seed=seed)
+    held_out = validation_mask(survey, seed, whole_points=False)
+    net = fit_perceptron(
+        table, survey.place_index, held_out, hidden=hidden, epochs=epochs, seed=seed
+    )
     scores = ClassifierNet([*_sigmoids(net), DenseLayer(*net.layers[-1])], TopK(survey.places))
     return Fitted([*clusters.steps, features, scores, Decide()], {"epochs": net.epochs})
 
@@ -74,8 +85,8 @@ def _regress(survey: Survey, seed: int, hidden: Sequence[int], epochs: int) -> F
     assert survey.position is not None
     features, frame = Features(len(survey.aps), [LEVELS]), survey.frame
     table, metres = features_of(survey, features), frame.to_metres(survey.position)
-    spared = validation_mask(survey, seed, whole_points=True)
-    net = fit_perceptron(table, metres, spared, hidden=hidden, epochs=epochs, seed=seed)
+    held_out = validation_mask(survey, seed, whole_points=True)
+    net = fit_perceptron(table, metres, held_out, hidden=hidden, epochs=epochs, seed=seed)
     weights, bias = net.layers[-1]
     readout = DenseLayer(weights / frame.metres_per_unit, frame.from_metres(bias))
     steps = features, CoordinateNet([*_sigmoids(net), readout]), Decide()
@@ -90,9 +101,9 @@ def _widths(hidden: object) -> list[int]:
     listed = hidden.split(",") if isinstance(hidden, str) else np.array(hidden, object).flat
     texts = [str(width).strip() for width in listed]
     widths = [int(text) if text.isdecimal() else 0 for text in texts]
-    if not (0 < len(widths) <= _MOST_LAYERS and 0 < min(widths) <= max(widths) <= _MOST_UNITS):
+    if not (0 < len(widths) <= _MAX_LAYERS and 0 < min(widths) <= max(widths) <= _MAX_UNITS):
         raise InputError(
-            f"hidden is {hidden!r}; give up to {_MOST_LAYERS} widths "
-            f"from 1 to {_MOST_UNITS}, such as 20 or 64,32"
+            f"hidden is {hidden!r}; give up to {_MAX_LAYERS} widths "
+            f"from 1 to {_MAX_UNITS}, such as 20 or 64,32"
         )
     return widths

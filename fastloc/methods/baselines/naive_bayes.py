@@ -8,10 +8,12 @@ from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, target: str = "place") -> Fitted:
+    """Fit a classifier of places, or of zones only if `target` is "zone"."""
     return fit_for(target, survey, classify)
 
 
 def classify(survey: Survey, clusters: Clusters = NO_CLUSTERS) -> Fitted:
+    """Fit a classifier of the survey's places, with the cluster as a feature if there is one."""
     features = Features(len(survey.aps), [LevelFeatures(), *clusters.rules()])
     table = features_of(survey, features, after=clusters.steps)
     nominal = range(features.aps, features.width)

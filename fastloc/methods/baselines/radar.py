@@ -10,9 +10,10 @@ from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, k: int = 4) -> Fitted:
+    """Build a map of mean levels. The fix is the mean position of the `k` nearest places."""
     check_count("k", k, most=4096)
     (_, means, _), top_k = RadioMap.of(survey).for_vote(k)
-    # Measured from the stand-in for unheard, an absent level is the map's 0.
+    # A map treats an absent cell as 0, so levels are measured from the value for unheard.
     features = Features(len(survey.aps), [LevelFeatures(origin=UNHEARD_DBM)])
     references = means._replace(values=means.values - np.float32(UNHEARD_DBM))
     return Fitted([features, DistanceMap(references, "euclidean", top_k), Decide()])

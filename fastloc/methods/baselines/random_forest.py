@@ -1,4 +1,4 @@
-"""A random forest. Its trees vote on the zone, and their places' mean is the position."""
+"""A random forest. The trees vote on the zone, and the position is the mean of their places."""
 
 from dataclasses import replace
 
@@ -17,20 +17,23 @@ _METRES_A_FLOOR, _METRES_A_BUILDING = 4.0, 50.0
 
 
 def fit(survey: Survey, *, seed: int, trees: int = 170, target: str = "place") -> Fitted:
+    """Grow `trees` trees that predict places, or only zones if `target` is "zone"."""
     check_count("trees", trees, most=10_000)
     check_choice("target", target, ("place", "zone"))
     survey = for_target(survey, target)
     features = Features(len(survey.aps), [LevelFeatures()])
-    table, layout = features_of(survey, features), _layout(survey)
-    grown = fit_random_forest(table, survey.place_index, trees=trees, coordinates=layout, seed=seed)
+    table, coordinates = features_of(survey, features), _split_coordinates(survey)
+    grown = fit_random_forest(
+        table, survey.place_index, trees=trees, coordinates=coordinates, seed=seed
+    )
     if survey.position is not None:
         grown = replace(grown, combine="mean")
     steps = features, Forest(grown, survey.places), Decide(same_floor=True)
     return Fitted(steps, {"trees": trees, "nodes": grown.n_nodes})
 
 
-def _layout(survey: Survey) -> Doubles | None:
-    """Coordinates for every place, in which storeys lie apart, or None if some place has none."""
+def _split_coordinates(survey: Survey) -> Doubles | None:
+    """Return coordinates that keep floors and buildings apart, or None if a place has none."""
     position, _, floor, building = survey.places
     if position is None or not survey.has_position.all():
         return None

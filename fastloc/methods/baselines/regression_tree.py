@@ -1,4 +1,4 @@
-"""One regression tree. A leaf answers its scans' mean position, and the nearest one's labels."""
+"""One regression tree. A leaf gives its scans' mean position, and the nearest scan's labels."""
 
 from functools import partial
 
@@ -17,12 +17,13 @@ from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, seed: int, pruned: bool = True) -> Fitted:
+    """Grow one tree. If `pruned`, prune it by cost-complexity on held-out points."""
     if not zones_with_coordinates(zones_of(survey), survey).all():
-        lacking, cure = ("no scan has", "random-forest")
+        lacking, alternative = ("no scan has", "random-forest")
         if survey.position is not None:
-            lacking, cure = ("some zones have no scan with", "hybrid")
+            lacking, alternative = ("some zones have no scan with", "hybrid")
         raise UnsuitableError(
-            f"regression-tree gives coordinates, and {lacking} them; use the method {cure}"
+            f"regression-tree gives coordinates, and {lacking} them; use the method {alternative}"
         )
     survey = survey[survey.has_position]
     locate = partial(_fit_tree, seed=seed, pruned=pruned)
@@ -35,10 +36,12 @@ def fit(survey: Survey, *, seed: int, pruned: bool = True) -> Fitted:
 def _fit_tree(survey: Survey, seed: int, pruned: bool) -> Fitted:
     assert survey.position is not None
     features = Features(len(survey.aps), [LevelFeatures()])
-    spared = validation_mask(survey, seed, whole_points=True) if pruned else None
+    held_out = validation_mask(survey, seed, whole_points=True) if pruned else None
     metres = survey.frame.to_metres(survey.position)
-    tree, examples = fit_regression_tree(features_of(survey, features), metres, spared, seed)
+    tree, representatives = fit_regression_tree(
+        features_of(survey, features), metres, held_out, seed
+    )
     assert tree.values is not None
-    leaves = survey.places.take(survey.place_index[examples])
+    leaves = survey.places.take(survey.place_index[representatives])
     leaves = leaves._replace(position=survey.frame.from_metres(tree.values))
     return Fitted([features, Forest(tree, leaves), Decide()], {"nodes": tree.n_nodes})

@@ -1,4 +1,4 @@
-"""Rice, after Haeberlen et al. (2004): Bayes' rule over each reading; the likeliest place."""
+"""Rice, after Haeberlen et al. (2004): the most likely place, by Bayes' rule over all readings."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from fastloc.survey.survey import Survey
 
 
 def fit(survey: Survey, *, floor: float = 1e-4) -> Fitted:
-    """`floor` is the small constant that keeps one outlier from ruling a place out."""
+    """Build a Gaussian map. `floor` is the minimum density, so one outlier cannot veto a place."""
     check_number("floor", floor, 1e-30, 0.01)
     radio_map = RadioMap.of(survey)
     gaussians = radio_map.gaussians(TopK(radio_map.places), floor)

@@ -35,23 +35,23 @@ from fastloc.survey.survey import Survey
 
 _AP_COUNTS = (3, 5, 10, 20, 50, 100, 200, 500)
 _CLUSTER_COUNTS = (2, 3, 5, 7, 10, 20, 40)
-_PAPERS_CLUSTERS = 7  # for a survey too small to validate on
-_MOST_CLUSTERS = 255
-_MOST_TRIAL_SCANS = 6000
+_DEFAULT_CLUSTERS = 7  # the paper's number; used if the survey is too small for validation
+_MAX_CLUSTERS = 255
+_MAX_VALIDATION_TRAINING_SCANS = 6000
 _LEVELS = LevelFeatures(origin=-105.0, minimum=0.0)
 
 Curve = dict[int, float]  # the validation error at each count
 
 
 class _Cascade(NamedTuple):
-    """Everything but the two counts."""
+    """The settings of a cascade, except the numbers of APs and clusters."""
 
     classify: Callable[[Survey, Clusters], Fitted]
     per_cluster: bool
     seed: int
 
     def steps(self, survey: Survey, best: Indices, clusters: int) -> Sequence[Step]:
-        survey = _hearing_only(survey, best)
+        survey = _keep_readings_of(survey, best)
         if clusters == 1:
             return self.classify(survey, NO_CLUSTERS).steps
         found = _cluster(survey, best, clusters, self.seed)
@@ -76,9 +76,20 @@ def fit(
     per_cluster: bool = False,
     target: str = "place",
 ) -> Fitted:
-    """The counts of `aps` and `clusters` are chosen by validation unless given.
+    """Select APs, cluster the scans by k-means, and train a classifier.
 
-    The cluster is one more feature of the classifier or, with `per_cluster`, picks its own.
+    Parameters
+    ----------
+    classifier : {"c45", "naive-bayes", "mlp"}, default "c45"
+        The final classifier.
+    aps : int, optional
+        The number of APs to keep. By default, validation chooses it.
+    clusters : int, optional
+        The number of clusters. By default, validation chooses it.
+    per_cluster : bool, default False
+        Train a classifier for each cluster. Otherwise the cluster is a feature of one classifier.
+    target : {"place", "zone"}, default "place"
+        Whether to predict places with their coordinates, or only zones.
     """
     classifiers: dict[str, Callable[[Survey, Clusters], Fitted]] = {
         "c45": _classify_by_c45,
@@ -90,19 +101,19 @@ def fit(
     if aps is not None:
         check_count("aps", aps, most=MAX_APS)
     if clusters is not None:
-        check_count("clusters", clusters, most=_MOST_CLUSTERS)
+        check_count("clusters", clusters, most=_MAX_CLUSTERS)
     survey = for_target(survey, target)
     cascade = _Cascade(classifiers[classifier], per_cluster, seed)
 
     curves = _validate(cascade, survey, aps, clusters) if None in (aps, clusters) else {}
-    best = ranked_columns(survey)[0][: aps or _least(curves.get("aps"))]
-    distinct = _distinct_scans(_hearing_only(survey, best))
+    best = ranked_columns(survey)[0][: aps or _best_count(curves.get("aps"))]
+    distinct = _distinct_scans(_keep_readings_of(survey, best))
     if clusters is not None and clusters > distinct:
         raise UnsuitableError(
             f"{clusters} clusters are more than the survey's {distinct} different scans; "
             "ask for fewer, or leave clusters unset"
         )
-    clusters = clusters or min(_least(curves.get("clusters")) or _PAPERS_CLUSTERS, distinct)
+    clusters = clusters or min(_best_count(curves.get("clusters")) or _DEFAULT_CLUSTERS, distinct)
     facts = {
         "aps": len(best),
         "clusters": clusters,
@@ -116,15 +127,15 @@ def fit(
 def _validate(
     cascade: _Cascade, survey: Survey, aps: int | None, clusters: int | None
 ) -> dict[str, Curve]:
-    """As in the paper: the count of APs for the classifier alone, then the count of clusters."""
+    """Validate as the paper does: first the number of APs, then the number of clusters."""
     try:
         split = hold_out(survey, seed=cascade.seed)
     except UnsuitableError:
         return {}
     training, test = survey[split.train], survey[split.test]
-    if len(training) > _MOST_TRIAL_SCANS:
+    if len(training) > _MAX_VALIDATION_TRAINING_SCANS:
         shuffled = np.random.default_rng(cascade.seed).permutation(len(training))
-        training = training[np.sort(shuffled[:_MOST_TRIAL_SCANS])]
+        training = training[np.sort(shuffled[:_MAX_VALIDATION_TRAINING_SCANS])]
     order, curves = ranked_columns(training)[0], {}
 
     def error(aps: int | None, clusters: int) -> float:
@@ -136,9 +147,9 @@ def _validate(
         curves["aps"] = {
             count: error(count, 1) for count in with_progress(counts, "Trying counts of APs")
         }
-        aps = _least(curves["aps"])
+        aps = _best_count(curves["aps"])
     if clusters is None:
-        distinct = _distinct_scans(_hearing_only(training, order[:aps]))
+        distinct = _distinct_scans(_keep_readings_of(training, order[:aps]))
         counts = [count for count in _CLUSTER_COUNTS if count <= distinct]
         curves["clusters"] = {
             n: error(aps, n) for n in with_progress(counts, "Trying counts of clusters")
@@ -146,13 +157,13 @@ def _validate(
     return curves
 
 
-def _least(curve: Curve | None) -> int | None:
-    """The smallest count with the least error."""
+def _best_count(curve: Curve | None) -> int | None:
+    """Return the smallest count that has the lowest error."""
     return min(curve, key=curve.__getitem__) if curve else None
 
 
 def _error(model: Model, test: Survey) -> float:
-    """The mean in metres if every scan has coordinates, and otherwise the share of wrong labels."""
+    """Return the mean error in metres or, if a scan lacks coordinates, the label error rate."""
     fixes = model.locate_many(test)
     if fixes.position is not None and test.has_position.all():
         return float(position_errors(test, fixes.position).mean())
@@ -163,8 +174,8 @@ def _error(model: Model, test: Survey) -> float:
     return float(wrong.mean())
 
 
-def _hearing_only(survey: Survey, aps: Indices) -> Survey:
-    """The scans' readings of these APs. The others keep their columns, but are never heard."""
+def _keep_readings_of(survey: Survey, aps: Indices) -> Survey:
+    """Drop the readings of all other APs, but keep their columns. Drop empty scans too."""
     new_column = np.full(len(survey.aps), -1)
     new_column[aps] = aps
     readings = survey.readings.renumber(new_column, len(survey.aps))
@@ -172,17 +183,17 @@ def _hearing_only(survey: Survey, aps: Indices) -> Survey:
 
 
 def _distinct_scans(survey: Survey) -> int:
-    """How many scans differ, counted no further than the most clusters."""
+    """Count the distinct scans, but stop at the maximum number of clusters."""
     seen = set()
     for index in range(len(survey)):
         seen.add(tuple(survey.scan(index).items()))
-        if len(seen) == _MOST_CLUSTERS:
+        if len(seen) == _MAX_CLUSTERS:
             break
     return len(seen)
 
 
 def _cluster(survey: Survey, best: Indices, count: int, seed: int) -> Clusters:
-    """Other APs add the same to every centre's distance, so the nearest stays the nearest."""
+    """Cluster on the best APs. Other APs add equally to all distances, so they change nothing."""
     features = Features(len(survey.aps), [_LEVELS])
     new_column = np.full(len(survey.aps), -1)
     new_column[best] = np.arange(len(best))

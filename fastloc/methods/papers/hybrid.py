@@ -1,4 +1,7 @@
-"""Zones everywhere, and coordinates in the fine zones, by the hybrid paper's two strategies."""
+"""The hybrid paper's model: it predicts a zone everywhere, and coordinates in some zones.
+
+A *fine* zone is one that gets coordinates. In a *coarse* zone, a fix has only the zone's name.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
@@ -16,10 +19,10 @@ from fastloc.compiler.writer import Step
 from fastloc.methods import registry
 from fastloc.methods.fitting import Fitted
 from fastloc.methods.targets import outline_of, points_of, zones_of, zones_with_coordinates
-from fastloc.survey.fields import composed
+from fastloc.survey.fields import to_nfc
 from fastloc.survey.survey import Survey
 
-# The methods whose last label is the number of a place, which a route can follow.
+# The methods that predict one place, so that a Route step can branch on the result.
 _CLASSIFIERS = (
     "random-forest",
     "boosted-c45",
@@ -29,7 +32,7 @@ _CLASSIFIERS = (
     "naive-bayes",
     "mlp",
 )
-_MOST_LISTED = 25
+_MAX_LISTED = 25
 
 Part = Callable[[Survey], Sequence[Step]]
 
@@ -45,10 +48,22 @@ def fit(
     classifier_settings: Mapping[str, Any] | None = None,
     regressor_settings: Mapping[str, Any] | None = None,
 ) -> Fitted:
-    """`fine` lists the zones that get coordinates; by default, all whose scans have some.
+    """Train a classifier of zones and regressors of coordinates.
 
-    per-zone:  one classifier names the zone, and each fine zone has a regressor of its own
-    meta:      one classifier tells fine from coarse, and routes to one regressor or one classifier
+    Parameters
+    ----------
+    strategy : {"per-zone", "meta"}, default "per-zone"
+        With "per-zone", a classifier predicts the zone, and each fine zone has its own regressor.
+        With "meta", a classifier predicts whether the zone is fine or coarse. The scan then goes
+        to one regressor for all fine zones, or to one classifier for all coarse zones.
+    fine : collection of str or int, optional
+        The fine zones. The default is every zone that has scans with coordinates.
+    classifier : str, default "random-forest"
+        The method for the classifiers.
+    regressor : str, default "mlp"
+        The method for the regressors.
+    classifier_settings, regressor_settings : dict, optional
+        The settings of those two methods.
     """
     strategies = {"per-zone": _per_zone, "meta": _meta}
     check_choice("strategy", strategy, strategies)
@@ -89,11 +104,11 @@ def _meta(
     regressor = regress(survey[survey.has_position])
     if in_fine.all():
         return regressor
-    # The two kinds need labels that no fix can keep: none for the fine, and for the coarse a real
-    # zone, which their own classifier then replaces.
+    # The first classifier's labels must not leak into a fix. So "fine" has no label, and "coarse"
+    # borrows the name of a real zone, which the second classifier then replaces.
     coarse = zones[~in_fine]
-    stand_in = next(iter(() if coarse.zone is None else coarse.zone[coarse.has_zone]), None)
-    kinds = zones.replace(zone=np.where(in_fine, None, stand_in), floor=None, building=None)
+    placeholder = next(iter(() if coarse.zone is None else coarse.zone[coarse.has_zone]), None)
+    kinds = zones.replace(zone=np.where(in_fine, None, placeholder), floor=None, building=None)
     fine_kind = int(kinds.place_index[in_fine][0])
     return [*classify(kinds), Route("label", {fine_kind: regressor}, classify(coarse))]
 
@@ -109,29 +124,27 @@ def _part(method: str, settings: Mapping[str, Any] | None, seed: int) -> Part:
 
 
 def _classify(part: Part, zones: Survey) -> Sequence[Step]:
-    """Steps after which the label is the winning zone's, even if several candidates voted."""
+    """Train a classifier, and end it with a plurality vote so that it gives a single zone."""
     return [*part(zones)[:-1], Decide("plurality")]
 
 
 def _fine_zones(survey: Survey, zones: Survey, listed: object) -> Bools:
-    """For each of `zones.places`, whether it gets coordinates. Points outside any zone do."""
+    """Return whether each of `zones.places` is fine. Points outside all zones are fine."""
     has_points = zones_with_coordinates(zones, survey)
     if listed is None:
         return has_points
     names = _names(zones)
     if isinstance(listed, str):
-        is_one = composed(listed) in names
+        is_one = to_nfc(listed) in names
         listed = [listed] if is_one else [name.strip() for name in listed.split(",")]
-    wanted = [
-        composed(str(name)) for name in (listed if isinstance(listed, Iterable) else [listed])
-    ]
+    wanted = [to_nfc(str(name)) for name in (listed if isinstance(listed, Iterable) else [listed])]
     surveyed = _named(zones, has_points)
     for name in wanted:
         if name not in surveyed:
             fault = "has no scan with coordinates" if name in names else "is not in the survey"
-            choices = ", ".join(surveyed[:_MOST_LISTED]) or "none"
+            choices = ", ".join(surveyed[:_MAX_LISTED]) or "none"
             raise UnsuitableError(
-                f"the fine zone {name!r} {fault}; those that have some: {choices}"
+                f"the fine zone {name!r} {fault}; the zones with coordinates are: {choices}"
             )
     is_fine: Bools = has_points & np.array([name is None or name in wanted for name in names])
     return is_fine
@@ -142,6 +155,6 @@ def _named(zones: Survey, chosen: Bools) -> list[str]:
 
 
 def _names(zones: Survey) -> list[str | None]:
-    """The zone of each place, as a user types it."""
+    """Return each place's zone as text."""
     labels = [None] * max(zones.places.size, 1) if zones.places.zone is None else zones.places.zone
     return [None if label is None else str(label) for label in labels]

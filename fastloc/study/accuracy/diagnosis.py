@@ -1,7 +1,7 @@
-"""A survey's weak spots: thin places, places that look alike, and scans that look mislabelled.
+"""Find a survey's problems: places with few scans, places that look alike, and wrong labels.
 
-The survey is cut into parts, and each scan gets a vote from its nearest neighbour in every part
-but its own.
+The survey is split into five parts. For each scan, its nearest neighbour in each of the other four
+parts *votes* for that neighbour's place.
 """
 
 from itertools import chain
@@ -19,9 +19,9 @@ from fastloc.survey.splits import rank_within_places
 from fastloc.survey.survey import Survey
 
 _PARTS = 5
-_REFERENCES_A_PART = 2000
-_FEWEST_ZONE_SCANS = 10
-_ALIKE_SHARE = 0.2  # of each place's votes, going to the other
+_REFERENCES_PER_PART = 2000
+_MIN_ZONE_SCANS = 10
+_ALIKE_FRACTION = 0.2  # two places are alike if each gives the other this fraction of its votes
 _FAR_METRES = 5.0
 _STRAY_METRES = 10.0
 _NO_VOTE = -1
@@ -30,7 +30,7 @@ Finding = dict[str, Any]
 
 
 class Diagnosis(NamedTuple):
-    """Each list has its worst finding first. Scans are counted from 1."""
+    """The findings, worst first in each list. Scans are numbered from 1."""
 
     thin_places: list[Finding]
     alike_places: list[Finding]
@@ -38,6 +38,7 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(survey: Survey) -> Diagnosis:
+    """Check the labelled scans of a survey, by zone and by point."""
     usable = np.flatnonzero((survey.has_position | survey.has_zone) & (survey.readings.lengths > 0))
     if not len(usable):
         return Diagnosis([], [], [])
@@ -52,33 +53,36 @@ def diagnose(survey: Survey) -> Diagnosis:
 
 
 def _check_zones(survey: Survey, votes: Indices, numbers: Indices) -> Diagnosis:
-    """A scan is suspect if all its votes name one other zone, unless the two look alike anyway."""
-    zones = _Units.of(survey, survey.places._replace(position=None), survey.has_zone)
+    """Check zones. A scan is suspect if all its votes name one other zone that is not alike."""
+    zones = _ZonesOrPoints.of(survey, survey.places._replace(position=None), survey.has_zone)
     voted, own, pairs = zones.of_place[votes], zones.of_scan, zones.alike(votes)
     suspect = (voted == voted[:, :1]).all(axis=1) & (voted[:, 0] != own) & (own >= 0)
     suspect &= _hears_enough(survey)
-    suspect &= np.bincount(own + 1)[own + 1] >= _PARTS  # or the other parts lack its zone
+    suspect &= np.bincount(own + 1)[own + 1] >= _PARTS  # a smaller zone is absent from some parts
     for a, b, _ in pairs:
         suspect &= ~(np.isin(own, (a, b)) & np.isin(voted[:, 0], (a, b)))
-    if survey.position is not None:  # beside a door, the next room is no surprise
-        nearest = _apart(survey, survey.place_index[:, None], votes).min(axis=1)
+    if survey.position is not None:  # near a door, votes for the next room are normal
+        nearest = _distance(survey, survey.place_index[:, None], votes).min(axis=1)
         suspect &= ~((nearest > 0) & (nearest <= _STRAY_METRES))
     return Diagnosis(
-        zones.thin(_FEWEST_ZONE_SCANS if survey.position is None else 0),
+        zones.thin(_MIN_ZONE_SCANS if survey.position is None else 0),
         [zones.pair(*pair) for pair in pairs],
         zones.suspects(np.where(suspect, voted[:, 0], _NO_VOTE), numbers),
     )
 
 
 def _check_points(survey: Survey, votes: Indices, numbers: Indices) -> Diagnosis:
-    points, place = _Units.of(survey, survey.places, survey.has_position), survey.place_index
+    points, place = (
+        _ZonesOrPoints.of(survey, survey.places, survey.has_position),
+        survey.place_index,
+    )
     # A point with mistyped coordinates agrees with itself, so here only other points vote.
     by_point = np.random.default_rng(0).permutation(survey.places.size)[place] % _PARTS
     looks_like = _far_consensus(survey, _votes(survey, by_point))
     whole_point = (np.bincount(place, looks_like >= 0) >= np.bincount(place) / 2)[place]
-    stray = _apart(survey, place[:, None], votes).min(axis=1) > _STRAY_METRES
+    stray = _distance(survey, place[:, None], votes).min(axis=1) > _STRAY_METRES
     suspect = whole_point | (stray & _hears_enough(survey))
-    pairs = [pair for pair in points.alike(votes) if _apart(survey, *pair[:2]) > _FAR_METRES]
+    pairs = [pair for pair in points.alike(votes) if _distance(survey, *pair[:2]) > _FAR_METRES]
     return Diagnosis(
         points.thin(0),
         [points.pair(*pair) for pair in pairs],
@@ -87,7 +91,7 @@ def _check_points(survey: Survey, votes: Indices, numbers: Indices) -> Diagnosis
 
 
 def _hears_enough(survey: Survey) -> Bools:
-    """A scan that missed some of its APs can look like anywhere."""
+    """Find the scans that heard their usual number of APs. Others can match any place."""
     heard, place = survey.readings.lengths, survey.place_index
     usual = np.bincount(place, heard) / np.bincount(place)
     enough: Bools = heard >= 0.9 * np.minimum(usual[place], np.median(heard))
@@ -95,24 +99,24 @@ def _hears_enough(survey: Survey) -> Bools:
 
 
 def _votes(survey: Survey, part: Indices) -> Indices:
-    """(scans, parts − 1): the places of each scan's nearest neighbours in the other parts."""
+    """Return the place of each scan's neighbour in each other part: (n_scans, n_parts − 1)."""
     numbered = Survey(survey.readings, survey.aps, zone=survey.place_index)
     votes = np.full((len(survey), _PARTS), _NO_VOTE)
     for number in with_progress(np.unique(part), "Checking places"):
-        references = numbered[part == number].sample(_REFERENCES_A_PART // survey.places.size + 1)
-        answers = train(references, "knn", k=1).locate_many(numbered).zone
-        assert answers is not None
-        votes[:, number] = np.where(is_given(answers), answers, _NO_VOTE)
+        references = numbered[part == number].sample(_REFERENCES_PER_PART // survey.places.size + 1)
+        predicted = train(references, "knn", k=1).locate_many(numbered).zone
+        assert predicted is not None
+        votes[:, number] = np.where(is_given(predicted), predicted, _NO_VOTE)
     others: Indices = votes[np.arange(_PARTS) != part[:, None]]
     return others.reshape(-1, _PARTS - 1)
 
 
-class _Units(NamedTuple):
-    """The survey's zones, or its points."""
+class _ZonesOrPoints(NamedTuple):
+    """The units that are checked: either the survey's zones or its points."""
 
     places: Places  # a row for each unit
-    of_place: Indices  # with a last entry that keeps _NO_VOTE as it is
-    of_scan: Indices  # _NO_VOTE for a scan that lacks this kind of label
+    of_place: Indices  # each place's unit; an extra last entry maps _NO_VOTE to itself
+    of_scan: Indices  # each scan's unit; _NO_VOTE for a scan that lacks this kind of label
 
     @classmethod
     def of(cls, survey: Survey, places: Places, labelled: Bools) -> Self:
@@ -140,22 +144,26 @@ class _Units(NamedTuple):
         ]
 
     def alike(self, votes: Indices) -> list[tuple[int, int, float]]:
-        """Pairs that each give the other many of their votes, and the smaller of the shares."""
+        """Find the pairs that often vote for each other, with the smaller of both fractions."""
         voted, size = self.of_place[votes], self.places.size
         voter = np.broadcast_to(self.of_scan[:, None], voted.shape)
         cast = (voter >= 0) & (voted >= 0)
         pairs, counts = np.unique(voter[cast] * size + voted[cast], return_counts=True)
         a, b = np.divmod(pairs, size)
-        shares = counts / np.bincount(voter[cast], minlength=size)[a]
-        many = (shares >= _ALIKE_SHARE) & (counts >= _PARTS)  # more than one scan's votes
-        share = dict(zip(zip(a[many], b[many], strict=True), shares[many].tolist(), strict=True))
+        fractions = counts / np.bincount(voter[cast], minlength=size)[a]
+        many = (fractions >= _ALIKE_FRACTION) & (counts >= _PARTS)  # more than one scan's votes
+        fraction = dict(
+            zip(zip(a[many], b[many], strict=True), fractions[many].tolist(), strict=True)
+        )
         both = [
-            (a, b, min(s, share[b, a])) for (a, b), s in share.items() if a < b and (b, a) in share
+            (a, b, min(s, fraction[b, a]))
+            for (a, b), s in fraction.items()
+            if a < b and (b, a) in fraction
         ]
         return sorted(both, key=lambda pair: -pair[2])
 
-    def pair(self, a: int, b: int, share: float) -> Finding:
-        return {"places": [self.name(a), self.name(b)], "confused_share": share}
+    def pair(self, a: int, b: int, fraction: float) -> Finding:
+        return {"places": [self.name(a), self.name(b)], "confused_share": fraction}
 
     def suspects(self, looks_like: Indices, numbers: Indices) -> list[Finding]:
         """Group by label the scans that look like another unit."""
@@ -173,18 +181,18 @@ class _Units(NamedTuple):
 
 
 def _far_consensus(survey: Survey, votes: Indices) -> Indices:
-    """The place that a scan's votes gather around, if that is far from its own."""
-    distances = _apart(survey, survey.place_index[:, None], votes)
+    """Return the place where a scan's votes cluster, if that is far from the scan's label."""
+    distances = _distance(survey, survey.place_index[:, None], votes)
     whole = (votes >= 0).all(axis=1) & ~np.isnan(distances).any(axis=1)
     if not whole.any():
         return np.full(len(survey), _NO_VOTE)
     far = max(_STRAY_METRES, 4 * float(np.median(distances[whole])))
-    nearest, scatter = distances.min(axis=1), _apart(survey, votes[:, :1], votes).max(axis=1)
+    nearest, scatter = distances.min(axis=1), _distance(survey, votes[:, :1], votes).max(axis=1)
     return np.where(whole & (nearest > far) & (scatter < nearest), votes[:, 0], _NO_VOTE)
 
 
-def _apart(survey: Survey, a: Any, b: Any) -> Doubles:
-    """Metres between places, with penalties for other floors and buildings."""
+def _distance(survey: Survey, a: Any, b: Any) -> Doubles:
+    """Return the metres between places, plus penalties for a different floor or building."""
     position, _, floor, building = survey.places
     assert position is not None
     metres = survey.frame.to_metres(position)[:, :2]

@@ -1,4 +1,4 @@
-"""How accurate a model is on scans that it has not seen."""
+"""Evaluate a model's accuracy on test scans."""
 
 from collections import Counter
 from dataclasses import dataclass, field, fields, replace
@@ -11,19 +11,34 @@ from fastloc.base.checks import check_instance
 from fastloc.base.text import columns
 from fastloc.model import Model
 from fastloc.study.accuracy.drift import Drift, describe_drift, find_drift
-from fastloc.study.accuracy.outcomes import LABELS, Outcomes, is_given, respelled
+from fastloc.study.accuracy.outcomes import LABELS, Outcomes, is_given, match_spelling
 from fastloc.survey.metrics import ErrorSummary, ipin_score, mean_interval
 from fastloc.survey.survey import Survey
 
 _SAME_POINT_METRES = 0.01
-_MOST_MAPPED_POINTS = 2000
+_MAX_MAPPED_POINTS = 2000
 _MISTAKES_SHOWN = 3
 
-Label = str | int | None
+_LabelValue = str | int | None
 
 
 def evaluate(model: Model, test: Survey, window: int = 1) -> "Report":
-    """Locate every run of `window` consecutive test scans, and score the fixes."""
+    """Locate the test scans, and compare the fixes with the true labels.
+
+    Parameters
+    ----------
+    model : Model
+        The model to evaluate.
+    test : Survey
+        Labelled scans that the model was not trained on. APs are matched by name.
+    window : int, default 1
+        The number of consecutive scans to average for each fix. See `Survey.windows`.
+
+    Returns
+    -------
+    Report
+        Errors, hit rates and signs of drift. Print it to see a summary.
+    """
     check_instance("the model", model, Model, "fastloc.train or fastloc.load")
     report = Report.of(Outcomes.of(model, test, window), window)
     return replace(report, drift=find_drift(model, test))
@@ -31,24 +46,69 @@ def evaluate(model: Model, test: Survey, window: int = 1) -> "Report":
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Errors are in metres, and shares and rates run from 0 to 1. What does not apply is None.
+    """A model's accuracy on test scans.
 
-    A scan without a fix misses every label and is charged the error of a blind guess.
+    Errors are in metres, and fractions run from 0 to 1. A metric that does not apply is None.
+    A scan that gets no fix counts as wrong for every label. Its error is that of a random guess:
+    the root mean square distance from its true position to the model's places.
+
+    Attributes
+    ----------
+    fixes : int
+        The number of windows that were located.
+    window : int
+        The requested number of scans in a window.
+    no_fix_share : float
+        The fraction of windows that got no fix.
+    unknown_share : float
+        The fraction for which `known` was false, with or without a fix.
+    scans_per_fix : float
+        The mean size of the windows. It is below `window` if some places had too few scans.
+    scored_positions : int
+        The number of fixes that have a position error.
+    mean, std, median, p75, p95, max : float or None
+        Statistics of the position error.
+    mean_of_fixed : float or None
+        The mean error without the scans that got no fix.
+    horizontal_mean : float or None
+        The mean error without height.
+    ipin_score : float or None
+        The 75th percentile of the horizontal error, plus 15 m per wrong floor and 50 m for a
+        wrong building.
+    inside_radius : float or None
+        The fraction of fixes whose error is at most their `radius`.
+    point_hit_rate : float or None
+        The fraction of fixes within 1 cm of the true position.
+    zone_hit_rate, floor_hit_rate, building_hit_rate : float or None
+        The fraction of fixes with the right label.
+    intervals : dict
+        95% bootstrap intervals `[low, high]` of the mean and the label hit rates, by name.
+    confusion : dict
+        For "zone", "floor" and "building", the confusion matrix as a list of its non-zero cells.
+        Each cell is a dict of "truth", "answer" and "count".
+    cdf : list of float or None
+        The error at each percentile from 0 to 100.
+    error_map : dict or None
+        The lists "x", "y", "floor" and "error", with the mean error at each test point.
+    drift : dict or None
+        The changes since training: "vanished_aps", "new_aps", "shifted_aps" and "offset_db".
+    errors : ndarray of shape (n_windows,) or None
+        The error of each fix, with NaN where it has none.
     """
 
     fixes: int
     window: int
     no_fix_share: float
-    unknown_share: float  # `known` was false, with or without a fix
-    scans_per_fix: float = 1.0  # under `window` where a place had too few scans in a row
-    scored_positions: int = 0  # how many fixes are behind the errors
+    unknown_share: float
+    scans_per_fix: float = 1.0
+    scored_positions: int = 0
     mean: float | None = None
     std: float | None = None
     median: float | None = None
     p75: float | None = None
     p95: float | None = None
     max: float | None = None
-    mean_of_fixed: float | None = None  # leaves out the scans without a fix
+    mean_of_fixed: float | None = None
     horizontal_mean: float | None = None
     ipin_score: float | None = None
     inside_radius: float | None = None
@@ -56,43 +116,42 @@ class Report:
     zone_hit_rate: float | None = None
     floor_hit_rate: float | None = None
     building_hit_rate: float | None = None
-    # 95% intervals of the mean and the hit rates, by the name of the figure
     intervals: dict[str, list[float]] = field(default_factory=dict)
-    # for zone, floor and building: the matrix's filled cells, as truth, answer and count
     confusion: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
-    cdf: list[float] | None = None  # the error at each percentile from 0 to 100
-    error_map: dict[str, list[Any]] | None = None  # x, y, floor and mean error of test points
+    cdf: list[float] | None = None
+    error_map: dict[str, list[Any]] | None = None
     drift: Drift | None = None
-    errors: Doubles | None = field(default=None, compare=False)  # one for each window
+    errors: Doubles | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, outcomes: Outcomes, window: int) -> Self:
-        figures: dict[str, Any] = {"intervals": {}, "confusion": {}}
-        averaged = {}  # the rows and values behind each figure that gets an interval
+        """Compute the metrics from the outcome of each window."""
+        metrics: dict[str, Any] = {"intervals": {}, "confusion": {}}
+        averaged = {}  # the rows and values of each metric that gets an interval
         if (scored := is_given(outcomes.error)).any():
-            figures |= _position_figures(outcomes)
+            metrics |= _position_metrics(outcomes)
             averaged["mean"] = scored, outcomes.error[scored]
         for name in LABELS:
-            truth, answer = getattr(outcomes.truth, name), getattr(outcomes.answers, name)
+            truth, answer = getattr(outcomes.truth, name), getattr(outcomes.predicted, name)
             if truth is not None and answer is not None:
                 labelled = is_given(truth)
                 pairs = _label_pairs(truth[labelled], answer[labelled])
                 hits = np.array([true == given for true, given in pairs])
                 averaged[f"{name}_hit_rate"] = labelled, hits
-                figures["confusion"][name] = [
+                metrics["confusion"][name] = [
                     {"truth": true, "answer": given, "count": count}
                     for (true, given), count in Counter(pairs).most_common()
                 ]
         for name, (rows, values) in averaged.items():
-            figures[name] = float(values.mean())
+            metrics[name] = float(values.mean())
             if interval := mean_interval(values, outcomes.truth.place_index[rows]):
-                figures["intervals"][name] = list(interval)
-        no_fix, unknown = (float(np.mean(~flags)) for flags in (outcomes.answered, outcomes.known))
+                metrics["intervals"][name] = list(interval)
+        no_fix, unknown = (float(np.mean(~flags)) for flags in (outcomes.has_fix, outcomes.known))
         scans_per_fix = float(outcomes.scans.mean())
-        return cls(len(outcomes.truth), window, no_fix, unknown, scans_per_fix, **figures)
+        return cls(len(outcomes.truth), window, no_fix, unknown, scans_per_fix, **metrics)
 
     def as_dict(self) -> dict[str, Any]:
-        """Everything but `errors`, ready for JSON."""
+        """Return every field except `errors`, as a dict that can be written as JSON."""
         return {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
 
     def __repr__(self) -> str:
@@ -107,12 +166,12 @@ class Report:
             if (value := getattr(self, name)) is not None and (value or name != "point_hit_rate"):
                 text = style.format(value)
                 low, high = map(style.format, self.intervals.get(name, (value, value)))
-                if low != high:  # with no miss to resample, the bootstrap knows nothing
+                if low != high:  # without any miss, the bootstrap interval is meaningless
                     text += f"  (95% interval {low} to {high})"
                 rows.append((title, text))
         if self.no_fix_share and self.mean_of_fixed is not None:
-            charged = f"charged a blind guess; the others average {self.mean_of_fixed:.2f} m"
-            rows.append(("", charged))
+            explanation = f"scored as random guesses; the others average {self.mean_of_fixed:.2f} m"
+            rows.append(("", explanation))
         for name, cells in self.confusion.items():
             mistakes = [cell for cell in cells if cell["answer"] not in (cell["truth"], None)]
             for at, cell in enumerate(mistakes[:_MISTAKES_SHOWN]):
@@ -121,7 +180,7 @@ class Report:
         return columns(rows + (describe_drift(self.drift) if self.drift else []))
 
 
-_METRES, _SHARE = "{:.2f} m", "{:.1%}"
+_METRES, _PERCENT = "{:.2f} m", "{:.1%}"
 _LINES = (
     ("mean", "Mean error", _METRES),
     ("std", "Standard deviation", _METRES),
@@ -130,25 +189,25 @@ _LINES = (
     ("p95", "95th percentile", _METRES),
     ("max", "Maximum", _METRES),
     ("ipin_score", "IPIN score", _METRES),
-    ("inside_radius", "Inside the radius", _SHARE),
-    ("point_hit_rate", "Exact point", _SHARE),
-    ("zone_hit_rate", "Right zone", _SHARE),
-    ("floor_hit_rate", "Right floor", _SHARE),
-    ("building_hit_rate", "Right building", _SHARE),
-    ("unknown_share", "Flagged as unknown", _SHARE),
-    ("no_fix_share", "Without a fix", _SHARE),
+    ("inside_radius", "Inside the radius", _PERCENT),
+    ("point_hit_rate", "Exact point", _PERCENT),
+    ("zone_hit_rate", "Right zone", _PERCENT),
+    ("floor_hit_rate", "Right floor", _PERCENT),
+    ("building_hit_rate", "Right building", _PERCENT),
+    ("unknown_share", "Flagged as unknown", _PERCENT),
+    ("no_fix_share", "Without a fix", _PERCENT),
 )
 
 
-def _position_figures(outcomes: Outcomes) -> dict[str, Any]:
+def _position_metrics(outcomes: Outcomes) -> dict[str, Any]:
     scored = is_given(outcomes.error)
     errors, radius = outcomes.error[scored], outcomes.radius[scored]
     horizontal, floors_off = outcomes.horizontal_error[scored], outcomes.floors_off[scored]
-    fixed = outcomes.answered[scored]
+    fixed = outcomes.has_fix[scored]
     return ErrorSummary.of(errors)._asdict() | {
         "scored_positions": len(errors),
         "mean_of_fixed": float(errors[fixed].mean()) if fixed.any() else None,
-        "horizontal_mean": float(np.maximum(horizontal, outcomes.least_error[scored]).mean()),
+        "horizontal_mean": float(np.maximum(horizontal, outcomes.min_error[scored]).mean()),
         "ipin_score": ipin_score(horizontal, floors_off, outcomes.wrong_building[scored]),
         "inside_radius": float(np.mean(errors <= radius)) if is_given(radius).any() else None,
         "point_hit_rate": float(np.mean(fixed & (errors < _SAME_POINT_METRES) & (floors_off == 0))),
@@ -163,7 +222,7 @@ def _error_map(truth: Survey, errors: Doubles) -> dict[str, list[Any]]:
     place = truth.place_index[is_given(errors)]
     means = np.bincount(place, errors[is_given(errors)]) / np.bincount(place).clip(min=1)
     shown = np.unique(place)
-    shown = shown[:: -(-len(shown) // _MOST_MAPPED_POINTS)]
+    shown = shown[:: -(-len(shown) // _MAX_MAPPED_POINTS)]
     position = truth.places.position[shown]
     x, y = (truth.frame.to_metres(position) if truth.degrees else position).T[:2].tolist()
     floors = truth.places.floor
@@ -171,13 +230,13 @@ def _error_map(truth: Survey, errors: Doubles) -> dict[str, list[Any]]:
     return {"x": x, "y": y, "floor": floor, "error": means[shown].tolist()}
 
 
-def _label_pairs(truth: Array, answer: Array) -> list[tuple[Label, Label]]:
+def _label_pairs(truth: Array, answer: Array) -> list[tuple[_LabelValue, _LabelValue]]:
     if truth.dtype == object:
-        truth = respelled(truth, answer)
+        truth = match_spelling(truth, answer)
     return list(zip(_labels(truth), _labels(answer), strict=True))
 
 
-def _labels(values: Array) -> list[Label]:
+def _labels(values: Array) -> list[_LabelValue]:
     if values.dtype != object:
         values = np.where(is_given(values), np.nan_to_num(values).astype(int), np.array(None))
     return list(values.tolist())

@@ -1,6 +1,6 @@
-"""The processor's energy: measured by Linux's RAPL counters, or else estimated from CPU time.
+"""Measure the processor's energy with Linux's RAPL counters, or estimate it from CPU time.
 
-Neither way counts the radio's scan, which on a phone costs far more than any method here.
+The energy of the Wi-Fi scan is not included. On a phone, it is far more than any method uses.
 """
 
 import re
@@ -15,12 +15,14 @@ _IDLE_SECONDS = 0.2
 
 
 class Usage(NamedTuple):
+    """The CPU time and energy of some work."""
+
     cpu_seconds: float
     joules: float
 
 
 class _Counter(NamedTuple):
-    """Of microjoules."""
+    """A RAPL counter of microjoules."""
 
     file: Path
     package: str
@@ -34,61 +36,63 @@ class _Counter(NamedTuple):
 
 
 class EnergyMeter:
-    """`estimated` tells whether its joules are only CPU time multiplied by `watts`."""
+    """Measures energy. If `estimated` is true, the energy is only CPU time times `watts`."""
 
     def __init__(self, watts: float = DEFAULT_WATTS, powercap: Path | None = POWERCAP) -> None:
         self.watts = watts
         self._counters = _readable_counters(powercap) if powercap else []
         self._idle_watts = 0.0
         if self._counters:
-            self._idle_watts = self._draw(lambda: time.sleep(_IDLE_SECONDS))[0]
+            self._idle_watts = self._power(lambda: time.sleep(_IDLE_SECONDS))[0]
         # A virtual machine may show counters that never move.
         self.estimated = self._idle_watts == 0
 
     @property
     def source(self) -> str:
+        """How the energy is found, in words for a report."""
         if self.estimated:
             return f"estimated from CPU time at {self.watts:g} W"
         return "measured by RAPL, above the idle draw"
 
     def measure(self, work: Callable[[], object]) -> Usage:
+        """Call `work`, and return its CPU time and its energy above the idle power."""
         start = time.process_time()
-        watts, seconds = self._draw(work)
+        watts, seconds = self._power(work)
         cpu_seconds = time.process_time() - start
         if self.estimated:
             return Usage(cpu_seconds, cpu_seconds * self.watts)
         return Usage(cpu_seconds, max(watts - self._idle_watts, 0) * seconds)
 
-    def _draw(self, work: Callable[[], object]) -> tuple[float, float]:
-        """The mean watts of all packages during the work, and its seconds."""
-        copies = _copies(self._counters)
+    def _power(self, work: Callable[[], object]) -> tuple[float, float]:
+        """Call `work`. Return the mean watts of all processor packages, and the seconds taken."""
+        duplicates = _duplicates(self._counters)
         before = {counter: counter.read() for counter in self._counters}
         start = time.perf_counter()
         work()
         seconds = time.perf_counter() - start
         spent = {counter: counter.since(reading) for counter, reading in before.items()}
-        distinct = spent.keys() - (copies & _copies(self._counters))
+        distinct = spent.keys() - (duplicates & _duplicates(self._counters))
         return sum(map(spent.__getitem__, distinct)) / 1e6 / seconds, seconds
 
 
-def _copies(counters: list[_Counter]) -> set[_Counter]:
-    """The dies that only repeat the counter of their package's first die.
+def _duplicates(counters: list[_Counter]) -> set[_Counter]:
+    """Find the counters that are only another name for their package's first counter.
 
-    Intel's dies each have a counter. AMD's share one, which some kernels list once for each die.
-    A reading of a copy falls between two readings of the original.
+    Each Intel die has its own counter. AMD dies share one, which some kernels list once per die.
+    A duplicate is recognised because its reading lies between two readings of the first counter.
     """
     firsts: dict[str, _Counter] = {}
-    copies = set()
+    duplicates = set()
     for counter in counters:
         if (first := firsts.setdefault(counter.package, counter)) is not counter:
             reading = first.read()
             if counter.since(reading) <= first.since(reading):
-                copies.add(counter)
-    return copies
+                duplicates.add(counter)
+    return duplicates
 
 
 def _readable_counters(powercap: Path) -> list[_Counter]:
-    """Those of packages and their dies. Other zones overlap these, and are left out."""
+    """Find the counters of packages and dies. Other RAPL zones overlap these, so skip them."""
     counters = []
     try:
         for zone in sorted(powercap.iterdir()):
@@ -96,7 +100,7 @@ def _readable_counters(powercap: Path) -> list[_Counter]:
             if is_top_zone and (name := (zone / "name").read_text()).startswith("package"):
                 wraps_at = int((zone / "max_energy_range_uj").read_text()) + 1
                 counters.append(_Counter(zone / "energy_uj", name.partition("-die")[0], wraps_at))
-                counters[-1].read()  # since Linux 5.10, only root may by default
+                counters[-1].read()  # since Linux 5.10, by default only root can read it
     except (OSError, ValueError):
         return []
     return counters

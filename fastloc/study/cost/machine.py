@@ -22,26 +22,29 @@ Result = TypeVar("Result")
 
 _CPUS = Path("/sys/devices/system/cpu")
 _USUAL_CACHE_BYTES = 32 << 20
-_one_run_a_process = threading.Lock()  # threads would share the interpreter and its CPU clock
+_one_run_per_process = threading.Lock()  # threads would share the interpreter and its CPU clock
 
 
 def cpu_name() -> str:
+    """Return the processor's model name."""
     named = re.search(r"model name\s*: (.+)", _text(Path("/proc/cpuinfo")))
     return named[1] if named else platform.processor() or platform.machine()
 
 
 def versions() -> dict[str, str]:
+    """Return the versions of Python, fastloc and the libraries that affect results."""
     libraries = {name: version(name) for name in ("numpy", "numba", "scikit-learn")}
     return {"fastloc": fastloc.__version__, "python": platform.python_version()} | libraries
 
 
 def largest_cache_bytes() -> int:
+    """Return the size of the processor's largest cache, or a typical size if unknown."""
     sizes = [re.match(r"\d+(?=K)", _text(size)) for size in _CPUS.glob("cpu0/cache/index*/size")]
     return max((int(size[0]) << 10 for size in sizes if size), default=_USUAL_CACHE_BYTES)
 
 
 def timed_with_peak_memory(work: Callable[[], Result]) -> tuple[Result, float, int]:
-    """The work's result, its seconds, and the most bytes that it added to the process."""
+    """Call `work`. Return its result, its seconds, and the peak memory that it added."""
     resident = _restart_peak_memory()
     start = time.perf_counter()
     result = work()
@@ -58,14 +61,14 @@ def timed_with_peak_memory(work: Callable[[], Result]) -> tuple[Result, float, i
 
 
 @contextmanager
-def core_to_itself() -> Iterator[None]:
-    """Wait for a physical core that no other run on this machine holds, and stay on it."""
+def exclusive_core() -> Iterator[None]:
+    """Wait for a physical core that no other run has locked, and pin this process to it."""
     from filelock import FileLock, Timeout
 
     allowed = _allowed_cpus()
     cores = {_first_sibling(cpu): cpu for cpu in allowed}
     stem = Path(tempfile.gettempdir(), f"fastloc-{getpass.getuser()}-core")
-    with _one_run_a_process:
+    with _one_run_per_process:
         while True:
             for core, cpu in cores.items():
                 try:
@@ -92,17 +95,17 @@ def _run_on(cpus: set[int]) -> None:
 
 
 def _first_sibling(cpu: int) -> int:
-    """Hyperthreads share a core, so they share its lock."""
+    """Return the core's first hyperthread. All hyperthreads of a core share one lock."""
     first = re.match(r"\d+", _text(_CPUS / f"cpu{cpu}/topology/thread_siblings_list"))
     return int(first[0]) if first else cpu
 
 
 def _restart_peak_memory() -> int | None:
-    """Lower Linux's high-water mark to the memory now in use. None where that cannot be done."""
+    """Reset Linux's peak memory to the current use, and return that; None if impossible."""
     if sys.platform != "linux":
         return None
     with suppress(AttributeError):  # only glibc has it
-        ctypes.CDLL(None).malloc_trim(0)  # or the work would reuse freed pages unseen
+        ctypes.CDLL(None).malloc_trim(0)  # or reused free pages would not be counted
     try:
         Path("/proc/self/clear_refs").write_text("5")
     except OSError:

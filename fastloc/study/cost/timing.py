@@ -1,4 +1,4 @@
-"""What a fix costs: latency with warm and cold caches, throughput, CPU time and energy."""
+"""Measure the cost of a fix: latency with warm and cold caches, throughput, CPU time and energy."""
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +20,7 @@ from fastloc.survey.survey import Survey
 ROUNDS = 5
 _VARIED_FIXES = 2000
 _BATCH_SCANS = (2000, 20_000)
-_MOST_EVICTED_BYTES = 512 << 20
+_MAX_EVICTED_BYTES = 512 << 20
 _CACHE_LINE_BYTES = 64
 
 Request = tuple[Any, float | None]  # the arguments of one call to `locate`
@@ -28,15 +28,39 @@ Request = tuple[Any, float | None]  # the arguments of one call to `locate`
 
 @dataclass(frozen=True)
 class FixCost:
-    """Of one fix, on one thread. A spread is the rounds' range over their median."""
+    """The cost of one fix on one thread.
+
+    Attributes
+    ----------
+    p50_seconds, p99_seconds : float
+        The median and the 99th percentile of the time of a `locate` call, with warm caches.
+    latency_spread : float
+        The range of the rounds' median latencies, divided by their median.
+    cold_p50_seconds, cold_p99_seconds : float
+        The same percentiles for a call just after the processor's caches were flushed.
+    cold_fixes : int
+        How many such cold calls were timed.
+    fixes_per_second : float
+        The throughput of `locate_many`.
+    throughput_spread : float
+        The range of the rounds' throughputs, divided by their median.
+    cpu_seconds, energy_joules : float
+        The CPU time and the processor's energy for one warm call.
+    energy_estimated : bool
+        Whether the energy was estimated from CPU time, and not measured.
+    energy_source : str
+        How the energy was found.
+    cpu : str
+        The processor's name.
+    """
 
     p50_seconds: float
     p99_seconds: float
     latency_spread: float
     cold_p50_seconds: float
     cold_p99_seconds: float
-    cold_fixes: int  # how many were timed
-    fixes_per_second: float  # in a batch
+    cold_fixes: int
+    fixes_per_second: float
     throughput_spread: float
     cpu_seconds: float
     energy_joules: float
@@ -48,24 +72,24 @@ class FixCost:
 def measure_costs(
     models: Sequence[ModelLike], test: Survey, window: int, seconds: float, meter: EnergyMeter
 ) -> list[FixCost | Exception]:
-    """Time each model for about `seconds`. They take turns, so that noise falls on all alike."""
+    """Time each model for about `seconds`. They take turns, so noise affects them equally."""
     requests = varied_requests(test, window)
-    buffer = np.ones(min(2 * largest_cache_bytes(), _MOST_EVICTED_BYTES), np.uint8)
+    buffer = np.ones(min(2 * largest_cache_bytes(), _MAX_EVICTED_BYTES), np.uint8)
     batch = test[np.arange(np.clip(len(test), *_BATCH_SCANS)) % len(test)]
-    benches = [_Bench(model, requests, batch, window) for model in models]
-    failures: dict[_Bench, Exception] = {}
-    with _undisturbed():
-        for bench in with_progress(benches * ROUNDS, "Timing"):
+    timers = [_ModelTimer(model, requests, batch, window) for model in models]
+    failures: dict[_ModelTimer, Exception] = {}
+    with _one_thread_without_gc():
+        for timer in with_progress(timers * ROUNDS, "Timing"):
             try:
-                if bench not in failures:
-                    bench.run_round(seconds / ROUNDS, meter, buffer[::_CACHE_LINE_BYTES].max)
+                if timer not in failures:
+                    timer.run_round(seconds / ROUNDS, meter, buffer[::_CACHE_LINE_BYTES].max)
             except Exception as error:  # a user's estimator may raise anything
-                failures[bench] = error
-    return [failures.get(bench) or bench.cost(meter) for bench in benches]
+                failures[timer] = error
+    return [failures.get(timer) or timer.cost(meter) for timer in timers]
 
 
 def varied_requests(test: Survey, window: int) -> list[Request]:
-    """Windows in random order, because repeating one scan would train the branch predictor."""
+    """Return windows in random order. Repeating one scan would train the branch predictor."""
     firsts, ends = test.windows(window)
     requests = []
     for at in np.random.default_rng(0).permutation(len(firsts))[:_VARIED_FIXES]:
@@ -76,7 +100,7 @@ def varied_requests(test: Survey, window: int) -> list[Request]:
 
 
 def latencies(locate: Callable[..., object], requests: Sequence[Request]) -> list[float]:
-    """The seconds that each call took, less the cost of reading the clock."""
+    """Return the seconds that each call took, minus the time of reading the clock."""
     readings, idle = [], []
     for scan, heading in requests:
         perf_counter_ns()  # after an eviction the clock's own code is cold as well
@@ -89,8 +113,8 @@ def latencies(locate: Callable[..., object], requests: Sequence[Request]) -> lis
     return list((np.array(readings) - np.median(idle)).clip(min=1) / 1e9)
 
 
-class _Bench:
-    """One model's measurements, gathered a round at a time."""
+class _ModelTimer:
+    """Collects one model's measurements, one round at a time."""
 
     def __init__(
         self, model: ModelLike, requests: list[Request], batch: Survey, window: int
@@ -104,7 +128,7 @@ class _Bench:
 
     def run_round(self, seconds: float, meter: EnergyMeter, evict: Callable[[], object]) -> None:
         locate = self._model.locate
-        # The first part also brings the model back into the caches after its rivals' turns.
+        # Find how many calls fit in the time. This also warms the caches after the other models.
         calls = 20 * _repeat(lambda: latencies(locate, self._next(20)), seconds / 8)
         self._warm.append(latencies(locate, self._next(calls)))
 
@@ -155,7 +179,7 @@ class _Bench:
 
 
 def _repeat(work: Callable[[], object], seconds: float) -> int:
-    """Work at least once, and until the time is up. Returns how often."""
+    """Call `work` until the time is up, and at least once. Return the number of calls."""
     count, end = 0, perf_counter() + seconds
     while not count or perf_counter() < end:
         work()
@@ -168,7 +192,7 @@ def _spread(rounds: list[float]) -> float:
 
 
 @contextmanager
-def _undisturbed() -> Iterator[None]:
+def _one_thread_without_gc() -> Iterator[None]:
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -1,4 +1,4 @@
-"""What `fastloc inspect` says of a survey or a model, as facts for JSON and as text."""
+"""Describe a survey or a model for `fastloc inspect`, as a dict for JSON and as text."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,6 +19,7 @@ Lines = list[tuple[str, str]]
 
 
 def survey_facts(survey: Survey) -> Facts:
+    """Return a survey's size, labels, AP ranking and likely problems."""
     from fastloc.methods.selection import rank_aps
     from fastloc.study.accuracy.diagnosis import diagnose
 
@@ -43,6 +44,7 @@ def survey_facts(survey: Survey) -> Facts:
 
 
 def model_facts(model: Model) -> Facts:
+    """Return a model's size, places, APs and training note."""
     return {
         "kind": "model",
         "method": model.method,
@@ -55,6 +57,7 @@ def model_facts(model: Model) -> Facts:
 
 
 def describe_survey(facts: Facts) -> str:
+    """Format the result of `survey_facts` as text."""
     heard = facts["readings"] / max(facts["scans"], 1)
     lines = [
         ("Scans", f"{facts['scans']:,}, of which {facts['empty_scans']:,} hear nothing"),
@@ -82,11 +85,13 @@ def describe_survey(facts: Facts) -> str:
 
 
 def describe_model(facts: Facts) -> str:
+    """Format the result of `model_facts` as text."""
     lines = [("Size", byte_size(facts["bytes"])), ("APs", f"{facts['aps']:,}")]
     return columns([*lines, *_place_lines(facts), *_note_lines(facts["note"])])
 
 
 def describe_note(note: Mapping[str, Any]) -> str:
+    """Format a model's training note as text."""
     return columns(_note_lines(note))
 
 

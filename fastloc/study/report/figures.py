@@ -1,4 +1,4 @@
-"""A study's figures. They are drawn without pyplot, which would keep state and open windows."""
+"""Draw a study's figures. pyplot is not used, because it keeps global state and opens windows."""
 
 import base64
 import io
@@ -31,16 +31,16 @@ STYLE: Any = {
     "grid.alpha": 0.25,
     "legend.frameon": False,
     "savefig.dpi": 150,
-    "svg.fonttype": "none",  # the viewer's fonts have scripts that matplotlib's lack
+    "svg.fonttype": "none",  # keep text as text: the viewer's fonts cover more alphabets
     "svg.hashsalt": "fastloc",
-    "text.parse_math": False,  # names are the user's text
+    "text.parse_math": False,  # a user's name with $ in it is not a formula
 }
-_MOST_FLOORS = 6
-_MOST_ZONES = 40
+_MAX_FLOORS = 6
+_MAX_ZONES = 40
 
 
 def draw_all(rows: Sequence[Row]) -> dict[str, Figure]:
-    """The figures that apply to these rows, which share a site and seed."""
+    """Draw every figure that applies to these rows, which must share a site and a seed."""
     reports = {printable(row.method): row.accuracy for row in rows if row.accuracy}
     located = {name: report for name, report in reports.items() if report.cdf}
     zoned = {name: report for name, report in reports.items() if "zone" in report.confusion}
@@ -53,18 +53,20 @@ def draw_all(rows: Sequence[Row]) -> dict[str, Figure]:
             figures["error-against-latency"] = _error_against_latency(timed, bool(located))
         if located:
             figures["error-map"] = _error_maps(located)
-        if zoned and max(len(_zones(report)) for report in zoned.values()) <= _MOST_ZONES:
+        if zoned and max(len(_zones(report)) for report in zoned.values()) <= _MAX_ZONES:
             figures["zone-confusion"] = _confusion_matrices(zoned)
     return figures
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
+    """Save a figure as SVG or PNG, according to the file's suffix."""
     if (suffix := Path(path).suffix.lower()) not in (".svg", ".png"):
         raise InputError(f"{path}: a figure is saved as svg or png; use one of those")
     write_atomically(path, _rendered(figure, suffix[1:]))
 
 
 def as_data_url(figure: Figure) -> str:
+    """Return a figure as an SVG data URL, to embed it in a web page."""
     return "data:image/svg+xml;base64," + base64.b64encode(_rendered(figure, "svg")).decode()
 
 
@@ -118,11 +120,11 @@ def _error_against_latency(rows: Sequence[Row], in_metres: bool) -> Figure:
 
 
 def _error_maps(reports: dict[str, Report]) -> Figure:
-    """A panel for each method and floor, with each test point coloured by its mean error."""
+    """Draw a panel for each method and floor, with test points coloured by mean error."""
     maps = {name: report.error_map or {} for name, report in reports.items()}
     first = next(iter(maps.values()))
     floors = sorted(set(first["floor"]), key=lambda floor: -first["floor"].count(floor))
-    floors = sorted(floors[:_MOST_FLOORS], key=lambda floor: (floor is None, floor))
+    floors = sorted(floors[:_MAX_FLOORS], key=lambda floor: (floor is None, floor))
     corner = np.array([min(first["x"]), min(first["y"])])
     width, height = np.maximum([max(first["x"]), max(first["y"])] - corner, 1)
     across = len(floors) if len(floors) > 1 else min(len(maps), 3)
@@ -150,8 +152,8 @@ def _confusion_matrices(reports: dict[str, Report]) -> Figure:
         counts = np.zeros((len(zones), len(zones)))
         for cell in report.confusion["zone"]:
             counts[zones.index(cell["truth"]), zones.index(cell["answer"])] = cell["count"]
-        shares = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1)
-        image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, interpolation="none")
+        percentages = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+        image = axes.imshow(percentages, cmap="Blues", vmin=0, vmax=100, interpolation="none")
         size = 8 if len(zones) <= 12 else 5
         axes.set_xticks(range(len(zones)), names, rotation=90, fontsize=size)
         axes.set_yticks(range(len(zones)), names, fontsize=size)

@@ -1,4 +1,4 @@
-"""A finished comparison, as a table, JSON, CSV, figures and a web page."""
+"""The result of a comparison, and its output as tables, JSON, CSV, figures and a web page."""
 
 import csv
 import io
@@ -23,13 +23,28 @@ _NESTED = {"intervals", "confusion", "cdf", "error_map", "drift", "errors"}
 
 
 class TextTable(NamedTuple):
+    """A table whose cells are already formatted."""
+
     header: list[str]
     rows: list[list[str]]
 
 
 @dataclass(frozen=True, repr=False)
 class Study:
-    """A row for each site, seed and method."""
+    """The result of `compare`.
+
+    Print a study to see its tables. Iterate over it to get its rows, or use `study["knn"]` to get
+    one method's row.
+
+    Attributes
+    ----------
+    rows : sequence of Row
+        A row for each site, seed and method.
+    design : Design
+        The `window`, `split`, `folds` and `per_point` that were used.
+    versions : dict of str to str
+        The versions of Python, fastloc and the main libraries.
+    """
 
     rows: Sequence[Row]
     design: Design
@@ -42,10 +57,10 @@ class Study:
         return len(self.rows)
 
     def __getitem__(self, method: str) -> Row:
-        """The row of this method, in a study of one site and seed."""
+        """Return this method's row. The study must have only one site and one seed."""
         found = [row for row in self.rows if row.method == method]
         if len(found) != 1:
-            raise InputError(f"{len(found)} rows are of {method!r}; choose from the study's rows")
+            raise InputError(f"the study has {len(found)} rows for {method!r}; use study.rows")
         return found[0]
 
     def __repr__(self) -> str:
@@ -54,14 +69,14 @@ class Study:
             blocks.append(printable(title))
             blocks += [
                 columns([table.header, *table.rows], "<" + ">" * len(table.header))
-                for table in tables(rows).values()
+                for table in result_tables(rows).values()
             ]
             if failed := [(row.method, f"no result: {row.failure}") for row in rows if row.failure]:
                 blocks.append(columns(failed))
         return "\n\n".join([*blocks, "\n".join(map(printable, self.notes()))]).rstrip()
 
     def groups(self) -> dict[str, list[Row]]:
-        """The rows that share a site and seed, under a title that says how they were tested."""
+        """Group the rows by site and seed. Each key is a title that describes the test."""
         window = f", windows of {self.design.window}" if self.design.window > 1 else ""
         groups: dict[str, list[Row]] = {}
         for row in self.rows:
@@ -70,6 +85,7 @@ class Study:
         return groups
 
     def notes(self) -> list[str]:
+        """Return sentences that say how time and energy were measured."""
         costs = [row.cost for row in self.rows if row.cost]
         if not costs:
             return []
@@ -84,6 +100,7 @@ class Study:
         ]
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the versions, design, notes and rows as a dict that can be written as JSON."""
         return {
             "versions": self.versions,
             "design": self.design._asdict(),
@@ -92,9 +109,11 @@ class Study:
         }
 
     def to_json(self) -> str:
+        """Return the result of `as_dict` as JSON text."""
         return json.dumps(self.as_dict(), indent=2, allow_nan=False) + "\n"
 
     def to_csv(self) -> str:
+        """Return CSV text with a line for each row. Nested results, like the CDF, are left out."""
         shared: dict[str, object] = {"per_point": self.design.per_point}
         shared |= {f"{name}_version": number for name, number in self.versions.items()}
         records = [_flattened(row) | shared for row in self.rows]
@@ -107,7 +126,7 @@ class Study:
 
     @explain_missing_packages()
     def to_html(self) -> str:
-        """One page that needs no other file and no network."""
+        """Return a web page of tables and figures. It needs no other file and no network."""
         from jinja2 import Environment, PackageLoader
 
         from fastloc.study.report.figures import as_data_url, draw_all
@@ -116,7 +135,7 @@ class Study:
             {
                 "title": title,
                 "rows": rows,
-                "tables": tables(rows),
+                "tables": result_tables(rows),
                 "figures": {name: as_data_url(figure) for name, figure in draw_all(rows).items()},
             }
             for title, rows in self.groups().items()
@@ -125,7 +144,13 @@ class Study:
         return pages.get_template("report.html").render(study=self, sections=sections)
 
     def save(self, path: PathLike) -> None:
-        """Write a .json, .csv or .html file."""
+        """Write the study to a file.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The suffix chooses the format: .json, .csv or .html.
+        """
         formats = {".json": self.to_json, ".csv": self.to_csv, ".html": self.to_html}
         if (suffix := Path(path).suffix.lower()) not in formats:
             raise InputError(f"{path}: a study is saved as .json, .csv or .html; use one of those")
@@ -133,7 +158,20 @@ class Study:
 
     @explain_missing_packages()
     def save_figures(self, folder: PathLike, format: str = "svg") -> list[Path]:
-        """Write the figures as "svg" or "png", numbered by site and seed if there are several."""
+        """Write each figure to a file of its own.
+
+        Parameters
+        ----------
+        folder : str or path-like
+            The folder to write to. It is created if necessary.
+        format : {"svg", "png"}, default "svg"
+            The image format.
+
+        Returns
+        -------
+        list of Path
+            The files written. With several sites or seeds, their names end in a number.
+        """
         from fastloc.study.report.figures import draw_all, save_figure
 
         groups, written = self.groups().values(), []
@@ -145,8 +183,8 @@ class Study:
         return written
 
 
-def tables(rows: Sequence[Row]) -> dict[str, TextTable]:
-    """The rows that have results, without the columns that none of them fills."""
+def result_tables(rows: Sequence[Row]) -> dict[str, TextTable]:
+    """Format the rows as tables of accuracy, training and fix cost. Drop empty columns."""
     metres, share = "{:.2f}".format, "{:.1%}".format
     estimated = any(row.cost.energy_estimated for row in rows if row.cost)
     accuracy: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -201,7 +239,7 @@ def _short_windows(report: Report) -> str:
 
 
 def _scored_share(report: Report) -> str:
-    """Shown only if the errors leave some fixes out, as a hybrid's coarse zones do."""
+    """Format the fraction of fixes that have an error, if it is not all, as for a hybrid."""
     share = report.scored_positions / report.fixes
     return f"{share:.0%}" if 0 < share < 1 else ""
 

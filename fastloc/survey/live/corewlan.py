@@ -1,4 +1,4 @@
-"""macOS's CoreWLAN framework, through the optional PyObjC."""
+"""Scan on macOS with the CoreWLAN framework, through the optional package PyObjC."""
 
 import sys
 from contextlib import suppress
@@ -47,11 +47,11 @@ class CoreWlan(Scanner):
             raise InputError(
                 f"macOS hides BSSIDs without location access; {self.permission_advice}"
             )
-        joined = _bssid(self._radio)
-        return ApList(levels, Freshness.SCANNED, {joined} if joined else set())
+        connected = _bssid(self._radio)
+        return ApList(levels, Freshness.SCANNED, {connected} if connected else set())
 
     def _levels(self) -> dict[str, float]:
-        """Blocks during the scan. Empty if the networks come without their BSSIDs."""
+        """Scan and wait for the result. It is empty if macOS hides the BSSIDs."""
         networks, error = self._radio.scanForNetworksWithName_error_(None, None)
         if not networks:
             raise self.failure(f"failed ({error})" if error else "heard no AP", str(error))
@@ -72,6 +72,6 @@ class CoreWlan(Scanner):
 
 
 def _bssid(owner: Any) -> str | None:
-    """The BSSID of a network or an interface. Some versions of macOS drop leading zeros."""
+    """Return the BSSID of a network or an interface. Some macOS versions drop leading zeros."""
     name = ":".join(part.zfill(2) for part in str(owner.bssid()).split(":"))
     return ap_name(name) if is_bssid(name) else None

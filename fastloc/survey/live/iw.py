@@ -1,4 +1,4 @@
-"""Linux's `iw`, which scans as root and gives each reading's age."""
+"""Scan on Linux with `iw`. It needs root, and reports the age of each reading."""
 
 import re
 import time
@@ -9,9 +9,9 @@ from fastloc.survey.live.scanner import ApList, FailedScan, Freshness, Scanner
 
 _RECORD_START = re.compile(r"(?m)^(?=BSS \w\w:)")
 _AGE = re.compile(r"(?m)^\s*last seen: (\d+) ms ago")
-_JOINED = re.compile(r"(?m)^BSS ([\w:]{17}).* -- (?:associated|joined)")
+_CONNECTED = re.compile(r"(?m)^BSS ([\w:]{17}).* -- (?:associated|joined)")
 _LINK = re.compile(r"(?ms)^Connected to ([\w:]{17}).*?^\s*signal: (-\d+) dBm")
-_RECENT_SECONDS = 5.0  # a reading this young counts even if the scan began after it
+_RECENT_SECONDS = 5.0  # a reading this recent is kept, even if it is older than the scan
 
 
 class Iw(Scanner):
@@ -27,25 +27,25 @@ class Iw(Scanner):
     def scan(self) -> ApList:
         started = time.monotonic()
         try:
-            output = self.run(*self._command, "flush")  # or the kernel adds the last 30 s of APs
+            output = self.run(*self._command, "flush")  # or the list has APs from the last 30 s
         except FailedScan as error:
             if "not supported" not in str(error):
                 raise
             output = self.run(*self._command)
         if not parse_listing("iw", output):
             raise self.failure("heard no AP", output)
-        # The joined AP survives a flush, and some drivers keep a cache of their own.
+        # The connected AP survives a flush, and some drivers keep a cache of their own.
         oldest = max(time.monotonic() - started, _RECENT_SECONDS)
         recent = "".join(ap for ap in _RECORD_START.split(output) if _age(ap) <= oldest)
         levels = parse_listing("iw", recent)
-        joined = {ap.lower() for ap in _JOINED.findall(output)}
-        if recent != output and levels.keys() <= joined:
-            return ApList({})  # only the link was measured
-        return ApList(levels, Freshness.SCANNED, joined)
+        connected = {ap.lower() for ap in _CONNECTED.findall(output)}
+        if recent != output and levels.keys() <= connected:
+            return ApList({})  # only the connected AP was measured
+        return ApList(levels, Freshness.SCANNED, connected)
 
     @classmethod
     def link_levels(cls) -> dict[str, float]:
-        """The level of each AP that is joined, which iw tells without root. Empty without iw."""
+        """Return the level of each connected AP, or nothing without iw. This needs no root."""
         try:
             links = [_LINK.search(cls.run("dev", name, "link")) for name in cls._interfaces()]
         except InputError:
@@ -54,7 +54,7 @@ class Iw(Scanner):
 
     @classmethod
     def _interfaces(cls) -> list[str]:
-        """Clients come first: a hotspot's or a monitor's interface cannot scan."""
+        """List the interfaces, clients first: a hotspot or monitor interface cannot scan."""
         blocks = re.split(r"(?m)^\s*Interface (?=\S)", cls.run("dev"))[1:]
         blocks.sort(key=lambda block: "type managed" not in block)
         return [block.split()[0] for block in blocks]

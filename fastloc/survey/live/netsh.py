@@ -1,4 +1,4 @@
-"""Windows' `netsh`, which only prints a cache. The Native Wifi API is asked to renew it."""
+"""Scan on Windows. `netsh` only prints a cache, so the Native Wifi API refreshes that first."""
 
 from fastloc.survey.live import wlanapi
 from fastloc.survey.live.listings import parse_listing
@@ -9,9 +9,9 @@ class Netsh(Scanner):
     program = "netsh"
     permission_advice = "allow location access under Settings, Privacy & security, Location"
     stale_advice = (
-        "check that two APs or more are in range, and leave the network so that Windows scans"
+        "check that at least two APs are in range, and disconnect from Wi-Fi so that Windows scans"
     )
-    patience = 40  # left alone, Windows scans once a minute at best
+    patience = 40  # by itself, Windows scans at most once a minute
 
     def scan(self) -> ApList:
         try:

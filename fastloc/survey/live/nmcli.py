@@ -1,4 +1,4 @@
-"""NetworkManager's `nmcli`. When a rescan fails, it prints its cache and reports success."""
+"""Scan on Linux with `nmcli`. If a scan fails, it prints its cache and still reports success."""
 
 import re
 import time
@@ -10,7 +10,7 @@ from fastloc.survey.live.scanner import ApList, FailedScan, Freshness, Scanner
 
 _PERMISSION = re.compile(r"(?m)\.(wifi\.scan|network-control)[:\s]+(\w+)")
 _IN_USE = re.compile(r"(?m)^([* ]?):")
-_GIVES_UP_SECONDS = 15  # after which nmcli stops waiting for the rescan
+_RESCAN_TIMEOUT_SECONDS = 15  # after which nmcli stops waiting for the rescan
 
 
 class Nmcli(Scanner):
@@ -28,17 +28,19 @@ class Nmcli(Scanner):
 
     def scan(self) -> ApList:
         if self._last is None:
-            # An AP stays listed until two scans miss it, so the first list may hold the last room.
+            # An AP stays listed until two scans miss it, so the first list may be out of date.
             self._last = self._rescan()[:2]
-        joined, others, has_marks = self._rescan()
-        only_link_moved = joined != self._last[0] and others == self._last[1] != {}
-        self._last = joined, others
-        if not has_marks:  # the fields asked for were ignored, so perhaps the rescan was too
+        connected, others, has_marks = self._rescan()
+        only_connected_changed = connected != self._last[0] and others == self._last[1] != {}
+        self._last = connected, others
+        if not has_marks:  # nmcli ignored the field list, and perhaps also the rescan
             return ApList(others)
-        if not (levels := others | self._in_dbm(joined)):
-            raise self.failure("heard only the joined AP, whose level needs iw")
-        in_doubt = only_link_moved or self._permission == "unknown"
-        return ApList(levels, Freshness.NONE if in_doubt else Freshness.SCANNED, joined.keys())
+        if not (levels := others | self._in_dbm(connected)):
+            raise self.failure("heard only the connected AP, whose level needs iw")
+        may_be_cached = only_connected_changed or self._permission == "unknown"
+        return ApList(
+            levels, Freshness.NONE if may_be_cached else Freshness.SCANNED, connected.keys()
+        )
 
     def _ask_permission(self) -> str | None:
         try:
@@ -49,13 +51,13 @@ class Nmcli(Scanner):
         return answers.get("wifi.scan", answers.get("network-control"))
 
     def _rescan(self) -> tuple[dict[str, float], dict[str, float], bool]:
-        """The joined APs, the others, and whether the list says which is which."""
+        """Return the connected APs, the other APs, and whether the list marks the difference."""
         where = ["ifname", self.interface] if self.interface else []
         started = time.monotonic()
         output = self.run(
             "-t", "-f", "IN-USE,BSSID,SIGNAL", "dev", "wifi", "list", *where, "--rescan", "yes"
         )
-        if time.monotonic() - started >= _GIVES_UP_SECONDS:
+        if time.monotonic() - started >= _RESCAN_TIMEOUT_SECONDS:
             raise self.failure("gave up waiting for a scan")
         if not (levels := parse_listing("nmcli", _IN_USE.sub("", output))):
             raise self.failure("heard no AP", output)
@@ -63,12 +65,12 @@ class Nmcli(Scanner):
         others = {ap: dbm for ap, dbm in levels.items() if ap not in marked}
         return marked, others, bool(_IN_USE.search(output))
 
-    def _in_dbm(self, joined: dict[str, float]) -> dict[str, float]:
-        """nmcli rates the joined AP on one of two scales, up to 20 dB apart, so iw is asked."""
-        links = Iw.link_levels() if joined else {}
-        if joined.keys() - links.keys() and not self._noted:
+    def _in_dbm(self, connected: dict[str, float]) -> dict[str, float]:
+        """Get the connected APs' levels from iw. nmcli uses two scales, up to 20 dB apart."""
+        links = Iw.link_levels() if connected else {}
+        if connected.keys() - links.keys() and not self._noted:
             self._noted = True
             log.info(
-                "Leaving out the joined AP, which nmcli may rate wrongly; install iw to keep it."
+                "Leaving out the connected AP, as nmcli may misreport it; install iw to keep it."
             )
-        return {ap: links[ap] for ap in joined if ap in links}
+        return {ap: links[ap] for ap in connected if ap in links}

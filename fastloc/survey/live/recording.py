@@ -1,4 +1,4 @@
-"""Appending scans to a survey file, so that no failure costs a scan that is already in it."""
+"""Append scans to a survey file. A failure never damages the scans that are already in it."""
 
 import codecs
 import csv
@@ -25,9 +25,9 @@ _NOT_TEXT = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
 class Recording:
-    """Scans of one place, for a native survey file or, if named .csv, a long table.
+    """Records the scans of one place in a JSON Lines survey, or in a long CSV table.
 
-    Labels that do not suit the file are refused at once. The first scan creates the file.
+    The constructor checks that the labels suit the file. The first scan creates the file.
     """
 
     def __init__(self, path: Path, labels: Mapping[str, Any]) -> None:
@@ -58,6 +58,7 @@ class Recording:
                 self._make_ready(file)
 
     def append(self, rss: Mapping[str, float], time: float) -> None:
+        """Add a scan, given as dBm for each AP, and flush it to the disk."""
         labels = {**self._labels, "time": time}
         text = _csv_rows(labels, rss) if self._is_csv else native.scan_line(labels, rss)
         with self._locked() as file:
@@ -68,7 +69,7 @@ class Recording:
                 while rest:
                     rest = rest[file.write(rest) :]
                 os.fsync(file.fileno())
-            except BaseException:  # an interrupt too
+            except BaseException:  # including Ctrl-C
                 file.truncate(end)
                 raise
             self._checked_size = file.tell()
@@ -85,7 +86,7 @@ class Recording:
             ) from error
 
     def _make_ready(self, file: io.FileIO) -> None:
-        """Mend and check the file, at first and whenever another program has written to it."""
+        """Repair and check the file: before the first scan, and if another program wrote to it."""
         if file.seek(0, os.SEEK_END) == self._checked_size:
             return
         file.seek(0)
@@ -119,7 +120,7 @@ class Recording:
         return first == self._header.strip() if self._is_csv else native.VERSION_KEY in _json(first)
 
     def _is_whole(self, line: bytes) -> bool:
-        """Whether a last line lacks only its line break, as some editors leave it."""
+        """Return whether the last line lacks only its line break, as after some editors."""
         if not self._is_csv:
             return bool(_json(line)) or line.startswith((b"#", b"//"))
         return native.is_whole_row(line)
@@ -138,11 +139,11 @@ class Recording:
 
 
 def _lock_until_closed(file: io.FileIO) -> None:
-    """Wait for any other recorder, whose half-written scan would look like a crash's."""
+    """Wait for any other recorder. Its half-written scan would look like crash damage."""
     if sys.platform == "win32":
         import msvcrt
 
-        file.seek(2**31 - 2)  # Windows lets nobody read a locked byte, so take one past the end
+        file.seek(2**31 - 2)  # a locked byte cannot be read on Windows, so lock one past the end
         msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
     else:
         import fcntl
@@ -151,7 +152,7 @@ def _lock_until_closed(file: io.FileIO) -> None:
 
 
 def _json(line: bytes) -> dict[str, Any]:
-    """The object on a line. Empty if it holds none."""
+    """Parse the JSON object on a line. Return an empty dict if there is none."""
     try:
         value = json.loads(line)
     except ValueError:

@@ -1,4 +1,4 @@
-"""What every scanner has in common."""
+"""The base class of the scanners, and the result of a scan."""
 
 import os
 import re
@@ -16,11 +16,11 @@ _REFUSED = re.compile(r"(?i)permi(tted|ssion)|not authori[sz]ed|denied|elevation
 
 
 class Freshness(Enum):
-    """What shows that a list of APs is new."""
+    """The evidence that a list of APs comes from a new scan."""
 
     NONE = auto()  # it may be a cache of any age
     SCANNED = auto()  # the system says that it scanned for this list
-    TIMESTAMPS = auto()  # each reading is dated later than the list before
+    TIMESTAMPS = auto()  # each reading is newer than the previous list
 
 
 class ApList(NamedTuple):
@@ -28,24 +28,27 @@ class ApList(NamedTuple):
 
     levels: Mapping[str, float]
     freshness: Freshness = Freshness.NONE
-    joined: Set[str] | None = None  # None if the scanner cannot tell
+    connected: Set[str] | None = None  # None if the scanner cannot tell
 
 
 class FailedScan(InputError):
-    """A failure that may pass, such as a busy radio."""
+    """A failure that may be temporary, such as a busy radio."""
 
 
 class Scanner(ABC):
+    """One way to ask the operating system for the APs in range."""
+
     program: ClassVar[str]
     permission_advice: ClassVar[str]
     stale_advice: ClassVar[str] = "turn Wi-Fi off and on again"
-    patience: ClassVar[int] = 10  # old lists in a row to put up with before the first new one
+    patience: ClassVar[int] = 10  # how many stale lists to accept before the first new one
 
     def __init__(self, interface: str | None) -> None:
         self.interface = interface
 
     @classmethod
     def is_available(cls) -> bool:
+        """Return whether this scanner exists on this computer."""
         return shutil.which(cls.program) is not None
 
     @abstractmethod
@@ -54,7 +57,7 @@ class Scanner(ABC):
 
     @classmethod
     def run(cls, *arguments: str) -> str:
-        """What the program prints."""
+        """Run the scanner's program, and return its output."""
         try:
             done = subprocess.run(
                 [shutil.which(cls.program) or cls.program, *arguments],
@@ -73,6 +76,7 @@ class Scanner(ABC):
 
     @classmethod
     def failure(cls, problem: str, output: str = "") -> InputError:
+        """Return the error for a failed scan. `output` may show that permission was denied."""
         if _REFUSED.search(output):
             return cls.refusal()
         advice = "check that Wi-Fi is on, or choose another --scanner"
@@ -80,4 +84,5 @@ class Scanner(ABC):
 
     @classmethod
     def refusal(cls) -> InputError:
+        """Return the error for a missing permission."""
         return InputError(f"{cls.program} has no permission to scan; {cls.permission_advice}")

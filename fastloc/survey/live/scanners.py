@@ -1,4 +1,4 @@
-"""Choosing a scanner, and passing on only those of its lists that are new scans."""
+"""Choose a scanner, and yield its new scans. Cached lists are skipped."""
 
 import math
 import time
@@ -23,8 +23,8 @@ SCANNERS: dict[str, type[Scanner]] = {
     "corewlan": CoreWlan,
 }
 
-_MOST_FAILURES = 5  # in a row; a radio is often busy for a moment
-_MOST_REPEATS = 90  # in a row, from a scanner that has given a new scan before
+_MAX_FAILURES = 5  # in a row; a radio is often busy for a moment
+_MAX_REPEATS = 90  # in a row, from a scanner that has given a new scan before
 _REPEATS_BEFORE_NOTE = 5
 _RETRY_SECONDS = 2.0
 
@@ -35,9 +35,18 @@ def live_scans(
     interval: float = 2.0,
     previous: Mapping[str, float] | None = None,
 ) -> Iterator[dict[str, float]]:
-    """New scans in dBm without end, `interval` seconds apart or more.
+    """Yield new scans for ever, each as a dict of BSSID and level in dBm.
 
-    `previous` is the last scan of an earlier run, which the system may still hold in its cache.
+    Parameters
+    ----------
+    scanner : str, optional
+        A key of `SCANNERS`. The default is the first one that is available.
+    interface : str, optional
+        The Wi-Fi interface, such as "wlan0".
+    interval : float, default 2
+        The minimum number of seconds between scans.
+    previous : dict of str to float, optional
+        The last scan of an earlier run, which the system may still have in its cache.
     """
     source = _choose(scanner)(interface)
     known = dict(previous or {})  # each AP's level in the last scan that heard it
@@ -47,17 +56,17 @@ def live_scans(
         try:
             found = source.scan()
         except FailedScan:
-            if (failures := failures + 1) == _MOST_FAILURES:
+            if (failures := failures + 1) == _MAX_FAILURES:
                 raise
         else:
             failures = 0
-            # Drivers report 0, or a huge loss, for a level that they did not measure.
+            # Drivers report 0, or a very low value, for a level that they did not measure.
             levels = {ap: dbm for ap, dbm in found.levels.items() if WEAKEST_DBM <= dbm < 0}
             if first and levels and found.freshness is Freshness.NONE:
-                known |= levels  # it may be from another room, so it only serves to compare with
+                known |= levels  # it may be from another room, so use it only for comparison
             elif _is_new(found._replace(levels=levels), known):
                 known |= levels
-                repeats, patience, pause = 0, _MOST_REPEATS, interval
+                repeats, patience, pause = 0, _MAX_REPEATS, interval
                 yield levels
             elif (repeats := repeats + 1) == patience:
                 raise InputError(
@@ -70,7 +79,7 @@ def live_scans(
 
 
 def _is_new(found: ApList, known: Mapping[str, float]) -> bool:
-    """A cache drops APs and updates the joined one without a scan, so neither change counts."""
+    """Detect a new scan. Even a cache drops APs and updates the connected AP, so ignore that."""
     if found.freshness is Freshness.TIMESTAMPS:
         return bool(found.levels)
     changed = {
@@ -78,18 +87,18 @@ def _is_new(found: ApList, known: Mapping[str, float]) -> bool:
         for ap, dbm in found.levels.items()
         if not math.isclose(dbm, known.get(ap, math.nan), abs_tol=0.01)
     }
-    if found.joined is None:
+    if found.connected is None:
         return len(changed) > 1
-    if found.freshness is Freshness.SCANNED and found.levels.keys() <= found.joined:
-        return bool(changed)  # there is no other AP to go by
-    return bool(changed - found.joined)
+    if found.freshness is Freshness.SCANNED and found.levels.keys() <= found.connected:
+        return bool(changed)  # there is no other AP to compare
+    return bool(changed - found.connected)
 
 
 def _choose(name: str | None) -> type[Scanner]:
     if name is not None and name not in SCANNERS:
         raise InputError(f"there is no scanner {quoted(name)}; choose from {', '.join(SCANNERS)}")
     for scanner in [SCANNERS[name]] if name else SCANNERS.values():
-        if scanner.is_available() or name == "corewlan":  # which explains a missing PyObjC itself
+        if scanner.is_available() or name == "corewlan":  # it reports a missing PyObjC itself
             return scanner
     raise InputError(
         f"found no {SCANNERS[name].program if name else 'program'} to scan with; install "

@@ -1,4 +1,4 @@
-"""Termux's `termux-wifi-scaninfo`. It cannot ask Android for a scan, but dates each reading."""
+"""Read Android's scans with `termux-wifi-scaninfo`. It cannot start a scan, but has timestamps."""
 
 import json
 
@@ -30,13 +30,13 @@ class Termux(Scanner):
             self._since = newest
         oldest = max(self._since, newest - _LONGEST_SCAN)
         levels = {ap: dbm for ap, (dbm, when) in readings.items() if when > oldest}
-        if len(levels) < min(2, len(readings)):  # one alone may be the joined AP, with no scan
+        if len(levels) < min(2, len(readings)):  # a single one may be the connected AP, not a scan
             return ApList({}, Freshness.TIMESTAMPS)
         self._since = newest
         return ApList(levels, Freshness.TIMESTAMPS)
 
     def _readings(self) -> dict[str, tuple[float, float]]:
-        """Each AP's level, and when it was heard."""
+        """Return each AP's level and timestamp."""
         output = self.run()
         try:
             entries = json.loads(output)
@@ -45,7 +45,7 @@ class Termux(Scanner):
                 for entry in entries
                 if is_bssid(str(entry["bssid"]))
             }
-        except (ValueError, TypeError, KeyError) as error:  # its errors too have exit status 0
+        except (ValueError, TypeError, KeyError) as error:  # it exits with 0 even after an error
             said = " ".join(output.split())[:200]
             if "Location needs" in said:
                 raise self.refusal() from error

@@ -1,4 +1,4 @@
-"""Asking Windows for a scan through the Native Wifi API, as wlanapi.h declares it."""
+"""Ask Windows for a scan through the Native Wifi API, as wlanapi.h declares it."""
 
 import ctypes
 import struct
@@ -38,7 +38,7 @@ def request_scan() -> set[str]:
 
 
 def _start_scans(api: Any, handle: ctypes.c_void_p) -> dict[bytes, list[tuple[bytes, int]]]:
-    """What each interface listed before it began. One that is switched off is passed over."""
+    """Start the scans, and return each interface's previous list. Skip disabled interfaces."""
     before, failure = {}, OSError("there is no Wi-Fi interface")
     for (guid,) in _entries(api, api.WlanEnumInterfaces, [handle], _INTERFACE_INFO, count_at=0):
         try:
@@ -54,7 +54,7 @@ def _start_scans(api: Any, handle: ctypes.c_void_p) -> dict[bytes, list[tuple[by
 
 
 def _last_heard(api: Any, handle: ctypes.c_void_p, guid: bytes) -> list[tuple[bytes, int]]:
-    """Each listed BSSID, and when it was heard; 0 if the driver does not say."""
+    """Return each listed BSSID and its timestamp, which is 0 if the driver gives none."""
     arguments = [handle, guid, None, _ANY_BSS_TYPE, False]
     return _entries(api, api.WlanGetNetworkBssList, arguments, _BSS_ENTRY, count_at=1)
 
@@ -62,7 +62,7 @@ def _last_heard(api: Any, handle: ctypes.c_void_p, guid: bytes) -> list[tuple[by
 def _entries(
     api: Any, function: Any, arguments: list[Any], entry: struct.Struct, count_at: int
 ) -> list[Any]:
-    """Call a function that allocates a list, and unpack that."""
+    """Call an API function that allocates a list, and unpack the list's entries."""
     memory = ctypes.c_void_p()
     _call(function, *arguments, None, ctypes.byref(memory))
     try:

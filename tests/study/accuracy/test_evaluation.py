@@ -50,7 +50,7 @@ def test_giving_up_on_the_hardest_scans_makes_every_figure_worse(model):
     assert report.no_fix_share == 0.1
     assert report.mean > whole.mean > report.mean_of_fixed
     assert report.zone_hit_rate <= whole.zone_hit_rate
-    assert "blind guess" in str(report)
+    assert "random guess" in str(report)
     json.dumps(report.as_dict(), allow_nan=False)
 
 

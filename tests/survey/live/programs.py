@@ -49,23 +49,23 @@ def permissions(answer, name="wifi.scan"):
     return f"org.freedesktop.NetworkManager.{name}:{answer}"
 
 
-def nmcli(levels, joined=None):
+def nmcli(levels, connected=None):
     def line(ap, dbm):
-        mark, signal = ("*", dbm + 120) if ap == joined else (" ", round((dbm + 100) / 0.6))
+        mark, signal = ("*", dbm + 120) if ap == connected else (" ", round((dbm + 100) / 0.6))
         return ":".join([mark, ap.upper().replace(":", "\\:"), str(signal)])
 
     return "\n".join(line(*reading) for reading in levels.items())
 
 
-def iw(levels, joined=None, ages=None):
+def iw(levels, connected=None, ages=None):
     return "\n".join(
-        f"BSS {ap}(on wlan7){' -- associated' * (ap == joined)}\n\tlast seen: 99.1s [boottime]\n"
+        f"BSS {ap}(on wlan7){' -- associated' * (ap == connected)}\n\tlast seen: 99.1s [boottime]\n"
         f"\tsignal: {dbm}.00 dBm\n\tlast seen: {(ages or {}).get(ap, 40)} ms ago"
         for ap, dbm in levels.items()
     )
 
 
-def netsh(levels, joined=None):
+def netsh(levels, connected=None):
     return "SSID 1 : flat\r\n" + "".join(
         f"    BSSID {number} : {ap}\r\n         Signal : {2 * (dbm + 100)}%\r\n"
         for number, (ap, dbm) in enumerate(levels.items(), 1)

@@ -67,7 +67,7 @@ def test_repeats_and_a_busy_radio_are_skipped(programs, program):
 
 @pytest.mark.parametrize("program", PRINTERS)
 @pytest.mark.parametrize(
-    "later", [HALL | {A: -61}, {A: -52, B: -70}], ids=["joined AP moves", "an AP expires"]
+    "later", [HALL | {A: -61}, {A: -52, B: -70}], ids=["connected AP moves", "an AP expires"]
 )
 def test_the_last_rooms_list_is_no_scan_of_the_next(programs, program, later):
     install(programs, program, *(PRINTERS[program](levels, A) for levels in [later, HALL] * 3))
@@ -102,7 +102,7 @@ def test_nmclis_list_must_change_if_its_permission_is_unknown(programs, answer):
     assert take(1) == [BATH]
 
 
-def test_nmclis_cache_is_known_by_the_joined_ap_moving_alone(programs):
+def test_nmclis_cache_is_known_by_the_connected_ap_moving_alone(programs):
     install(programs, "nmcli", *(nmcli(HALL | {A: dbm}, A) for dbm in range(-70, -50)))
     with pytest.raises(InputError, match="keeps repeating"):
         take(1)
@@ -117,7 +117,7 @@ def test_nmcli_giving_up_on_a_rescan_is_a_failure(programs, monkeypatch):
 
 
 @pytest.mark.parametrize(("linked", "scan"), [(A, BATH), (C, {B: -55, C: -64})])
-def test_iw_gives_the_level_of_nmclis_joined_ap(programs, linked, scan):
+def test_iw_gives_the_level_of_nmclis_connected_ap(programs, linked, scan):
     install(programs, "nmcli", nmcli(HALL, A), nmcli(BATH, A))
     install(programs, "iw", f"Connected to {linked} (on wlan7)\n\tSSID: flat\n\tsignal: -76 dBm")
     assert take(1, interface="wlan7") == [scan]
@@ -152,7 +152,7 @@ def test_iw_follows_a_home_with_one_ap(programs):
 def test_termux_waits_for_readings_newer_than_its_start(programs):
     lists = [
         {A: (-50, 100), B: (-60, 101), C: (-70, 40)},
-        {A: (-55, 110), B: (-60, 101), C: (-70, 40)},  # only the joined AP
+        {A: (-55, 110), B: (-60, 101), C: (-70, 40)},  # only the connected AP
         {A: (-80, 130), B: (-45, 131), C: (-66, 112)},  # C is from an earlier scan
         {A: (-80, 130), B: (-45, 131)},  # throttled
         {A: (-80, 160), B: (-45, 161)},  # a new scan with the same levels

@@ -13,7 +13,7 @@ import numpy as np
 from fastloc.base import forks
 from fastloc.base.errors import SurveyError
 from fastloc.base.text import quoted
-from fastloc.survey.native import VERSION, VERSION_KEY
+from fastloc.survey.native import SURVEY_VERSION, VERSION_KEY
 from fastloc.survey.readers.file import Block, File
 from fastloc.survey.readers.tables import names
 from fastloc.survey.readers.tables.records import Record, are_readings, decode, records_in, table_of
@@ -95,7 +95,7 @@ def _scans(
 
 
 def _read_header(header: dict[str, Any], file: File) -> list[str]:
-    if header[VERSION_KEY] not in (VERSION, str(VERSION)):
+    if header[VERSION_KEY] not in (SURVEY_VERSION, str(SURVEY_VERSION)):
         raise SurveyError(f"is in survey format {quoted(header[VERSION_KEY])}; upgrade fastloc")
     aps, markers = header.get("aps", []), header.get("unheard", [])
     if not isinstance(aps, list) or not all(isinstance(ap, str) for ap in aps):
