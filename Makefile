@@ -1,7 +1,7 @@
 # Each target sets up what it needs in .venv, given Python 3.11 or later and a C compiler.
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := setup.py $(wildcard fastloc_ext/*.pyx fastloc_ext/*.px[di] fastloc_ext/*/*.[ch])
+NATIVE := setup.py $(wildcard fastloc_ext/*.pyx fastloc_ext/*.px[di] fastloc_ext/*/*.[ch] fastloc_ext/*/*/*.h)
 
 .PHONY: demo test lint peers clean
 

@@ -27,7 +27,7 @@ def files(pattern):
 native = Extension(
     "fastloc_ext.native",
     sources=["fastloc_ext/native.pyx", *files("paths/*.c")],
-    depends=files("*/*.h"),
+    depends=files("**/*.h"),
     include_dirs=["fastloc_ext/runtime", "fastloc_ext/paths", numpy.get_include()],
     define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
 )

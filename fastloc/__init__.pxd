@@ -12,7 +12,7 @@ from fastloc_ext.floc cimport (
 
 
 cdef inline const Handle *handle_of(model) except NULL:
-    """Of a `Model` or a `CompiledForest`, for as long as that object lives."""
+    """The handle of a `Model` or a `CompiledForest`. It is valid while that object lives."""
     return <const Handle *> <uintptr_t> model._handle
 
 

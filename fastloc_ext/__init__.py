@@ -1,1 +1,1 @@
-"""The native runtime: C99 headers, and the Cython module that brings Python objects to them."""
+"""The native runtime: C99 headers, and the Cython module that calls them from Python."""

@@ -1,4 +1,4 @@
-# Many windows, in the forms that Python holds them. The callers in fastloc check the shapes.
+# Batches of windows, read from NumPy arrays. fastloc.model.batches validates the shapes first.
 
 cdef class Batch:
     cdef const double[::1] headings
@@ -7,14 +7,14 @@ cdef class Batch:
         self, const floc_path *path, Py_ssize_t index, Memory *readings, size_t used,
         floc_window *window,
     ) except -1 nogil:
-        """Append one window's readings after the `used` ones, and set its count and scans."""
+        """Append window `index` after the first `used` readings. Set its `count` and `scans`."""
         with gil:
             raise NotImplementedError
 
 
 @cython.final
 cdef class DenseBatch(Batch):
-    """A scan for each row of a table, with a column for each of the model's APs."""
+    """Single scans, as an array of shape (n_scans, n_aps) in the model's AP order."""
 
     cdef const float[:, ::1] levels
 
@@ -36,7 +36,10 @@ cdef class DenseBatch(Batch):
 
 @cython.final
 cdef class SparseBatch(Batch):
-    """Windows over sparse rows, from `firsts` up to `ends`. `aps` is each column's AP, or -1."""
+    """Windows over scans in CSR form (`starts`, `columns`, `levels`).
+
+    Window i has the scans `firsts[i]:ends[i]`. `aps` gives each column's AP number, or -1.
+    """
 
     cdef const int64_t[::1] starts, firsts, ends
     cdef const int32_t[::1] columns, aps
@@ -64,7 +67,7 @@ cdef class SparseBatch(Batch):
 
 @cython.final
 cdef class Trace:
-    """Collects the last features and the evidence of each window, in order, for the trainers."""
+    """Records each window's final features (in CSR form) and evidence, for use in training."""
 
     cdef int64_t[::1] starts
     cdef int32_t[::1] columns

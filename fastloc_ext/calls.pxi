@@ -1,24 +1,24 @@
-# Calls that make no Python object: from Numba, from Cython, and into a fix that the caller keeps.
+# Calls that create no Python object: from Numba, from Cython, and `locate(scan, out=fix)`.
 
-REFUSALS = {int(status): reason for status, reason in _REFUSALS.items()}
+STATUS_MESSAGES = {int(status): reason for status, reason in _MESSAGES.items()}
 
 
 cdef Handle make_handle(const floc_model *model, const floc_path *path) noexcept:
-    cdef const floc_forest *forest = floc_lone_forest(model)
+    cdef const floc_forest *forest = floc_standalone_forest(model)
     cdef Handle handle = Handle(
         locate_rows, predict_row, model.ap_keys.count, 0, locate_window, model, path
     )
     if forest != NULL and not model.ap_keys.count:
-        handle.width, handle.outputs = forest.coder.first_columns.count - 1, forest.outputs
+        handle.width, handle.outputs = forest.bin_mapper.first_columns.count - 1, forest.outputs
     return handle
 
 
-cdef inline bint has_room(Memory *memory, size_t size) noexcept nogil:
+cdef inline bint try_reserve(Memory *memory, size_t size) noexcept nogil:
     return size <= memory.size or grow(memory, size)
 
 
 cdef bint grow(Memory *memory, size_t size) noexcept nogil:
-    """False when memory runs out, since these callers cannot take an exception."""
+    """False if memory runs out: `noexcept` turns the MemoryError into a result of 0."""
     reserve(memory, size)
     return True
 
@@ -29,7 +29,7 @@ cdef floc_status locate_window(
     cdef Memory scratch
     cdef floc_status status = FLOC_SCRATCH_TOO_SMALL
     begin(&scratch)
-    if has_room(&scratch, floc_scratch_size(handle.model, 1, window.count)):
+    if try_reserve(&scratch, floc_scratch_size(handle.model, 1, window.count)):
         status = (<const floc_path *> handle.path).locate(
             handle.model, window, 1, fix, scratch.start, scratch.size
         )
@@ -46,7 +46,7 @@ cdef floc_status locate_rows(
     cdef size_t aps = handle.model.ap_keys.count, scan
     cdef floc_status status = FLOC_SCRATCH_TOO_SMALL
     begin(&readings)
-    if scans * aps < FLOC_NONE and has_room(&readings, (scans * aps + aps) * sizeof(floc_reading)):
+    if scans * aps < FLOC_NONE and try_reserve(&readings, (scans * aps + aps) * sizeof(floc_reading)):
         window.readings = <floc_reading *> readings.start
         for scan in range(scans):
             window.count += list_row(
@@ -66,7 +66,7 @@ cdef floc_status predict_row(
     if not handle.outputs:
         return FLOC_NOT_A_MODEL
     begin(&scratch)
-    if not has_room(&scratch, floc_predict_scratch_size(handle.model, 1)):
+    if not try_reserve(&scratch, floc_predict_scratch_size(handle.model, 1)):
         return FLOC_SCRATCH_TOO_SMALL
     (<const floc_path *> handle.path).predict(
         handle.model, floc_rows(cells, 1, is_double), out, scratch.start
@@ -77,7 +77,7 @@ cdef floc_status predict_row(
 
 @cython.final
 cdef class Workspace:
-    """Memory that a reused fix keeps from call to call, so that it grows only once."""
+    """Buffers that a reused fix keeps between calls, so that they are allocated only once."""
 
     cdef Memory readings, scratch
 
@@ -90,11 +90,12 @@ cdef class Workspace:
         release(&self.scratch)
 
 
-cdef Fix locate_into(Locator model, scan, heading, Fix out):
+cdef Fix locate_into(NativeModel model, scan, heading, Fix out):
     cdef floc_fix found
-    # Reading a scan can run Python code, and so let in another call: each takes the memory away.
+    # Reading a scan can run Python code, which might call `locate` with the same `out`. So the
+    # workspace is taken from `out` for the length of this call.
     cdef Workspace workspace = Workspace() if out.workspace is None else out.workspace
     out.workspace = None
     model.run(scan, heading, &workspace.readings, &workspace.scratch, &found)
     out.found, out.zone, out.building, out.workspace = found, None, None, workspace
-    return model.labelled(out)
+    return model.with_labels(out)

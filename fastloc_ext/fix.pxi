@@ -1,4 +1,4 @@
-# One answer.
+# The result of locating one scan or window.
 
 cdef tuple _FIX_FIELDS = (
     "x", "y", "z", "floor", "building", "zone",
@@ -18,11 +18,27 @@ cdef inline double _or_nan(object value) except? -1:
 @cython.no_gc
 @cython.freelist(8)
 cdef class Fix:
-    """Where a scan was taken. A field is None where the model has no answer.
+    """Where a scan was taken. A field is None if the model does not predict it.
 
-    When `known` is false the scan was unlike the survey, and the other fields hold a best guess.
-    `radius`, in metres, should hold the truth nine times in ten. `unknown_aps` counts the readings
-    that were ignored because the model does not know their AP.
+    Attributes
+    ----------
+    x, y, z : float or None
+        The position, in the survey's units. In degrees, x is longitude and y is latitude.
+    floor : int or None
+        The floor.
+    building, zone : str, int or None
+        The labels, as the survey has them.
+    known : bool
+        False if the scan is unlike the survey. The other fields then hold a best guess, unless
+        the model knows none of the scan's APs.
+    confidence : float or None
+        The estimated probability that the fix is right, from 0 to 1.
+    radius : float or None
+        The distance in metres within which the true position should lie nine times in ten.
+    matched_aps : int
+        The number of APs heard that the model knows.
+    unknown_aps : int
+        The number of readings that were ignored, because the model does not know their AP.
     """
 
     cdef floc_fix found
@@ -68,9 +84,28 @@ cdef class Fix:
     def unknown_aps(self): return self.found.unknown_aps
 
     def as_dict(self):
+        """Convert the fix to a dict.
+
+        Returns
+        -------
+        dict
+            Every field by name, including those that are None.
+        """
         return {name: getattr(self, name) for name in _FIX_FIELDS}
 
     def replace(self, **changes):
+        """Copy the fix, with some fields changed.
+
+        Parameters
+        ----------
+        **changes
+            New values, by field name.
+
+        Returns
+        -------
+        Fix
+            The copy.
+        """
         return Fix(**self.as_dict() | changes)
 
     def __eq__(self, other):

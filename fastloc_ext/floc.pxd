@@ -1,4 +1,4 @@
-# The runtime's own declarations, as Cython sees them.
+# Cython declarations of the runtime's C types and functions. Unused fields are left out.
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
@@ -28,7 +28,7 @@ cdef extern from "floc_types.h" nogil:
 
 
 cdef extern from "floc_locate.h" nogil:
-    enum: FLOC_EVIDENCE
+    enum: FLOC_N_EVIDENCE
 
     ctypedef struct floc_span:
         uint32_t offset, count
@@ -57,7 +57,7 @@ cdef extern from "floc_locate.h" nogil:
         floc_feature *features
         floc_candidate *candidates
         uint32_t n_heard, n_features, n_decided
-        float evidence[FLOC_EVIDENCE]
+        float evidence[FLOC_N_EVIDENCE]
 
     uint64_t floc_ap_key(const char *name, size_t length)
     uint32_t floc_find_key(const floc_model *model, uint64_t key)
@@ -65,27 +65,27 @@ cdef extern from "floc_locate.h" nogil:
     uint64_t floc_scratch_size(const floc_model *model, uint32_t windows, uint32_t readings)
     const floc_reading *floc_bad_reading(const floc_model *model, const floc_window *window)
     floc_job *floc_jobs(void *scratch)
-    floc_fix floc_nowhere()
-    void floc_report(const floc_model *model, const floc_place *place, floc_fix *fix)
+    floc_fix floc_empty_fix()
+    void floc_copy_place(const floc_model *model, const floc_place *place, floc_fix *fix)
 
 
 cdef extern from "floc_open.h" nogil:
-    floc_status floc_measure(const floc_model *model, floc_needs *needs)
+    floc_status floc_check_body(const floc_model *model, floc_needs *needs)
 
 
 cdef extern from "floc_predict.h" nogil:
-    enum: FLOC_SHARE
+    enum: FLOC_PROBABILITY
 
-    ctypedef struct floc_coder:
+    ctypedef struct floc_bin_mapper:
         floc_span first_columns
 
     ctypedef struct floc_forest:
-        floc_coder coder
+        floc_bin_mapper bin_mapper
         uint32_t combine, outputs
 
     ctypedef struct floc_rows:
         const void *cells
         uint32_t count, is_double
 
-    const floc_forest *floc_lone_forest(const floc_model *model)
+    const floc_forest *floc_standalone_forest(const floc_model *model)
     size_t floc_predict_scratch_size(const floc_model *model, size_t rows)

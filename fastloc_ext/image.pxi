@@ -1,4 +1,4 @@
-# Opening an image, on one of the CPU paths.
+# Opening an image. A CPU path is the runtime, compiled for one instruction set.
 
 cdef extern from "getters.h" nogil:
     ctypedef struct floc_path:
@@ -20,12 +20,11 @@ cdef dict _PATHS = {
     "portable": <uintptr_t> floc_portable_path(),
 }
 PATHS = tuple([name for name in _PATHS if _PATHS[name]])
-N_EVIDENCE = FLOC_EVIDENCE
 
-cdef dict _REFUSALS = {
+cdef dict _MESSAGES = {
     FLOC_NOT_A_MODEL: "is not a fastloc model; make one with `fastloc train`",
     FLOC_NEWER_FORMAT: "has a newer format than this fastloc reads; upgrade fastloc",
-    FLOC_DAMAGED: "is damaged or cut short; copy it or train it again",
+    FLOC_DAMAGED: "is damaged or truncated; copy it or train it again",
     FLOC_BAD_LEVEL: "a level is outside -150 to 30 dBm; leave out an unheard AP, or write NaN",
     FLOC_BAD_HEADING: "the heading is out of range; give degrees clockwise from north",
     FLOC_SCRATCH_TOO_SMALL: f"a window has over {FLOC_MAX_READINGS:,} readings; use fewer scans",
@@ -33,21 +32,21 @@ cdef dict _REFUSALS = {
 
 
 def ap_key(str name):
-    """The number that all spellings of an AP's name share. Below 2**48, it is a BSSID."""
+    """The 64-bit key of an AP, which is the same for all spellings. A BSSID's is below 2**48."""
     cdef bytes text = name.encode("utf-8", "replace")
     return floc_ap_key(text, len(text))
 
 
-def measure(const uint8_t[::1] draft):
-    """The header's `needs` field for a draft that the compiler wrote, or None if it is unsound."""
+def scratch_needs(const uint8_t[::1] draft):
+    """Validate the compiler's draft. Return the bytes of its `needs`, or None if it is invalid."""
     cdef floc_needs needs
-    if floc_measure(<const floc_model *> &draft[0], &needs) != FLOC_OK:
+    if floc_check_body(<const floc_model *> &draft[0], &needs) != FLOC_OK:
         return None
     return (<char *> &needs)[:sizeof(needs)]
 
 
 cdef class Image:
-    """A validated private copy of an image. Subclasses say which errors to raise."""
+    """A validated private copy of an image. Subclasses set the exception types."""
 
     _input_error = _model_error = ValueError
 
@@ -74,7 +73,7 @@ cdef class Image:
                 memcpy(aligned, &image[0], size)
                 status = self.path.open(aligned, size, &self.model)
         if status != FLOC_OK:
-            raise self._model_error(f"{name} {_REFUSALS[status]}")
+            raise self._model_error(f"{name} {_MESSAGES[status]}")
         self.handle = make_handle(self.model, self.path)
 
     def __dealloc__(self):
@@ -85,7 +84,7 @@ cdef class Image:
 
     @property
     def size(self):
-        """The image's length in bytes."""
+        """The size in bytes, which is the same in memory, in a file and in a C export."""
         return self.model.size
 
     @property
@@ -93,5 +92,11 @@ cdef class Image:
         return <uintptr_t> &self.handle
 
     def to_bytes(self):
-        """The image, as a model file holds it."""
+        """Serialise the model.
+
+        Returns
+        -------
+        bytes
+            The content of its `.floc` file. The class's constructor accepts these bytes.
+        """
         return (<const char *> self.model)[:self.model.size]

@@ -1,5 +1,5 @@
-# Memory for one call. It lives on the stack when it fits, so that calls share nothing and small
-# ones allocate nothing.
+# A growable buffer for one call. It starts on the stack, so calls share nothing, and small calls
+# allocate nothing.
 
 cdef enum:
     STACK_WORDS = 2048
@@ -21,7 +21,7 @@ cdef inline void release(Memory *memory) noexcept nogil:
 
 
 cdef inline int reserve(Memory *memory, size_t size, size_t kept=0) except -1 nogil:
-    """Make room for `size` bytes, keeping the first `kept`."""
+    """Grow the buffer to at least `size` bytes, and preserve its first `kept` bytes."""
     if size <= memory.size:
         return 0
     size = max(size, 2 * memory.size)
@@ -37,7 +37,7 @@ cdef inline int reserve(Memory *memory, size_t size, size_t kept=0) except -1 no
 
 
 cdef inline int row_type(row, Py_ssize_t width) noexcept:
-    """NPY_FLOAT or NPY_DOUBLE for an array of `width` that can be read in place, or NPY_NOTYPE."""
+    """NPY_FLOAT or NPY_DOUBLE if `row` has this width and needs no copy. Otherwise NPY_NOTYPE."""
     if not cnp.PyArray_CheckExact(row):
         return cnp.NPY_NOTYPE
     cdef int kind = cnp.PyArray_TYPE(<cnp.ndarray> row)

@@ -8,11 +8,10 @@ _Scan = Mapping[str, float | None] | ArrayLike
 _Label = str | int
 
 PATHS: tuple[str, ...]
-N_EVIDENCE: int
-REFUSALS: dict[int, str]
+STATUS_MESSAGES: dict[int, str]
 
 def ap_key(name: str) -> int: ...
-def measure(draft: Buffer) -> bytes | None: ...
+def scratch_needs(draft: Buffer) -> bytes | None: ...
 
 class Image:
     _input_error: ClassVar[type[Exception]]
@@ -95,7 +94,7 @@ class Trace:
         evidence: NDArray[Any],
     ) -> None: ...
 
-class Locator(Image):
+class NativeModel(Image):
     def locate(
         self, scan: _Scan | Sequence[_Scan], heading: float | None = None, out: Fix | None = None
     ) -> Fix: ...
@@ -103,14 +102,14 @@ class Locator(Image):
     def _set_names(self, aps: Iterable[str], labels: Iterable[_Label]) -> None: ...
     def _ap_number(self, name: str) -> int: ...
     def _max_features(self) -> tuple[int, int]: ...
-    def _look_inside(
+    def _locate_with_details(
         self, scan: _Scan | Sequence[_Scan], heading: float | None
     ) -> tuple[Fix, dict[int, float], list[tuple[Fix, float]]]: ...
     def _locate_range(
         self, batch: Batch, out: NDArray[Any], trace: Trace | None, start: int, stop: int
     ) -> None: ...
 
-class Predictor(Image):
+class NativeForest(Image):
     n_features: int
     n_outputs: int
     def predict_one(self, row: ArrayLike) -> Any: ...

@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, binding=False
-"""The way from Python objects to the runtime and back."""
+"""Python bindings for the C runtime. They convert scans and rows in, and fixes and classes out."""
 
 cimport cython
 cimport numpy as cnp
@@ -20,7 +20,7 @@ include "memory.pxi"
 include "image.pxi"
 include "fix.pxi"
 include "batch.pxi"
-include "spellings.pxi"
-include "locator.pxi"
-include "predictor.pxi"
+include "ap_lookup.pxi"
+include "model.pxi"
+include "forest.pxi"
 include "calls.pxi"

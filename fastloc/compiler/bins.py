@@ -1,4 +1,8 @@
-"""Laying out features' cuts as columns of one-byte codes (runtime/floc_codes.h)."""
+"""Map feature values to one-byte bins (runtime/core/floc_bins.h).
+
+A value's bin is the number of thresholds below it. A column holds up to 255 thresholds of one
+feature. If they lie on a regular grid, the runtime computes the bin. Otherwise it searches.
+"""
 
 from typing import NamedTuple, Self
 
@@ -6,18 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastloc.base.arrays import Array, Bools, Doubles, Indices, starts_of
-from fastloc.compiler.writer import Member, Writer, in_tiles
+from fastloc.compiler.records import BIN_MAPPER, COLUMN, Record, record
+from fastloc.compiler.writer import Writer, pad_to_tiles
 
-MOST_CUTS = 255
-_GRID_LIMIT = 1 << 21
+MAX_THRESHOLDS = 255  # in one column
+GRID_LIMIT = 1 << 21
 _GRID_SCALES = (1, 2, 4, 16, 256)
-_COLUMN = np.dtype(
-    [("feature", "<u4"), ("scale", "<f4"), ("first", "<i4"), ("cuts", "<u2"), ("nan_code", "<u2")]
-)
 
 
 class Thresholds(NamedTuple):
-    """Distinct cuts, sorted by these three fields in turn."""
+    """Distinct thresholds, sorted by feature, then by the side that NaN takes, then by value."""
 
     feature: Indices
     nan_goes_right: Bools
@@ -25,62 +27,71 @@ class Thresholds(NamedTuple):
 
 
 class BinMapper(NamedTuple):
-    columns: Array
-    searched_cuts: Doubles
-    column_of_cut: Indices
-    code_of_cut: Indices  # a value is at most the cut when its code is at most this
+    """The columns that hold a set of thresholds, and the position of each threshold in them."""
+
+    columns: Array  # of COLUMN
+    off_grid: Doubles  # the thresholds that the runtime must search
+    column_of_threshold: Indices
+    bin_of_threshold: Indices  # value <= threshold exactly when the value's bin is at most this
 
     @classmethod
-    def of(cls, cuts: Thresholds, grids: bool = True) -> Self:
-        """With `grids` false, a code counts only the given cuts, and so can serve as a bin."""
-        group = np.cumsum(np.diff(2 * cuts.feature + cuts.nan_goes_right, prepend=-1) > 0) - 1
+    def of(cls, thresholds: Thresholds, use_grids: bool = True) -> Self:
+        """Assign thresholds to columns.
+
+        A grid has a bin for every grid point, even for those that are not thresholds. Set
+        `use_grids` to false when the bins must be consecutive, as they must to index a table.
+        """
+        feature, nan_goes_right, value = thresholds
+        group = np.cumsum(np.diff(2 * feature + nan_goes_right, prepend=-1) > 0) - 1
         group_starts = starts_of(np.bincount(group))
-        scale = _grid_scales(cuts.value, group_starts)[group] * grids
+        scale = _grid_scales(value, group_starts)[group] * use_grids
         on_grid = scale > 0
 
         rank = np.arange(len(group)) - group_starts[group]
-        step = (np.where(on_grid, cuts.value, 0) * scale).astype(np.int64)
-        code = np.where(on_grid, step - step[group_starts[group]], rank % MOST_CUTS)
-        column = np.cumsum(code == 0) - 1
+        step = (np.where(on_grid, value, 0) * scale).astype(np.int64)
+        bins = np.where(on_grid, step - step[group_starts[group]], rank % MAX_THRESHOLDS)
+        column = np.cumsum(bins == 0) - 1
         firsts = starts_of(np.bincount(column))
         first, last = firsts[:-1], firsts[1:] - 1
 
-        columns = np.zeros(len(first), _COLUMN)
-        columns["feature"], columns["scale"] = cuts.feature[first], scale[first]
+        columns = np.zeros(len(first), COLUMN)
+        columns["feature"], columns["scale"] = feature[first], scale[first]
         columns["first"] = np.where(on_grid, step, np.cumsum(~on_grid) - 1)[first]
-        columns["cuts"] = code[last] + 1
-        columns["nan_code"] = columns["cuts"] * cuts.nan_goes_right[first]
-        return cls(columns, cuts.value[~on_grid], column, code)
+        columns["n_thresholds"] = bins[last] + 1
+        columns["nan_bin"] = columns["n_thresholds"] * nan_goes_right[first]
+        return cls(columns, value[~on_grid], column, bins)
 
-    def record(self, writer: Writer, n_features: int, fill: ArrayLike) -> Member:
-        """Its floc_coder. An absent feature counts as `fill`: one number, or one for each."""
+    def to_record(self, writer: Writer, n_features: int, fill: ArrayLike) -> Record:
+        """Write the arrays. An absent feature gets the bin of `fill`, a scalar or (n_features,)."""
         feature = self.columns["feature"]
-        absent = self._codes(np.broadcast_to(np.asarray(fill, float), n_features)[feature])
-        return (
-            writer.array(self.columns, _COLUMN),
-            writer.array(starts_of(np.bincount(feature, minlength=n_features)), "<u4"),
-            writer.array(self.searched_cuts, "<f8"),
-            writer.array(in_tiles(absent if len(absent) else [0]), "u1"),
+        defaults = self._bins(np.broadcast_to(np.asarray(fill, float), n_features)[feature])
+        first_columns = starts_of(np.bincount(feature, minlength=n_features))
+        return record(
+            BIN_MAPPER,
+            columns=writer.array(self.columns, COLUMN),
+            first_columns=writer.array(first_columns, "<u4"),
+            thresholds=writer.array(self.off_grid, "<f8"),
+            default_bins=writer.array(pad_to_tiles(defaults if len(defaults) else [0]), "u1"),
         )
 
-    def _codes(self, values: Doubles) -> Array:
-        """The code of one value for each column."""
-        scale, first, cuts = (self.columns[name] for name in ("scale", "first", "cuts"))
+    def _bins(self, values: Doubles) -> Array:
+        """Bin one value in each column."""
+        scale, first, count = (self.columns[name] for name in ("scale", "first", "n_thresholds"))
         with np.errstate(invalid="ignore"):
-            on_grid = np.clip(np.ceil(values * scale) - first, 0, cuts)
-        searched = self.column_of_cut[scale[self.column_of_cut] == 0]
-        below = np.bincount(searched, self.searched_cuts < values[searched], len(values))
-        codes = np.where(scale > 0, on_grid, below)
-        return np.where(np.isnan(values), self.columns["nan_code"], codes)
+            on_grid = np.clip(np.ceil(values * scale) - first, 0, count)
+        searched = self.column_of_threshold[scale[self.column_of_threshold] == 0]
+        below = np.bincount(searched, self.off_grid < values[searched], len(values))
+        bins = np.where(scale > 0, on_grid, below)
+        return np.where(np.isnan(values), self.columns["nan_bin"], bins)
 
 
 def _grid_scales(values: Doubles, starts: Indices) -> Indices:
-    """For each group, the least scale that makes its cuts whole and fits one column, or 0."""
+    """For each group, the smallest scale that makes its thresholds integers in one column, or 0."""
     scales = np.zeros(len(starts) - 1, np.int64)
-    bounded = np.clip(values, -2 * _GRID_LIMIT, 2 * _GRID_LIMIT)
+    bounded = np.clip(values, -2 * GRID_LIMIT, 2 * GRID_LIMIT)
     for scale in reversed(_GRID_SCALES):
         steps = bounded * scale
-        misfits = starts_of((steps != np.floor(steps)) | (np.abs(steps) > _GRID_LIMIT))
-        narrow = steps[starts[1:] - 1] - steps[starts[:-1]] < MOST_CUTS
-        scales[narrow & (np.diff(misfits[starts]) == 0)] = scale
+        off_grid = starts_of((steps != np.floor(steps)) | (np.abs(steps) > GRID_LIMIT))
+        narrow = steps[starts[1:] - 1] - steps[starts[:-1]] < MAX_THRESHOLDS
+        scales[narrow & (np.diff(off_grid[starts]) == 0)] = scale
     return scales

@@ -1,4 +1,4 @@
-"""`fastloc.compile`: a tree ensemble on any table, run by the forest engine."""
+"""`fastloc.compile`: run a tree ensemble on any tabular data with the forest engine."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -18,14 +18,14 @@ from fastloc.trees.nodes import Ensemble
 from fastloc_ext import native
 
 
-class _TableModel:
-    """What both back ends share: checking rows."""
+class _RowChecks:
+    """Input validation, shared by both back ends."""
 
     n_features: int
     feature_names: Sequence[str] | None
 
     def _as_table(self, rows: Any, ndim: int = 2) -> Array:
-        """Contiguous float32 or float64, with named columns in the training order."""
+        """Convert to contiguous float32 or float64. Put named columns in the training order."""
         names = getattr(rows, "columns" if ndim == 2 else "index", None)
         if self.feature_names is not None and names is not None and not callable(names):
             if sorted(map(str, names)) != sorted(self.feature_names):
@@ -46,8 +46,31 @@ class _TableModel:
         return self._as_table(row, ndim=1)
 
 
-class CompiledForest(native.Predictor, _TableModel):
-    """Trees in an image. Threads can share one."""
+class CompiledForest(native.NativeForest, _RowChecks):
+    """A compiled tree ensemble. Get one from `fastloc.compile` or `fastloc.load_forest`.
+
+    It is immutable, so threads can share it. It can be pickled, and passed to Numba functions.
+
+    Parameters
+    ----------
+    image : bytes
+        The result of `to_bytes`, or the content of a saved file.
+    cpu_path : {"avx512", "avx2", "portable"}, optional
+        The instruction set to use. The default is the fastest that this machine supports.
+    name : str, default="the model"
+        What error messages call the image.
+
+    Attributes
+    ----------
+    n_features : int
+        The number of columns in a row.
+    feature_names : list of str or None
+        The column names, if the trees were fitted on a data frame.
+    classes : ndarray of shape (n_classes,) or None
+        The class labels. None for a regressor.
+    n_outputs : int
+        The number of classes, or of regression targets.
+    """
 
     _input_error, _model_error = InputError, ModelError
 
@@ -64,7 +87,21 @@ class CompiledForest(native.Predictor, _TableModel):
         self._set_classes(classes or ())
 
     def predict(self, X: ArrayLike, threads: int = 1) -> Array:
-        """A class or a value for each row, or a row of values from a regressor of several."""
+        """Predict many rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows. NaN is a missing value. A data frame's columns are matched by name, if the
+            trees were fitted on one.
+        threads : int, default=1
+            The number of threads. The GIL is released.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_outputs)
+            The class or the value of each row. Only a regressor of several targets gives 2-D.
+        """
         table = self._as_table(X)
         if self.classes is not None:
             out: Array = np.empty(len(table), np.uint32)
@@ -74,11 +111,18 @@ class CompiledForest(native.Predictor, _TableModel):
         return out if self.classes is None else self.classes.take(out)
 
     def save(self, path: PathLike) -> None:
+        """Write the forest to a file, atomically. `fastloc.load_forest` opens it.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write or replace.
+        """
         write_atomically(path, self.to_bytes())
 
     @cached_property
     def _class_array(self) -> Array:
-        """The classes without Python objects, which Numba cannot hold."""
+        """The classes with a fixed-width dtype, since Numba cannot read object arrays."""
         return np.array(self.note["classes"])
 
     @cached_property
@@ -88,14 +132,15 @@ class CompiledForest(native.Predictor, _TableModel):
         return type_of_forest(self)
 
 
-class NumbaForest(_TableModel):
-    """The same calls, through the plain Numba kernel."""
+class NumbaForest(_RowChecks):
+    """The result of `compile(trees, "numba")`. It predicts with the reference kernel."""
 
     def __init__(self, ensemble: Ensemble, feature_names: Sequence[str] | None) -> None:
         self.ensemble, self.feature_names = ensemble, feature_names
         self.n_features, self.classes = ensemble.n_features, ensemble.classes
 
     def predict(self, X: ArrayLike, threads: int = 1) -> Array:
+        """Predict many rows, as `CompiledForest.predict` does."""
         from fastloc.trees.kernel import predict
 
         table = self._as_table(X)
@@ -109,6 +154,7 @@ class NumbaForest(_TableModel):
         return out[:, 0] if out.shape[1:] == (1,) else out
 
     def predict_one(self, row: ArrayLike) -> Any:
+        """Predict one row, as `CompiledForest.predict_one` does."""
         return self.predict(self._as_row(row)[None])[0]
 
 
@@ -118,10 +164,29 @@ def compile(trees: Any, backend: Literal["numba"]) -> NumbaForest: ...
 def compile(trees: Any, backend: str = "native") -> CompiledForest: ...
 @explain_missing_packages()
 def compile(trees: Any, backend: str = "native") -> CompiledForest | NumbaForest:
-    """Compile one of fastloc's or scikit-learn's fitted trees or tree ensembles.
+    """Compile a fitted tree or tree ensemble for fast prediction.
 
-    The back end is "native" (the fastest CPU path), "numba", or a path by name: "avx512", "avx2"
-    or "portable". Trees with any feature that fastloc does not know are refused.
+    The result predicts exactly as the original does, including NaN handling and float32 rounding.
+
+    Parameters
+    ----------
+    trees : estimator
+        A fitted `C45Classifier` or `BoostedC45Classifier`, or one of scikit-learn's decision trees,
+        random forests, extra trees or AdaBoost over trees, as a classifier or a regressor.
+    backend : {"native", "numba", "avx512", "avx2", "portable"}, default="native"
+        "native" is the C runtime with the fastest instruction set that this machine supports. The
+        last three choose the instruction set. "numba" is the slower reference kernel, whose
+        result cannot be saved or exported.
+
+    Returns
+    -------
+    CompiledForest or NumbaForest
+        An object with `predict` and `predict_one`.
+
+    Raises
+    ------
+    InputError
+        If the estimator is not fitted, or uses anything that fastloc might predict differently.
     """
     from fastloc.learn.import_checks import check_predictions
     from fastloc.learn.imported import ensemble_of
@@ -150,5 +215,21 @@ def _build(trees: Any, ensemble: Ensemble, backend: str) -> CompiledForest | Num
 
 
 def load_forest(path: PathLike) -> CompiledForest:
-    """Open a file that `CompiledForest.save` wrote."""
+    """Open a file that `CompiledForest.save` wrote.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file. It is validated in full.
+
+    Returns
+    -------
+    CompiledForest
+        The forest.
+
+    Raises
+    ------
+    ModelError
+        If the file cannot be read, is damaged, has a newer format, or is not a forest.
+    """
     return CompiledForest(read_image(path), name=str(path))

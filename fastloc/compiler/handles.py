@@ -1,10 +1,11 @@
-"""An image inside a Numba function: a pointer to its handle (fastloc_ext/calls.pxd).
+"""The Numba type of a model or a compiled forest: a pointer to its handle (fastloc_ext/calls.pxd).
 
-The handle holds the addresses of the image's own CPU path, so a function that takes the image as
-an argument can be cached, and works for every model.
+The handle holds pointers to the runtime's functions. So a Numba function that takes a model as an
+argument contains no address, can be cached, and works for every model. Users' Numba caches refer to
+`ImageType` by its module and name, so neither may change.
 
-Methods are inlined, so that a loop of calls counts no references. They raise only from functions
-of their own, since `prange` leaves a loop serial if it holds a `raise`.
+The methods are inlined, which avoids reference counting in a loop. They raise errors only through
+separate functions, because `prange` does not parallelise a loop that contains a `raise`.
 """
 
 from enum import IntEnum
@@ -20,7 +21,9 @@ from fastloc.base.errors import InputError
 WRONG_WIDTH = -1
 
 
-class Slot(IntEnum):
+class HandleSlot(IntEnum):
+    """The position of a field in the handle, counted in machine words."""
+
     LOCATE_ROWS = 0
     PREDICT_ROW = 1
     WIDTH = 2
@@ -28,7 +31,7 @@ class Slot(IntEnum):
 
 
 class ImageType(types.Type):  # type: ignore[misc]
-    """`classes` is the type of the image's `_class_array`, which only a classifier has."""
+    """The Numba type of an image. For a classifier, `classes` is the type of its class labels."""
 
     def __init__(self, kind: str, classes: Any = types.none) -> None:
         self.kind, self.classes = kind, classes
@@ -36,7 +39,7 @@ class ImageType(types.Type):  # type: ignore[misc]
 
 
 @extending.register_model(ImageType)
-class _ImageLayout(extending.models.StructModel):  # type: ignore[misc]
+class _ImageDataModel(extending.models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, image_type: ImageType) -> None:
         members = [
             ("owner", types.MemInfoPointer(types.voidptr)),
@@ -66,12 +69,12 @@ def _unbox(image_type: ImageType, image: Any, unboxer: Any) -> Any:
     return extending.NativeValue(native._getvalue())
 
 
-_compiled_in: list[Any] = []  # Numba never frees compiled code, so these must stay too
+_captured_images: list[Any] = []  # kept alive, since compiled code holds their addresses
 
 
 @imputils.lower_constant(ImageType)  # type: ignore[untyped-decorator]
 def _lower_global(context: Any, builder: Any, image_type: ImageType, image: Any) -> Any:
-    _compiled_in.append(image)
+    _captured_images.append(image)
     native = cgutils.create_struct_proxy(image_type)(context, builder)
     pointer = context.add_dynamic_addr(builder, image._handle, info="a fastloc model")
     native.handle = builder.bitcast(pointer, native.handle.type)
@@ -83,9 +86,12 @@ def _lower_global(context: Any, builder: Any, image_type: ImageType, image: Any)
 
 
 @extending.intrinsic  # type: ignore[untyped-decorator]
-def call(_typing: Any, image: Any, slot: Any, width: Any, arguments: Any, blank: Any) -> Any:
-    """The status of `handle[slot](handle, *arguments, &answer)` and the answer, which starts as
-    `blank`. Arrays are passed as their cells. Rows of the wrong `width` give WRONG_WIDTH."""
+def call(_typing: Any, image: Any, slot: Any, width: Any, arguments: Any, initial: Any) -> Any:
+    """Call `handle[slot](handle, *arguments, &result)`, and return the status and the result.
+
+    The result starts as `initial`. An array is passed as a pointer to its data. If `width` is not
+    the handle's row width, there is no call, and the status is WRONG_WIDTH.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def cells_or(other: Any, kind: Any, value: Any) -> Any:
@@ -97,24 +103,24 @@ def call(_typing: Any, image: Any, slot: Any, width: Any, arguments: Any, blank:
 
         native, at, given_width, given, start = values
         handle = cgutils.create_struct_proxy(image)(context, builder, native).handle
-        answer = cgutils.alloca_once_value(builder, start)
+        result = cgutils.alloca_once_value(builder, start)
         pairs = zip(arguments, cgutils.unpack_tuple(builder, given), strict=True)
         middle = [cells_or(value, kind, value) for kind, value in pairs]
-        passed = [handle, *middle, cells_or(answer, blank, start)]
+        passed = [handle, *middle, cells_or(result, initial, start)]
         status = cgutils.alloca_once_value(builder, cgutils.int32_t(WRONG_WIDTH))
         prototype = ir.FunctionType(cgutils.int32_t, [value.type for value in passed])
-        with builder.if_then(builder.icmp_signed("==", given_width, word(Slot.WIDTH.value))):
+        with builder.if_then(builder.icmp_signed("==", given_width, word(HandleSlot.WIDTH.value))):
             function = builder.inttoptr(word(at), prototype.as_pointer())
             builder.store(builder.call(function, passed), status)
-        outcome = context.make_tuple(builder, returned, list(map(builder.load, [status, answer])))
-        return imputils.impl_ret_borrowed(context, builder, returned, outcome)
+        pair = context.make_tuple(builder, returned, list(map(builder.load, [status, result])))
+        return imputils.impl_ret_borrowed(context, builder, returned, pair)
 
-    returned = types.Tuple([types.int32, blank])
-    return returned(image, types.intp, types.intp, arguments, blank), generate
+    returned = types.Tuple([types.int32, initial])
+    return returned(image, types.intp, types.intp, arguments, initial), generate
 
 
 def as_cells(rows: Any) -> Any:
-    """In compiled code: the rows as contiguous floats or doubles, and whether they are doubles."""
+    """Numba only: return the rows as contiguous floats or doubles, and a flag for doubles."""
     raise NotImplementedError
 
 
@@ -147,16 +153,16 @@ def _predict_one(forest: Any, row: Any) -> Any:
         return _predict(forest, row, 0.0)
 
     def regress_several(forest: Any, row: Any) -> Any:
-        return _predict(forest, row, np.empty(forest._handle[Slot.OUTPUTS.value]))
+        return _predict(forest, row, np.empty(forest._handle[HandleSlot.OUTPUTS.value]))
 
     return {"Classifier": classify, "Regressor": regress}.get(forest.kind, regress_several)
 
 
 @extending.register_jitable(inline="always")  # type: ignore[untyped-decorator]
-def _predict(forest: Any, row: Any, blank: Any) -> Any:
-    status, answer = call(forest, Slot.PREDICT_ROW.value, len(row), as_cells(row), blank)
+def _predict(forest: Any, row: Any, initial: Any) -> Any:
+    status, result = call(forest, HandleSlot.PREDICT_ROW.value, len(row), as_cells(row), initial)
     _check(status)
-    return answer
+    return result
 
 
 @extending.register_jitable  # type: ignore[untyped-decorator]

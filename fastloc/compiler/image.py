@@ -1,4 +1,4 @@
-"""Assembling an image from steps, and reading back what its header describes."""
+"""Assemble an image from steps, and read its metadata back."""
 
 import json
 import zlib
@@ -12,7 +12,18 @@ from fastloc.base.arrays import Array, starts_of
 from fastloc.base.errors import ModelError, UnsuitableError
 from fastloc.base.files import PathLike
 from fastloc.base.limits import MAX_MODEL_BYTES
-from fastloc.compiler.records import ARRAYS, CHECKSUM_START, HEADER, MAGIC, VERSION, FixField
+from fastloc.compiler.records import (
+    AP_PROFILE,
+    CHECKSUM_START,
+    EMPTY_SPAN,
+    HEADER,
+    HEADER_ARRAYS,
+    LABEL_ENTRY,
+    MAGIC,
+    NEEDS,
+    VERSION,
+    FixField,
+)
 from fastloc.compiler.writer import Step, Writer
 from fastloc.survey.names import ap_key
 from fastloc.survey.places import Frame
@@ -21,7 +32,22 @@ from fastloc_ext import native
 
 
 def assemble(steps: Sequence[Step], survey: Survey | None, note: Mapping[str, Any]) -> bytes:
-    """The image of these steps, over the survey's APs and in its frame. A table has no survey."""
+    """Compile steps into an image.
+
+    Parameters
+    ----------
+    steps : sequence of Step
+        The steps, in the order in which they run.
+    survey : Survey or None
+        Gives the APs and the coordinate frame. None for a forest from `fastloc.compile`.
+    note : mapping
+        How the model was trained. It is stored as JSON.
+
+    Returns
+    -------
+    bytes
+        The validated image, which is also the content of a model file.
+    """
     if survey is None:
         survey = Survey(np.empty((0, 0)))
     buildings = () if survey.building is None else survey.building
@@ -31,58 +57,62 @@ def assemble(steps: Sequence[Step], survey: Survey | None, note: Mapping[str, An
 
     keys = np.array([ap_key(name) for name in survey.aps], np.uint64)
     texts = [_terminated(str(label)) for label in writer.labels]
-    starts = starts_of(np.array([len(text) for text in texts], np.int64))
+    labels = np.zeros(len(texts), LABEL_ENTRY)
+    labels["start"] = starts_of(np.array([len(text) for text in texts], np.int64))[:-1]
+    labels["is_number"] = [isinstance(label, int) for label in writer.labels]
     arrays = {
         "ap_keys": np.sort(keys),
         "ap_numbers": np.argsort(keys),
-        "labels": [(starts[at], isinstance(label, int)) for label, at in writer.labels.items()],
+        "labels": labels,
         "text": bytearray().join(texts),
         "steps": writer.steps,
         "ap_names": bytearray().join(map(_terminated, survey.aps)),
-        "ap_profile": _profile(survey),
-        "note": bytearray(json.dumps(note, separators=(",", ":"), default=_plain).encode()),
+        "ap_profile": _ap_profile(survey),
+        "note": bytearray(json.dumps(note, separators=(",", ":"), default=_to_json).encode()),
         "markers": survey.unheard,
     }
 
     header = np.zeros((), HEADER)
     for name, values in arrays.items():
-        header[name] = writer.array(values, ARRAYS[name])  # type: ignore[arg-type]
-    header["places"] = writer.most_places
+        header[name] = writer.array(values, HEADER_ARRAYS[name])  # type: ignore[arg-type]
+    header["places"] = writer.listed_places
     header["fields"] = writer.fields | (FixField.DEGREES if survey.degrees else 0)
     header["origin"], header["units_per_metre"] = _three_axes(survey.frame)
-    return _seal(header, writer.image)
+    return _finish(header, writer.image)
 
 
 def _terminated(text: str) -> bytes:
     return text.encode(errors="replace") + b"\0"
 
 
-def _plain(value: Any) -> Any:
-    """A NumPy value as JSON takes it, or a description of any other object."""
+def _to_json(value: Any) -> Any:
+    """Convert a NumPy value to Python types, and any other object to its repr."""
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else repr(value)
 
 
-def _profile(survey: Survey) -> Array:
+def _ap_profile(survey: Survey) -> Array:
     _, columns, levels, aps = survey.readings
     counts = np.bincount(columns, minlength=aps)
-    profile = np.zeros(aps, ARRAYS["ap_profile"])
-    profile["share"] = counts / max(len(survey), 1)
+    profile = np.zeros(aps, AP_PROFILE)
+    profile["detection_rate"] = counts / max(len(survey), 1)
     profile["level"] = np.bincount(columns, levels, aps) / np.where(counts, counts, np.nan)
     return profile
 
 
 def _three_axes(frame: Frame) -> tuple[Array, Array]:
-    """A missing z has the origin NaN, and so comes out NaN."""
+    """The origin and the units per metre. Without z, its origin is NaN, so every fix's z is NaN."""
     return np.append(frame.origin, np.nan)[:3], np.append(1 / frame.metres_per_unit, 1)[:3]
 
 
-def _seal(header: Array, image: bytearray) -> bytes:
-    header["magic"], header["version"], header["size"] = MAGIC, VERSION, len(image)
+def _finish(header: Array, image: bytearray) -> bytes:
+    """Complete the header. The runtime computes the needs, and the checksum covers them."""
+    header["magic"] = int.from_bytes(MAGIC, "little")
+    header["version"], header["size"] = VERSION, len(image)
     image[: HEADER.itemsize] = header.tobytes()
-    needs = native.measure(image)
+    needs = native.scratch_needs(image)
     if needs is None:
-        raise UnsuitableError("the model is past the runtime's limits; use smaller settings")
-    header["needs"] = needs
+        raise UnsuitableError("the model exceeds the runtime's limits; use smaller settings")
+    header["needs"] = np.frombuffer(needs, NEEDS)[0]
     image[: HEADER.itemsize] = header.tobytes()
     header["checksum"] = zlib.adler32(memoryview(image)[CHECKSUM_START:])
     image[: HEADER.itemsize] = header.tobytes()
@@ -90,14 +120,16 @@ def _seal(header: Array, image: bytearray) -> bytes:
 
 
 def read_image(path: PathLike) -> bytes:
-    """A file's bytes or, if it plainly is no model, just enough of them to say so."""
+    """Read a model file. Of any other file, read only the start, which the runtime then refuses."""
     try:
         with Path(path).open("rb", buffering=0) as file:
             start = file.read(len(MAGIC))
             if start != MAGIC:
                 return start
             if file.seek(0, 2) > MAX_MODEL_BYTES:
-                raise ModelError(f"{path} is past the limit of {MAX_MODEL_BYTES >> 30} GB a model")
+                raise ModelError(
+                    f"{path} exceeds the model size limit of {MAX_MODEL_BYTES >> 30} GB"
+                )
             file.seek(0)
             return file.readall()
     except OSError as error:
@@ -105,28 +137,28 @@ def read_image(path: PathLike) -> bytes:
 
 
 class Metadata:
-    """What a valid image's header describes. It keeps nothing of the engines' arrays."""
+    """A copy of a validated image's header and of the arrays that the header refers to."""
 
     def __init__(self, image: bytes, name: str) -> None:
         header = np.frombuffer(image, HEADER, 1).copy()[0]
         if header["version"] == 1:
-            header["markers"] = 0
+            header["markers"] = EMPTY_SPAN
         self.fields = FixField(int(header["fields"]) & (2 * FixField.DEGREES - 1))
         self.origin: Array = header["origin"]
         self.units_per_metre: Array = header["units_per_metre"]
         self.arrays: dict[str, Array] = {}
-        for array, dtype in ARRAYS.items():
-            offset, count = header[array].tolist()
-            self.arrays[array] = np.frombuffer(image, dtype, count, offset).copy()
+        for array, dtype in HEADER_ARRAYS.items():
+            span = header[array]
+            self.arrays[array] = np.frombuffer(image, dtype, span["count"], span["offset"]).copy()
         try:
             self.aps = tuple(self.arrays["ap_names"].tobytes().decode().split("\0")[:-1])
             self.labels = self._labels()
             self.note: dict[str, Any] = json.loads(self.arrays["note"].tobytes())
             counts = {len(self.aps), len(self.arrays["ap_keys"]), len(self.arrays["ap_profile"])}
-            sound = len(counts) == 1 and isinstance(self.note, dict)
+            is_valid = len(counts) == 1 and isinstance(self.note, dict)
         except (ValueError, RecursionError):
-            sound = False
-        if not sound:
+            is_valid = False
+        if not is_valid:
             raise ModelError(f"{name} has damaged names or a damaged note; train it again")
 
     def _labels(self) -> tuple[str | int, ...]:

@@ -1,4 +1,4 @@
-"""Packing trees into the words that the runtime walks (runtime/floc_nodes.h)."""
+"""Pack trees into the one-word nodes that the runtime walks (runtime/trees/floc_nodes.h)."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from fastloc.base.arrays import Array, Bools, Doubles, Indices, starts_of
 from fastloc.base.errors import UnsuitableError
-from fastloc.compiler.bins import MOST_CUTS, BinMapper, Thresholds
+from fastloc.compiler.bins import MAX_THRESHOLDS, BinMapper, Thresholds
 from fastloc.trees.nodes import LEAF, Ensemble, Tree
 
 _NARROW_BITS = 24  # for a column and a child together, in a 32-bit node
@@ -14,75 +14,85 @@ _WIDE_CHILD_BITS, _WIDE_COLUMN_BITS = 32, 24
 
 
 class PackedTrees(NamedTuple):
-    coder: BinMapper
+    bin_mapper: BinMapper
     nodes: Array  # uint32 where that is enough, otherwise uint64
     roots: Indices
     child_bits: int
 
 
-def pack_trees(ensemble: Ensemble, number_of_answer: Indices) -> PackedTrees:
-    """First a leaf for each answer, then pairs of siblings from the bottom up, then the roots."""
+def pack_trees(ensemble: Ensemble, leaf_value_ids: Indices) -> PackedTrees:
+    """Pack all trees into one array, in which every child comes before its parent.
+
+    The array has one leaf for each leaf value, then the pairs of siblings, then the roots.
+    `leaf_value_ids` maps the ensemble's leaf value indices to those of the image.
+    """
     tree = Tree(*map(np.concatenate, zip(*ensemble.trees, strict=True)))
     sizes = np.array([len(each.feature) for each in ensemble.trees])
     roots = starts_of(sizes)[:-1]
     is_leaf = tree.feature == LEAF
     splits = np.flatnonzero(~is_leaf)[::-1]
     left = tree.child[splits] + np.repeat(roots, sizes)[splits]
-    answers = int(number_of_answer.max()) + 1
+    n_values = int(leaf_value_ids.max()) + 1
 
     child = np.zeros(len(is_leaf), np.int64)
-    child[is_leaf] = number_of_answer[tree.child[is_leaf]]
-    pair_of_split, left_of_pair = _share_pairs(left, is_leaf, child, answers)
-    first_pair = answers + answers % 2  # so that no pair straddles a cache line
+    child[is_leaf] = leaf_value_ids[tree.child[is_leaf]]
+    pair_of_split, left_of_pair = _merge_equal_pairs(left, is_leaf, child, n_values)
+    first_pair = n_values + n_values % 2  # so that no pair straddles a cache line
     child[splits] = first_pair + 2 * pair_of_split
     count = first_pair + 2 * len(left_of_pair) + len(roots)
 
     thresholds = tree.threshold[splits]
-    cuts, cut_of_split = _distinct_cuts(
+    distinct, threshold_of_split = _distinct_thresholds(
         tree.feature[splits],
         tree.nan_goes_right[splits],
         _round_down_to_single(thresholds) if ensemble.single_precision else thresholds,
     )
-    coder = BinMapper.of(cuts)
-    child_bits = _child_bits(len(coder.columns), count)
-    tests = coder.column_of_cut << (child_bits + 8) | (MOST_CUTS - coder.code_of_cut)
+    bin_mapper = BinMapper.of(distinct)
+    child_bits = _child_bits(len(bin_mapper.columns), count)
+    tests = bin_mapper.column_of_threshold << (child_bits + 8) | (
+        MAX_THRESHOLDS - bin_mapper.bin_of_threshold
+    )
     words = child << 8
-    words[splits] |= tests[cut_of_split]
+    words[splits] |= tests[threshold_of_split]
 
     pairs = np.stack([words[left_of_pair], words[left_of_pair + 1]], axis=1).ravel()
-    nodes = np.concatenate([np.arange(first_pair) % answers << 8, pairs, words[roots]])
+    nodes = np.concatenate([np.arange(first_pair) % n_values << 8, pairs, words[roots]])
     nodes = nodes.astype("<u8" if child_bits == _WIDE_CHILD_BITS else "<u4")
-    return PackedTrees(coder, nodes, np.arange(count - len(roots), count), child_bits)
+    return PackedTrees(bin_mapper, nodes, np.arange(count - len(roots), count), child_bits)
 
 
-def _share_pairs(
-    left: Indices, is_leaf: Bools, answer: Indices, answers: int
+def _merge_equal_pairs(
+    left: Indices, is_leaf: Bools, leaf_value: Indices, n_values: int
 ) -> tuple[Indices, Indices]:
-    """Number the pairs of siblings, giving equal pairs of leaves one number, and list a left node
-    for each. A third of all pairs are two leaves, and few of those differ."""
-    twigs = is_leaf[left] & is_leaf[left + 1]
-    kinds, kind_of_twig = np.unique(
-        answer[left[twigs]] * answers + answer[left[twigs] + 1], return_inverse=True
+    """Number the pairs of siblings. Equal pairs of leaves get one number, and so are stored once.
+
+    A third of all pairs are two leaves, and few of those differ. Returns the pair of each split,
+    and the left node of each pair.
+    """
+    both_leaves = is_leaf[left] & is_leaf[left + 1]
+    kinds, kind_of_pair = np.unique(
+        leaf_value[left[both_leaves]] * n_values + leaf_value[left[both_leaves] + 1],
+        return_inverse=True,
     )
-    pair = len(kinds) + np.cumsum(~twigs) - 1
-    pair[twigs] = kind_of_twig
-    left_of_pair = np.empty(len(kinds) + np.count_nonzero(~twigs), np.int64)
+    pair = len(kinds) + np.cumsum(~both_leaves) - 1
+    pair[both_leaves] = kind_of_pair
+    left_of_pair = np.empty(len(kinds) + np.count_nonzero(~both_leaves), np.int64)
     left_of_pair[pair] = left
     return pair, left_of_pair
 
 
-def _distinct_cuts(
+def _distinct_thresholds(
     feature: Array, nan_goes_right: Bools, value: Doubles
 ) -> tuple[Thresholds, Indices]:
     values, rank = np.unique(value, return_inverse=True)
     keys = (2 * feature.astype(np.int64) + nan_goes_right) * len(values) + rank
-    keys, cut_of_split = np.unique(keys, return_inverse=True)
+    keys, threshold_of_split = np.unique(keys, return_inverse=True)
     group, rank = np.divmod(keys, max(len(values), 1))
-    return Thresholds(group // 2, group % 2 == 1, values[rank]), cut_of_split
+    return Thresholds(group // 2, group % 2 == 1, values[rank]), threshold_of_split
 
 
 def _round_down_to_single(values: Doubles) -> Doubles:
-    """No float32 lies between a value and its result, so comparisons with one are unchanged."""
+    """Round down to float32. This changes no comparison with a float32 input."""
     with np.errstate(over="ignore"):
         nearest = values.astype(np.float32)
     return np.where(nearest > values, np.nextafter(nearest, -np.inf), nearest).astype(np.float64)

@@ -1,4 +1,4 @@
-"""Putting a map's references in order, so that neighbours are alike. Only speed depends on it."""
+"""Order a map's references so that each tile holds similar ones. This affects only speed."""
 
 import numpy as np
 
@@ -8,13 +8,13 @@ _SKETCH_WIDTH = 64
 _POWER_ITERATIONS = 3
 
 
-def similar_together(rows: SparseRows, group: int) -> Indices:
-    """Halve the rows along their principal axis, again and again, down to groups of this size."""
+def order_by_similarity(rows: SparseRows, group: int) -> Indices:
+    """Split the rows recursively along their principal axis, down to groups of this size."""
     sketch, order = _sketch(rows), np.arange(rows.height)
     starts = np.array([0])
     while (sizes := np.diff(starts, append=rows.height)).max() > group:
         along = _along_principal_axes(sketch[order], starts, sizes)
-        # Scaled into (-1, 1), so that one sort orders every part and mixes none.
+        # Scale into (-1, 1) and offset each part, so that one sort orders all parts separately.
         along /= np.repeat(np.maximum.reduceat(np.abs(along), starts), sizes) + 1e-30
         order = order[np.argsort(along + 4.0 * np.repeat(starts, sizes), kind="stable")]
         halves = starts + -(-sizes // (2 * group)) * group
@@ -23,7 +23,7 @@ def similar_together(rows: SparseRows, group: int) -> Indices:
 
 
 def _sketch(rows: SparseRows) -> Floats:
-    """A few random projections, which keep distances well enough and make every row dense."""
+    """A random projection: short, dense rows with about the same distances."""
     from scipy.sparse import csr_array
 
     strengths = np.sqrt(rows.values - rows.values.min(initial=0))
@@ -34,7 +34,7 @@ def _sketch(rows: SparseRows) -> Floats:
 
 
 def _along_principal_axes(points: Floats, starts: Indices, sizes: Indices) -> Floats:
-    """Each point's coordinate along the axis of greatest spread in its own part."""
+    """Each point's coordinate along the principal axis of its part, by power iteration."""
     from scipy.sparse import csr_array
 
     def sum_parts(weights: Floats) -> Floats:
@@ -43,7 +43,7 @@ def _along_principal_axes(points: Floats, starts: Indices, sizes: Indices) -> Fl
         return sums
 
     points -= np.repeat(sum_parts(np.repeat(1 / sizes, sizes).astype(np.float32)), sizes, axis=0)
-    axes = points[starts]  # an end of the last sort, so far from the middle
+    axes = points[starts]  # a good start: the last sort put an extreme point first
     for _ in range(_POWER_ITERATIONS):
         axes = sum_parts(np.einsum("ij,ij->i", points, np.repeat(axes, sizes, axis=0)))
         axes /= np.abs(axes).max(axis=1, keepdims=True) + 1e-30

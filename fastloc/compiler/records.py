@@ -1,4 +1,9 @@
-"""The image's header and shared records, as runtime/floc_image.h declares them."""
+"""The records of an image, as NumPy dtypes, and the constants that their fields hold.
+
+Each dtype mirrors the C struct of the same name in fastloc_ext/runtime: `TOP_K` is `floc_top_k`.
+The struct's comments explain the fields. tests/compiler/test_records.py compares the two sides.
+To add a record, declare it here and in C, and build it with `record`.
+"""
 
 from enum import IntEnum, IntFlag, auto
 from typing import Any
@@ -10,38 +15,10 @@ VERSION = 2
 NONE = 0xFFFFFFFF
 NO_FLOOR = -32768
 NO_BUILDING = 0xFFFF
-TILE = 16
+TILE = 16  # floats in the widest SIMD vector
+N_EVIDENCE = 6
 
-PLACE = np.dtype([("position", "<f4", 3), ("zone", "<u4"), ("floor", "<i2"), ("building", "<u2")])
-
-# The header's arrays, each as an offset and a count.
-ARRAYS: dict[str, np.dtype[Any]] = {
-    "ap_keys": np.dtype("<u8"),
-    "ap_numbers": np.dtype("<u4"),
-    "labels": np.dtype([("start", "<u4"), ("is_number", "<u4")]),
-    "text": np.dtype("u1"),
-    "steps": np.dtype([("kind", "<u4"), ("offset", "<u4")]),
-    "places": PLACE,
-    "ap_names": np.dtype("u1"),
-    "ap_profile": np.dtype([("share", "<f2"), ("level", "<f2")]),
-    "note": np.dtype("u1"),
-    "markers": np.dtype("<f4"),  # from format 2 on
-}
-
-HEADER = np.dtype(
-    [
-        ("magic", "S4"),
-        ("version", "<u4"),
-        ("size", "<u4"),
-        ("checksum", "<u4"),
-        ("needs", "V20"),
-        ("fields", "<u4"),
-        ("origin", "<f8", 3),
-        ("units_per_metre", "<f8", 3),
-        *((name, "<u4", 2) for name in ARRAYS),
-    ]
-)
-CHECKSUM_START = 16
+Record = np.void
 
 
 class StepKind(IntEnum):
@@ -52,11 +29,11 @@ class StepKind(IntEnum):
     NET = auto()
     ROUTE = auto()
     DECIDE = auto()
-    TRUST = auto()
+    CALIBRATION = auto()
 
 
 class FixField(IntFlag):
-    """What a model's fixes can have."""
+    """The fields that a model can predict. DEGREES marks x and y as longitude and latitude."""
 
     X = auto()
     Y = auto()
@@ -67,3 +44,148 @@ class FixField(IntFlag):
     CONFIDENCE = auto()
     RADIUS = auto()
     DEGREES = auto()
+
+
+def _struct(**fields: Any) -> np.dtype[Record]:
+    return np.dtype(list(fields.items()))
+
+
+U16, I16, U32, I32, F32, F64 = "<u2", "<i2", "<u4", "<i4", "<f4", "<f8"
+
+# The header.
+
+SPAN = _struct(offset=U32, count=U32)
+STEP = _struct(kind=U32, offset=U32)
+LABEL_ENTRY = _struct(start=U32, is_number=U32)
+AP_PROFILE = _struct(detection_rate="<f2", level="<f2")  # the runtime never reads it
+PLACE = _struct(position=(F32, 3), zone=U32, floor=I16, building=U16)
+NEEDS = _struct(features=U32, features_per_ap=U32, candidates=U32, work=U32, work_per_window=U32)
+
+# The arrays that the header has a span for, with the dtype of their items.
+HEADER_ARRAYS: dict[str, np.dtype[Any]] = {
+    "ap_keys": np.dtype("<u8"),
+    "ap_numbers": np.dtype(U32),
+    "labels": LABEL_ENTRY,
+    "text": np.dtype("u1"),
+    "steps": STEP,
+    "places": PLACE,
+    "ap_names": np.dtype("u1"),
+    "ap_profile": AP_PROFILE,
+    "note": np.dtype("u1"),
+    "markers": np.dtype(F32),  # from format 2 on
+}
+HEADER = _struct(  # floc_model
+    magic=U32,
+    version=U32,
+    size=U32,
+    checksum=U32,
+    needs=NEEDS,
+    fields=U32,
+    origin=(F64, 3),
+    units_per_metre=(F64, 3),
+    **dict.fromkeys(HEADER_ARRAYS, SPAN),
+)
+CHECKSUM_START = 16  # the checksum covers everything after itself
+
+# Parts of steps.
+
+FEATURE_RULE = _struct(
+    kind=U32,
+    first=U32,
+    origin=F32,
+    minimum=F32,
+    scale=F32,
+    power=F32,
+    offset_compensation=F32,
+    normalisation_exponent=F32,
+    points=SPAN,
+)
+COLUMN = _struct(feature=U32, scale=F32, first=I32, n_thresholds=U16, nan_bin=U16)
+BIN_MAPPER = _struct(columns=SPAN, first_columns=SPAN, thresholds=SPAN, default_bins=SPAN)
+TOP_K = _struct(
+    places=SPAN, class_ids=SPAN, count=U32, k=U32, weighting=U32, sharpness=F32, weight=F32
+)
+AXIS = _struct(column=U32, stride=U32)
+DENSE_LAYER = _struct(weights=SPAN, scales=SPAN, biases=SPAN, inputs=U32, activation=U32)
+LOG_LINEAR = _struct(bias=F32, weights=(F32, N_EVIDENCE))
+
+# Steps.
+
+FEATURES = _struct(rules=SPAN)
+FOREST = _struct(
+    bin_mapper=BIN_MAPPER,
+    nodes=SPAN,
+    roots=SPAN,
+    weights=SPAN,
+    probability_starts=SPAN,
+    probability_classes=SPAN,
+    values=SPAN,
+    places=SPAN,
+    child_bits=U32,
+    combine=U32,
+    single_precision=U32,
+    n_leaf_values=U32,
+    outputs=U32,
+    heading_feature=U32,
+    headings=U32,
+    weight=F32,
+)
+MAP = _struct(
+    top_k=TOP_K,
+    bases=SPAN,
+    starts=SPAN,
+    tiles=SPAN,
+    values=SPAN,
+    tile_bases=SPAN,
+    tile_starts=SPAN,
+    tile_features=SPAN,
+    tile_values=SPAN,
+    metric=U32,
+    each_reading=U32,
+    autocorrelation=F32,
+)
+TABLE = _struct(
+    top_k=TOP_K, bin_mapper=BIN_MAPPER, first_rows=SPAN, first_axes=SPAN, axes=SPAN, costs=SPAN
+)
+NET = _struct(top_k=TOP_K, layers=SPAN, readout=SPAN)
+ROUTE = _struct(skips=SPAN, key=U32, otherwise=U32)
+DECIDE = _struct(rule=U32, same_floor=U32)
+CALIBRATION = _struct(
+    radius=LOG_LINEAR, correct_odds=LOG_LINEAR, known_odds=LOG_LINEAR, min_spread=F32
+)
+
+STEP_RECORDS = {
+    StepKind.FEATURES: FEATURES,
+    StepKind.FOREST: FOREST,
+    StepKind.MAP: MAP,
+    StepKind.TABLE: TABLE,
+    StepKind.NET: NET,
+    StepKind.ROUTE: ROUTE,
+    StepKind.DECIDE: DECIDE,
+    StepKind.CALIBRATION: CALIBRATION,
+}
+
+# The runtime's output. It is never stored, so it has the machine's own byte order.
+FIX = _struct(
+    position=("f8", 3),
+    confidence="f4",
+    radius="f4",
+    floor="i4",
+    zone="u4",
+    building="u4",
+    known="u4",
+    matched_aps="u4",
+    unknown_aps="u4",
+)
+
+EMPTY_SPAN: Record = np.zeros(1, SPAN)[0]
+
+
+def record(dtype: np.dtype[Record], /, **fields: Any) -> Record:
+    """Build one record. Every field must be named, except spans, which are empty by default."""
+    names = dtype.names or ()
+    fields = {name: EMPTY_SPAN for name in names if dtype[name] == SPAN} | fields
+    if wrong := fields.keys() ^ names:
+        raise TypeError(f"missing or unknown fields: {', '.join(sorted(wrong))}")
+    built: Record = np.array([tuple(fields[name] for name in names)], dtype)[0]
+    return built

@@ -1,9 +1,8 @@
-"""The growing image, to which each step writes its arrays and its record."""
+"""The image under construction, to which each step writes its arrays and its record."""
 
-import struct
 import zlib
-from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -12,83 +11,87 @@ from fastloc.base.arrays import Array, Labels
 from fastloc.base.errors import UnsuitableError
 from fastloc.base.limits import MAX_MODEL_BYTES
 from fastloc.compiler.records import (
+    EMPTY_SPAN,
     HEADER,
     NO_BUILDING,
     NO_FLOOR,
     NONE,
     PLACE,
+    SPAN,
+    STEP,
+    STEP_RECORDS,
     TILE,
     FixField,
+    Record,
     StepKind,
+    record,
 )
 from fastloc.survey.places import Frame, Places
 
 _CACHE_LINE = 64
 
 
-class Span(NamedTuple):
-    offset: int = 0
-    items: int = 0
-
-
-# A record's members in order: an int is a uint32, a float is a float32, a tuple is its members.
-Member = int | float | tuple["Member", ...]
-
-
 class Step(Protocol):
+    """Anything that a method can return as part of its model."""
+
     def write(self, writer: "Writer") -> None:
-        """Add this step, or these steps, to the image."""
+        """Add one or more runtime steps to the image."""
 
 
-def pack(member: Member) -> bytes:
-    if isinstance(member, tuple):
-        return b"".join(map(pack, member))
-    return struct.pack("<f" if isinstance(member, float) else "<I", member)
-
-
-def in_tiles(values: ArrayLike) -> Array:
-    """With zeros added along the last axis, up to a whole number of tiles."""
+def pad_to_tiles(values: ArrayLike) -> Array:
+    """Pad the last axis with zeros, up to a whole number of tiles."""
     array = np.asarray(values)
     return np.pad(array, [*[(0, 0)] * (array.ndim - 1), (0, -array.shape[-1] % TILE)])
 
 
 class Writer:
+    """Appends arrays and records to an image. Equal contents are stored once.
+
+    Parameters
+    ----------
+    frame : Frame
+        Converts the survey's coordinates to the metres that the image stores.
+    buildings : iterable of str, int or None
+        The survey's buildings.
+    """
+
     def __init__(self, frame: Frame, buildings: Iterable[str | int | None] = ()) -> None:
         self.frame = frame
         self.image = bytearray(HEADER.itemsize)
-        self.steps: list[tuple[int, int]] = []
+        self.steps: list[Record] = []
         self.fields = FixField(0)
-        self.most_places = Span()
-        # Buildings come first, as their numbers have only 16 bits.
+        self.listed_places = EMPTY_SPAN  # for `Model.places`: the longest list written
+        # Buildings get the lowest label numbers, since a place has only 16 bits for its building.
         named = dict.fromkeys(building for building in buildings if building is not None)
         self.labels = {building: number for number, building in enumerate(named)}
         if len(self.labels) >= NO_BUILDING:
-            raise UnsuitableError(f"a model has fewer than {NO_BUILDING:,} buildings; use zones")
+            raise UnsuitableError(
+                f"a model must have fewer than {NO_BUILDING:,} buildings; use zones"
+            )
         self._offsets: dict[tuple[int, int], int] = {}
 
-    def array(self, values: ArrayLike, dtype: DTypeLike) -> Span:
+    def array(self, values: ArrayLike | Sequence[Record], dtype: DTypeLike) -> Record:
+        """Write numbers or records as a flat array, and return its span."""
         array = np.ascontiguousarray(values, dtype)
-        return Span(self._store(array.tobytes()), array.size) if array.size else Span()
+        if not array.size:
+            return EMPTY_SPAN
+        return record(SPAN, offset=self._store(array.tobytes()), count=array.size)
 
-    def records(self, records: Iterable[Member]) -> Span:
-        packed = [pack(record) for record in records]
-        return Span(self._store(b"".join(packed)), len(packed)) if packed else Span()
-
-    def step(self, kind: StepKind, *members: Member, replacing: int | None = None) -> None:
-        step = (kind.value, self._store(pack(members)))
-        if replacing is None:
-            self.steps.append(step)
-        else:
-            self.steps[replacing] = step
+    def step(self, kind: StepKind, /, *, replacing: int | None = None, **fields: Any) -> None:
+        """Add a step with these fields in its record, or write it over a placeholder."""
+        offset = self._store(record(STEP_RECORDS[kind], **fields).tobytes())
+        at = self.placeholder() if replacing is None else replacing
+        self.steps[at] = record(STEP, kind=kind, offset=offset)
 
     def placeholder(self) -> int:
-        """Hold the position of a step that can only be written after later ones."""
-        self.steps.append((0, 0))
+        """Reserve the position of a step that can only be written after later ones."""
+        self.steps.append(record(STEP, kind=0, offset=0))
         return len(self.steps) - 1
 
-    def places(self, places: Places | None) -> Span:
+    def places(self, places: Places | None) -> Record:
+        """Write an array of places, and return its span."""
         if places is None:
-            return Span()
+            return EMPTY_SPAN
         table = np.zeros(places.size, PLACE)
         table["position"][:, 0] = np.nan
         if places.position is not None and not np.isnan(places.position).all():
@@ -101,31 +104,37 @@ class Writer:
             table["floor"] = np.nan_to_num(places.floor, nan=NO_FLOOR)
             self.fields |= FixField.FLOOR
         span = self.array(table, table.dtype)
-        self.most_places = max(self.most_places, span, key=lambda span: span.items)
+        if span["count"] > self.listed_places["count"]:
+            self.listed_places = span
         return span
 
     def uses_coordinates(self) -> int:
-        """Note that fixes can have coordinates, and return how many."""
+        """Mark the model as one that predicts coordinates. Return the number of axes."""
         axes = len(self.frame.origin)
         self.fields |= FixField.X | FixField.Y | (FixField.Z if axes == 3 else 0)
         return axes
 
-    def _label_numbers(self, labels: Labels | None, gap: int, field: FixField) -> list[int] | int:
+    def _label_numbers(
+        self, labels: Labels | None, missing: int, field: FixField
+    ) -> list[int] | int:
         if labels is None:
-            return gap
+            return missing
         self.fields |= field
         known = self.labels
-        return [gap if label is None else known.setdefault(label, len(known)) for label in labels]
+        return [
+            missing if label is None else known.setdefault(label, len(known)) for label in labels
+        ]
 
     def _store(self, content: bytes) -> int:
-        """Append these bytes, unless the image has them already, and return their offset."""
+        """Append these bytes, unless the image already has them. Return their offset."""
         key = len(content), zlib.crc32(content)
         offset = self._offsets.get(key)
         if offset is not None and self.image.startswith(content, offset):
             return offset
         if len(self.image) + len(content) > MAX_MODEL_BYTES:
             raise UnsuitableError(
-                f"the model would pass {MAX_MODEL_BYTES >> 30} GB; use a smaller one or fewer scans"
+                f"the model would exceed {MAX_MODEL_BYTES >> 30} GB; "
+                "use smaller settings or fewer scans"
             )
         self.image += bytes(-len(self.image) % (_CACHE_LINE if len(content) >= 256 else 8))
         self._offsets[key] = len(self.image)

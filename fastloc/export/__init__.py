@@ -1,4 +1,4 @@
-"""A model as a folder of C99 for microcontrollers, phones, servers and browsers."""
+"""Export a model as C99 sources, for microcontrollers, phones, servers and browsers."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -16,10 +16,24 @@ from fastloc.model import Model
 
 
 class Export(NamedTuple):
-    name: str  # starts each C name
+    """What `export_c` wrote.
+
+    Attributes
+    ----------
+    name : str
+        The prefix of the C names.
+    header : Path
+        The header to include.
+    sizes : Sizes
+        The memory that it takes on a microcontroller, in bytes, such as `flash` and `ram`.
+    kept : list of str
+        The files that you had edited, and that the export left unchanged.
+    """
+
+    name: str
     header: Path
     sizes: Sizes
-    kept: list[str]  # edited files that were left as they are
+    kept: list[str]
 
 
 def export_c(
@@ -31,11 +45,37 @@ def export_c(
     all_engines: bool = False,
     force: bool = False,
 ) -> Export:
-    """Write a model, or a forest from `fastloc.compile`, as C sources.
+    """Write a model as C99 sources, with build files, examples and a self-check.
 
-    `name` defaults to the folder's. `max_kb` caps the model's size, as it does in `train`.
-    `all_engines` lets the program open a model of any method later. Without `force`, an export
-    that would overwrite a file of yours, or your edit to one of its own, changes nothing.
+    The sources give the same results as Python, and need no heap. Exporting to the same folder
+    again replaces only the files of the earlier export.
+
+    Parameters
+    ----------
+    model : Model or CompiledForest
+        A model from `fastloc.train`, or a forest from `fastloc.compile`.
+    folder : str or path-like
+        Where to write. It is created if needed.
+    name : str, optional
+        The prefix of the C names, as in `name_locate`. The default comes from the folder's name.
+    max_kb : float, optional
+        Refuse a model that is larger than this many kilobytes.
+    all_engines : bool, default=False
+        Include the whole runtime, so that the program can later open a model of any method.
+    force : bool, default=False
+        Overwrite your own files, and your edits to exported ones.
+
+    Returns
+    -------
+    Export
+        The prefix, the header's path and the sizes.
+
+    Raises
+    ------
+    InputError
+        If the export would overwrite your work and `force` is false. Nothing is changed then.
+    UnsuitableError
+        If the model is larger than `max_kb`.
     """
     if not isinstance(model, Model | CompiledForest):
         raise InputError(
@@ -63,21 +103,23 @@ def _check_budget(model: Model | CompiledForest, max_kb: float | None) -> None:
     if max_kb is not None:
         check_positive("max_kb", max_kb)
     if max_kb is not None and model.size > max_kb * 1024:
-        is_table = isinstance(model, CompiledForest)
-        cure = "fit fewer or shallower trees" if is_table else f"train with --max-kb {max_kb:g}"
+        is_forest = isinstance(model, CompiledForest)
+        advice = "fit fewer or shallower trees" if is_forest else f"train with --max-kb {max_kb:g}"
         raise UnsuitableError(
-            f"the model takes {model.size / 1024:,.1f} KB, over its budget of {max_kb:g} KB; {cure}"
+            f"the model takes {model.size / 1024:,.1f} KB, over its budget of {max_kb:g} KB; {advice}"
         )
 
 
 def _check_labels(model: Model | CompiledForest) -> None:
     for label in model.labels if isinstance(model, Model) else model.note["classes"] or ():
         if "\0" in str(label):
-            raise UnsuitableError(f"C would cut the label {label!r} at its zero byte; rename it")
+            raise UnsuitableError(
+                f"the label {label!r} has a zero byte, which ends a C string; rename it"
+            )
 
 
 def load_any(path: PathLike) -> Model | CompiledForest:
-    """Open a model file of either kind."""
+    """Open a saved `Model` or `CompiledForest`, whichever the file holds."""
     image = read_image(path)
     try:
         return CompiledForest(image, name=str(path))

@@ -1,6 +1,6 @@
-"""Writing an export into a folder without harming what its user keeps there.
+"""Write an export into a folder without overwriting the user's own work.
 
-A manifest records each file as it was exported, which tells a later export what it may replace.
+A manifest stores a hash of each exported file. A later export replaces only files that still match.
 """
 
 import json
@@ -19,7 +19,7 @@ MANIFEST = ".fastloc-export.json"
 def write_folder(folder: Path, files: Mapping[str, bytes], *, force: bool) -> list[str]:
     """Write these files and drop an earlier export's others, or refuse and change nothing.
 
-    Returns the edited files that were kept: those outside src/ that this export has no news for.
+    Returns the edited files that were kept: those outside src/ that this export has no changed for.
     """
     before = _read_manifest(folder)
     after = {name: sha256(content).hexdigest() for name, content in files.items()}
@@ -35,10 +35,12 @@ def write_folder(folder: Path, files: Mapping[str, bytes], *, force: bool) -> li
             "choose another folder, or pass --force (force=True)"
         )
 
-    news = {name: files[name] for name in after if found[name] != after[name] and name not in kept}
+    changed = {
+        name: files[name] for name in after if found[name] != after[name] and name not in kept
+    }
     # No file is replaced until all are written, so a full disk leaves the old export whole.
     with ExitStack() as drafts:
-        for name, content in {MANIFEST: json.dumps(after, indent=1).encode(), **news}.items():
+        for name, content in {MANIFEST: json.dumps(after, indent=1).encode(), **changed}.items():
             make_folder((folder / name).parent)
             draft = drafts.enter_context(atomic_writer(folder / name))
             draft.write(content)
@@ -50,7 +52,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes], *, force: bool) -> li
 
 
 def _digest(path: Path) -> str | None:
-    """None where nothing is, and no file's digest for a folder or a link."""
+    """A file's SHA-256. None if nothing exists, and an empty string for a folder or a link."""
     if not os.path.lexists(path):
         return None
     if path.is_symlink() or not path.is_file():

@@ -1,4 +1,4 @@
-"""Python's values as C source."""
+"""Format Python values as C source."""
 
 import math
 import re
@@ -10,11 +10,11 @@ from fastloc.base.errors import InputError
 
 _UNSAFE_BYTE = re.compile(rb"[^A-Za-z0-9 _.,:;()+=-]")
 _IDENTIFIER = re.compile(r"(?!floc(_|$))[a-z][a-z0-9]*(_[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
-_WORDS_A_LINE = 8
+_WORDS_PER_LINE = 8
 
 
 def text(value: object) -> str:
-    """A string literal that also stays text inside a comment, or under trigraphs."""
+    """A string literal, escaped so that it is also safe inside a comment and with trigraphs on."""
     if value is None:
         return "NULL"
     raw = str(value).encode(errors="replace")
@@ -22,23 +22,24 @@ def text(value: object) -> str:
 
 
 def number(value: float | None) -> str:
-    """With enough digits to give back the same bits."""
+    """A floating-point literal that parses to exactly the same value."""
     if value is None or math.isnan(value):
         return "NAN"
     return repr(value).replace("inf", "INFINITY")
 
 
 def words(image: bytes) -> str:
-    """A uint32 array's initialiser. Bytes compile slower, and so, with GCC, do 64-bit words."""
+    """The initialiser of a uint32 array. It compiles faster than bytes or, with GCC, uint64."""
     big_endian = np.frombuffer(image + bytes(-len(image) % 4), "<u4").astype(">u4")
     cells = np.zeros(len(big_endian), [("before", "S3"), ("digits", "S8"), ("after", "S1")])
     cells["before"], cells["after"] = b" 0x", b","
     cells["digits"] = np.frombuffer(hexlify(big_endian.data), "S8")
-    cells["before"][_WORDS_A_LINE::_WORDS_A_LINE] = b"\n0x"
+    cells["before"][_WORDS_PER_LINE::_WORDS_PER_LINE] = b"\n0x"
     return str(cells.view(np.uint8)[1:].data, "ascii")
 
 
 def identifier(name: str) -> str:
+    """Return `name` if it is a valid prefix for C names."""
     if not _IDENTIFIER.fullmatch(name):
         raise InputError(
             f"{name!r} cannot start C names; give letters, digits and single underscores, "
@@ -48,6 +49,6 @@ def identifier(name: str) -> str:
 
 
 def identifier_like(name: str) -> str:
-    """The nearest valid prefix to a folder's name."""
+    """Make a valid prefix from a folder's name."""
     parts = re.findall("[a-z0-9]+", name.lower())
     return "_".join(parts if _IDENTIFIER.fullmatch("_".join(parts)) else ["model", *parts])

@@ -1,5 +1,6 @@
-"""The runtime's own sources, as the extension was built from them."""
+"""Find the runtime's C sources, which are installed with the extension."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -8,31 +9,45 @@ import fastloc_ext
 
 _HOME = Path(fastloc_ext.__file__).parent
 _RUNTIME = _HOME / "runtime"
-_INCLUDE = re.compile(r'^(?:#ifdef FLOC_WITH_(\w+)\n)?#include "(floc_\w+\.h)"', re.MULTILINE)
+_INCLUDE = re.compile(r'^(?:#ifdef FLOC_WITH_(\w+)\n)?#include "([\w./]+)"', re.MULTILINE)
 
 X86_PATHS = ("avx512", "avx2")  # fastest first
 
 
 def get_include() -> str:
-    """The folder of C headers for Cython code that does `cimport fastloc`."""
+    """Find the C headers that Cython code needs for `cimport fastloc`.
+
+    Returns
+    -------
+    str
+        The folder to add to the extension's `include_dirs`.
+    """
     return str(_RUNTIME)
 
 
 def engines() -> list[str]:
     """The kinds of step that a build can leave out."""
-    return [engine for engine, _ in _INCLUDE.findall(_read(_RUNTIME / "floc_steps.h")) if engine]
+    includes = _INCLUDE.findall(_read(_RUNTIME / "steps" / "floc_steps.h"))
+    return [engine for engine, _ in includes if engine]
 
 
 def headers(entry_points: Iterable[str], chosen_engines: Collection[str]) -> dict[str, str]:
-    """These headers and all that they include, with the settings of the x86 paths, by name."""
+    """The text of each header that an export needs, by its path in the runtime's folder.
+
+    These are the entry points, everything that they include for the chosen engines, and the
+    settings of the x86 paths.
+    """
     texts, waiting = {}, list(entry_points)
     while waiting:
         if (name := waiting.pop()) not in texts:
             texts[name] = _read(_RUNTIME / name)
-            includes = _INCLUDE.findall(texts[name])
-            waiting += [other for engine, other in includes if engine in ("", *chosen_engines)]
+            waiting += [
+                posixpath.normpath(posixpath.join(posixpath.dirname(name), included))
+                for engine, included in _INCLUDE.findall(texts[name])
+                if engine in ("", *chosen_engines)
+            ]
     texts["targeted.h"] = _read(_HOME / "paths" / "targeted.h")
-    # As headers, since Arduino compiles every .c file that it finds.
+    # Renamed to .h, since Arduino compiles every .c file that it finds.
     return texts | {f"{path}.h": _read(_HOME / "paths" / f"{path}.c") for path in X86_PATHS}
 
 

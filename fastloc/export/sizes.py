@@ -9,18 +9,18 @@ from fastloc.model import Model
 TYPICAL_READINGS = 64
 _READING_BYTES = _ALIGNMENT = 8
 
-# Bytes on a Cortex-M4 with GCC at -Os, library routines included. A test holds them to the truth.
+# Bytes on a Cortex-M4 with GCC at -Os, with library routines. A test checks them on real builds.
 _CODE = {"FOREST": 2300, "MAP": 1900, "TABLE": 1200, "NET": 1400}
 _SHARED_CODE = 7200
-_TABLE_CODE = 4600
+_STANDALONE_FOREST_CODE = 4600
 _STACK = 800
 
 
-class Scratch(NamedTuple):
-    """A bound on scratch memory that is simple enough for a macro."""
+class ScratchBound(NamedTuple):
+    """An upper bound on scratch memory, in a form that is simple enough for a C macro."""
 
     base: int
-    per_reading: int  # or, for a forest over a table, for each row
+    per_reading: int  # for a compiled forest, per row
     per_ap: int = 0
     aps: int = 0
 
@@ -29,34 +29,49 @@ class Scratch(NamedTuple):
 
 
 class Sizes(NamedTuple):
-    """In bytes. `code` and `stack` are estimates for a Cortex-M4; the others are exact."""
+    """The memory that an export takes, in bytes.
+
+    Attributes
+    ----------
+    image : int
+        The model's data. This is exact.
+    code : int
+        The runtime's code, estimated for a Cortex-M4.
+    scratch : int
+        Enough scratch memory for 64 readings or, for a compiled forest, for one row.
+    stack : int
+        The stack, estimated for a Cortex-M4.
+    """
 
     image: int
     code: int
-    scratch: int  # for TYPICAL_READINGS, or for one row of a table
+    scratch: int
     stack: int
 
     @property
     def flash(self) -> int:
+        """The image plus the code."""
         return self.image + self.code
 
     @property
     def ram(self) -> int:
+        """The scratch memory plus the stack."""
         return self.scratch + self.stack
 
 
-def scratch_of(model: Model | CompiledForest) -> Scratch:
+def scratch_of(model: Model | CompiledForest) -> ScratchBound:
     least = model._scratch_size(0)
     if isinstance(model, CompiledForest):
-        return Scratch(least + _ALIGNMENT, model._scratch_size(1) - least)
-    # The need is convex in the APs heard, but for rounding, so the chord lies above it.
+        return ScratchBound(least + _ALIGNMENT, model._scratch_size(1) - least)
+    # Apart from rounding, the need is convex in the number of APs heard. So the straight line from
+    # no APs to all APs is an upper bound.
     aps = len(model.aps)
     per_ap = -((least - model._scratch_size(aps)) // aps)
-    return Scratch(least + 3 * _ALIGNMENT, _READING_BYTES, per_ap, aps)
+    return ScratchBound(least + 3 * _ALIGNMENT, _READING_BYTES, per_ap, aps)
 
 
 def sizes_of(model: Model | CompiledForest, engines: Collection[str]) -> Sizes:
     if isinstance(model, CompiledForest):
-        return Sizes(model.size, _TABLE_CODE, scratch_of(model).size(1), _STACK)
+        return Sizes(model.size, _STANDALONE_FOREST_CODE, scratch_of(model).size(1), _STACK)
     code = _SHARED_CODE + sum(_CODE[engine] for engine in engines)
     return Sizes(model.size, code, scratch_of(model).size(TYPICAL_READINGS), _STACK)

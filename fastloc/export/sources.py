@@ -1,7 +1,8 @@
-"""An export's files: the templates filled in for one model, and the runtime beside them.
+"""Render an export's files: the templates for one model, and a copy of the runtime.
 
-The tree under templates/ is the export's own. NAME in a file's name stands for the model's, and
-a file with PATH in its name is written once for each x86 path.
+An export has the files of templates/common/, and those of templates/model/ or templates/forest/.
+In a file's name, NAME becomes the export's name. A file with PATH in its name is written once for
+each x86 path.
 """
 
 import re
@@ -14,7 +15,7 @@ from fastloc import __version__
 from fastloc.compiler.compiled_forest import CompiledForest
 from fastloc.export import literals, runtime
 from fastloc.export.sizes import scratch_of
-from fastloc.export.vectors import made_up_rows, made_up_windows
+from fastloc.export.vectors import synthetic_rows, synthetic_windows
 from fastloc.model import Model
 
 _TEMPLATES = jinja2.Environment(
@@ -27,16 +28,20 @@ _TEMPLATES.filters.update(text=literals.text, number=literals.number, words=lite
 
 
 def render(model: Model | CompiledForest, name: str, engines: Sequence[str]) -> dict[str, bytes]:
-    """Each file's contents, by its path in the folder."""
+    """Return each file's content, by its path in the export."""
     if isinstance(model, Model):
-        kind, entry_points, facts = "locator", ["floc_locate.h", "floc_open.h"], _of_locator(model)
+        kind, entry_points, context = (
+            "model",
+            ["floc_locate.h", "floc_open.h"],
+            _model_context(model),
+        )
     else:
-        kind, entry_points, facts = "table", ["floc_predict.h"], _of_table(model)
+        kind, entry_points, context = "forest", ["floc_predict.h"], _forest_context(model)
     parts = ("", "_image", *(f"_{path}" for path in runtime.X86_PATHS))
-    facts |= {
+    context |= {
         "model": model,
         "name": name,
-        "table": kind == "table",
+        "is_forest": kind == "forest",
         "method": re.sub(r"[^\w-]", "_", str(model.note.get("method")), flags=re.ASCII),
         "version": __version__,
         "engines": engines,
@@ -51,23 +56,23 @@ def render(model: Model | CompiledForest, name: str, engines: Sequence[str]) -> 
         group, target = template.removesuffix(".j2").split("/", 1)
         if group in ("common", kind):
             for path in runtime.X86_PATHS if "PATH" in target else [""]:
-                text = _TEMPLATES.get_template(template).render(facts, path=path)
+                text = _TEMPLATES.get_template(template).render(context, path=path)
                 files[target.replace("PATH", path).replace("NAME", name)] = text
     return {target: text.encode() for target, text in files.items()}
 
 
-def _of_locator(model: Model) -> dict[str, Any]:
+def _model_context(model: Model) -> dict[str, Any]:
     return {
         "example": "examples/locate/locate.c",
-        "vectors": made_up_windows(model),
+        "vectors": synthetic_windows(model),
         "millimetre": (1e-3 / model.frame.metres_per_unit[:2]).tolist(),
         "decimals": 7 if model.degrees else 2,
     }
 
 
-def _of_table(forest: CompiledForest) -> dict[str, Any]:
+def _forest_context(forest: CompiledForest) -> dict[str, Any]:
     return {
         "example": "examples/predict/predict.c",
-        "vectors": made_up_rows(forest),
+        "vectors": synthetic_rows(forest),
         "classes": forest.note["classes"],
     }

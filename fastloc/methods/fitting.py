@@ -10,11 +10,11 @@ import numpy as np
 from fastloc.base.arrays import Floats, SparseRows
 from fastloc.base.threads import run_in_ranges
 from fastloc.compiler.image import assemble
-from fastloc.compiler.steps import Features, LabelFeatures
+from fastloc.compiler.records import FIX, N_EVIDENCE
+from fastloc.compiler.steps import ClassFeatures, Features
 from fastloc.compiler.writer import Step
 from fastloc.model import Fixes, Model
-from fastloc.model.batches import as_windows
-from fastloc.model.fixes import FIX
+from fastloc.model.batches import as_batch
 from fastloc.survey.survey import Survey
 from fastloc_ext import native
 
@@ -43,9 +43,9 @@ class Clusters(NamedTuple):
     steps: Sequence[Step] = ()
     size: int = 0
 
-    def rules(self, one_hot: bool = False) -> list[LabelFeatures]:
+    def rules(self, one_hot: bool = False) -> list[ClassFeatures]:
         """Return the rule that adds the cluster to the features, or none without clusters."""
-        return [LabelFeatures(self.size * one_hot)] if self.size else []
+        return [ClassFeatures(self.size * one_hot)] if self.size else []
 
 
 NO_CLUSTERS = Clusters()
@@ -56,7 +56,7 @@ class Traced(NamedTuple):
 
     fixes: Fixes
     features: SparseRows  # from the last features step; a window with no known AP has none
-    evidence: Floats  # (windows, kinds), as runtime/floc_job.h lists them
+    evidence: Floats  # (windows, kinds), as runtime/core/floc_job.h lists them
 
 
 def trace(model: Model, survey: Survey, window: int = 1, width: int = 0) -> Traced:
@@ -64,13 +64,13 @@ def trace(model: Model, survey: Survey, window: int = 1, width: int = 0) -> Trac
 
     The features are kept only if `width`, their number of columns, is given.
     """
-    batch, count = as_windows(survey, None, window, len(model.aps), model._ap_number)
+    batch, count = as_batch(survey, None, window, len(model.aps), model._ap_number)
     firsts, ends = survey.windows(window)
     readings = survey.readings.starts[ends] - survey.readings.starts[firsts]
     fixed, per_ap = model._max_features()
     capacity = fixed * count + per_ap * np.minimum(readings, len(model.aps)).sum() if width else 0
 
-    records, evidence = np.empty(count, FIX), np.empty((count, native.N_EVIDENCE), np.float32)
+    records, evidence = np.empty(count, FIX), np.empty((count, N_EVIDENCE), np.float32)
     starts, columns, values = (
         np.zeros(count + 1, "i8"),
         np.empty(capacity, "i4"),

@@ -66,7 +66,7 @@ def labels_then_coordinates(survey: Survey, classify: Learner, locate: Learner) 
     labels = classify(zones)
     steps = coordinates.steps[1:]
     if coarse := np.flatnonzero(~zones_with_coordinates(zones, survey)).tolist():
-        steps = [Route("label", dict.fromkeys(coarse, ()), steps)]
+        steps = [Route("class", dict.fromkeys(coarse, ()), steps)]
     return Fitted([*labels.steps, *steps, outline], {**coordinates.facts, "labels": labels.facts})
 
 

@@ -1,4 +1,4 @@
-"""Trained models, and the fixes that they give."""
+"""Trained models, the fixes that they predict, and tracking."""
 
 from fastloc.model.fixes import Fixes
 from fastloc.model.model import Model, load

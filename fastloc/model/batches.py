@@ -1,4 +1,4 @@
-"""From the forms in which users hold scans to the forms that the runtime reads."""
+"""Convert users' scans (surveys, data frames, arrays and dicts) to batches for the runtime."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -20,28 +20,34 @@ Scan = Mapping[str, float | None]
 Scans = Survey | Sequence[Scan] | ArrayLike
 
 
-class Windows(NamedTuple):
+class SizedBatch(NamedTuple):
     batch: native.Batch
-    size: int
+    n_windows: int
 
 
 def as_levels(rows: Any, aps: int) -> Floats:
-    """One or more rows, each with a level for every AP of the model."""
+    """Convert one or more rows of levels to a float32 array of shape (n_scans, aps)."""
     try:
         levels = real_numbers(rows).astype(np.float32, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"a scan is a dict of AP and dBm, or a row of levels ({error})") from error
+        raise InputError(
+            f"a scan must be a dict of AP to dBm, or a row of levels ({error})"
+        ) from error
     if levels.ndim not in (1, 2) or levels.shape[-1] != aps:
         raise InputError(f"got shape {levels.shape}; give a level for each of the {aps} APs")
     return np.atleast_2d(levels)
 
 
-def as_windows(
+def as_batch(
     scans: Scans, heading: ArrayLike | None, size: int, aps: int, number_of: Callable[[str], int]
-) -> Windows:
-    """Named scans are matched by `number_of`; a plain table must have the model's `aps` columns."""
+) -> SizedBatch:
+    """Group scans into windows of `size` scans.
+
+    `number_of` gives the model's number for an AP's name. An array has no names, so it must have
+    `aps` columns in the model's order.
+    """
     if isinstance(scans, Mapping):
-        raise InputError("locate_many takes many scans; give one scan to locate")
+        raise InputError("locate_many takes many scans; for one scan, call locate")
     if isinstance(scans, Iterator):
         scans = list[Any](scans)
     if isinstance(scans, Sequence) and all(isinstance(scan, Mapping) for scan in scans):
@@ -55,13 +61,13 @@ def as_windows(
     levels = as_levels(scans, aps)
     headings = _headings(heading, len(levels))
     if size == 1:
-        return Windows(native.DenseBatch(levels, headings), len(levels))
+        return SizedBatch(native.DenseBatch(levels, headings), len(levels))
     windows = Survey(levels[:, :0]).windows(size)
     return _sparse(*SparseRows.from_dense(levels)[:3], np.arange(aps), *windows, headings)
 
 
 def read_frame(frame: Any, model: "HasAps", number_of: Callable[[str], int]) -> Scans:
-    """A frame of nothing but the model's APs is an array. Any other is read like a file."""
+    """Convert a frame directly if every column is an AP of the model. Otherwise use the reader."""
     numbers = _ap_numbers(map(str, frame.columns), number_of)
     if (numbers >= 0).all() and len(set(numbers.tolist())) == len(numbers):
         with suppress(InputError):
@@ -75,7 +81,7 @@ def read_frame(frame: Any, model: "HasAps", number_of: Callable[[str], int]) -> 
 
 def _from_dicts(
     scans: Sequence[Scan], heading: ArrayLike | None, size: int, number_of: Callable[[str], int]
-) -> Windows:
+) -> SizedBatch:
     column_of: dict[str, int] = {}
     columns = [column_of.setdefault(name, len(column_of)) for scan in scans for name in scan]
     numbers = _ap_numbers(column_of, number_of)
@@ -96,7 +102,7 @@ def _level(ap: str, level: Any, is_known: bool) -> float:
             return np.nan if level is None else float(level)
     if is_known:
         raise InputError(f"{ap}'s level, {level!r}, is not a number")
-    return 0.0  # it only counts as a reading of an unknown AP
+    return 0.0  # an unknown AP is only counted, so any level will do
 
 
 def _ap_numbers(names: Iterable[str], number_of: Callable[[str], int]) -> Array:
@@ -107,11 +113,11 @@ def _ap_numbers(names: Iterable[str], number_of: Callable[[str], int]) -> Array:
 def _sparse(
     starts: Array, columns: Array, levels: Array, numbers: Array, firsts: Array, ends: Array,
     headings: Array,
-) -> Windows:  # fmt: skip
-    """A window takes the heading of its last scan."""
+) -> SizedBatch:  # fmt: skip
+    """Build a batch from CSR arrays. A window gets the heading of its last scan."""
     arrays = starts, columns, levels, numbers, firsts, ends, headings[ends - 1]
     types = "i8", "i4", "f4", "i4", "i8", "i8", "f8"
-    return Windows(native.SparseBatch(*map(np.ascontiguousarray, arrays, types)), len(firsts))
+    return SizedBatch(native.SparseBatch(*map(np.ascontiguousarray, arrays, types)), len(firsts))
 
 
 def _headings(heading: ArrayLike | None, scans: int) -> Array:

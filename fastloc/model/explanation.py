@@ -1,26 +1,30 @@
-"""Why a model gave the fix that it did."""
+"""The result of `Model.explain`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from fastloc.base.arrays import Doubles
 from fastloc.base.text import printable
-from fastloc.compiler.records import NONE
-from fastloc.model.batches import Scan
 from fastloc.survey.names import ap_name
 from fastloc_ext.native import Fix
-
-if TYPE_CHECKING:
-    from fastloc.model.model import Model
 
 _SHOWN = 5
 
 
 class Candidate(NamedTuple):
-    """A zone or, in a model without zones, a place, and its share of the decision's weight."""
+    """A place that the model considered.
+
+    Attributes
+    ----------
+    place : Fix
+        A zone or, if the model has no zones, a position.
+    share : float
+        Its fraction of the total weight in the model's last decision, from 0 to 1.
+    """
 
     place: Fix
     share: float
@@ -28,14 +32,31 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
+    """What a model heard and considered for one fix. Printing it gives a short summary.
+
+    Attributes
+    ----------
+    fix : Fix
+        The result of `Model.locate` for the same scan.
+    matched : dict of str to float
+        The known APs that were heard, with their mean levels in dBm, strongest first.
+    missing : tuple of str
+        The model's other APs. Those heard most often in the survey come first.
+    new : tuple of str
+        The APs that the model does not know, and ignored.
+    candidates : tuple of Candidate
+        The places in the model's last decision, by descending weight.
+    """
+
     fix: Fix
-    matched: dict[str, float]  # mean level in dBm, strongest first
-    missing: tuple[str, ...]  # the model's other APs, those most often heard in the survey first
-    new: tuple[str, ...]  # APs that the model does not know, and ignored
-    candidates: tuple[Candidate, ...]  # heaviest first
+    matched: dict[str, float]
+    missing: tuple[str, ...]
+    new: tuple[str, ...]
+    candidates: tuple[Candidate, ...]
 
     @property
     def runners_up(self) -> tuple[Candidate, ...]:
+        """All candidates except the first."""
         return self.candidates[1:]
 
     def __str__(self) -> str:
@@ -50,21 +71,26 @@ class Explanation:
         return "\n".join(map(printable, [verdict, *lines]))
 
 
-def explain(model: "Model", scan: Scan | Sequence[Scan], heading: float | None) -> Explanation:
-    scans = model._as_scans(scan)
-    fix, heard, candidates = model._look_inside(scan, heading)
-    names = (name for each in scans if isinstance(each, dict) for name in each)
-    by_share = np.argsort(-model.ap_profile.detection_rate, kind="stable").tolist()
+def build_explanation(
+    details: tuple[Fix, Mapping[int, float], Iterable[tuple[Fix, float]]],
+    aps: Sequence[str],
+    detection_rates: Doubles,
+    new_aps: Iterable[str],
+) -> Explanation:
+    """Name and sort the `details` that `Model._locate_with_details` returned."""
+    fix, heard, candidates = details
+    most_common = np.argsort(-detection_rates, kind="stable").tolist()
     return Explanation(
         fix,
-        {model.aps[ap]: heard[ap] for ap in sorted(heard, key=heard.__getitem__, reverse=True)},
-        tuple(model.aps[ap] for ap in by_share if ap not in heard),
-        tuple(dict.fromkeys(ap_name(name) for name in names if model._ap_number(name) == NONE)),
-        _pooled(candidates),
+        matched={aps[ap]: heard[ap] for ap in sorted(heard, key=heard.__getitem__, reverse=True)},
+        missing=tuple(aps[ap] for ap in most_common if ap not in heard),
+        new=tuple(dict.fromkeys(map(ap_name, new_aps))),
+        candidates=_pooled(candidates),
     )
 
 
 def _pooled(candidates: Iterable[tuple[Fix, float]]) -> tuple[Candidate, ...]:
+    """Merge the candidates of each zone, or of each position if there are no zones."""
     weights: defaultdict[tuple[object, ...], float] = defaultdict(float)
     places = {}
     for place, weight in candidates:

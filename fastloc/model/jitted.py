@@ -1,4 +1,4 @@
-"""`model.locate` inside a Numba function."""
+"""`model.locate` inside a Numba function. Users' Numba caches refer to `JitFix` by this path."""
 
 from typing import Any, NamedTuple
 
@@ -6,15 +6,15 @@ import numpy as np
 from numba import extending, types
 
 from fastloc.base.errors import InputError
-from fastloc.compiler.handles import WRONG_WIDTH, ImageType, Slot, as_cells, call
-from fastloc.compiler.records import NO_FLOOR, NONE
-from fastloc_ext.native import REFUSALS
+from fastloc.compiler.handles import WRONG_WIDTH, HandleSlot, ImageType, as_cells, call
+from fastloc.compiler.records import FIX, NO_FLOOR, NONE
+from fastloc_ext.native import STATUS_MESSAGES
 
 MODEL_TYPE = ImageType("Model")
 
 
 class JitFix(NamedTuple):
-    """A `Fix` in numbers. What the model cannot give is NaN, or -1 in an index."""
+    """A `Fix` inside Numba. A field that the model does not predict is NaN, or -1 for an index."""
 
     x: float
     y: float
@@ -29,14 +29,14 @@ class JitFix(NamedTuple):
     unknown_aps: int
 
 
-# A floc_fix, member by member.
-_BLANK = (*np.zeros(3), *np.zeros(2, np.float32), np.int32(0), *np.zeros(5, np.uint32))
-_REASONS = tuple(REFUSALS.get(status, "") for status in range(max(REFUSALS) + 1))
+# A floc_fix as a flat tuple of typed scalars, which Numba lays out as C does.
+_EMPTY_FIX = tuple(value for name in FIX.names or () for value in np.zeros(1, FIX)[name].flat)
+_MESSAGES = tuple(STATUS_MESSAGES.get(status, "") for status in range(max(STATUS_MESSAGES) + 1))
 
 
 @extending.overload_method(ImageType, "locate", inline="always")  # type: ignore[untyped-decorator]
 def _locate(model: Any, scan: Any, heading: Any = None) -> Any:
-    """A scan is a row of levels in the order of `model.aps`; a window is a table of such rows."""
+    """`scan` is (n_aps,) in the order of `model.aps`, or (n_scans, n_aps) for a window."""
     if model != MODEL_TYPE or not isinstance(scan, types.Array) or scan.ndim not in (1, 2):
         return None
     is_window = scan.ndim == 2
@@ -45,7 +45,9 @@ def _locate(model: Any, scan: Any, heading: Any = None) -> Any:
         cells, is_double = as_cells(scan)
         scans = np.uint32(len(scan) if is_window else 1)
         arguments = cells, scans, is_double, _as_float32(heading)
-        return _tidy(call(model, Slot.LOCATE_ROWS.value, scan.shape[-1], arguments, _BLANK))
+        return _to_jit_fix(
+            call(model, HandleSlot.LOCATE_ROWS.value, scan.shape[-1], arguments, _EMPTY_FIX)
+        )
 
     return locate
 
@@ -54,16 +56,16 @@ def _locate(model: Any, scan: Any, heading: Any = None) -> Any:
 def _as_float32(heading: Any) -> Any:
     if heading is None:
         return np.float32(np.nan)
-    return np.float32(+heading)  # the sign unwraps an optional number
+    return np.float32(+heading)  # unary plus unwraps Numba's optional type
 
 
 @extending.register_jitable  # type: ignore[untyped-decorator]
-def _tidy(outcome: Any) -> JitFix:
-    status, found = outcome
+def _to_jit_fix(result: Any) -> JitFix:
+    status, found = result
     if status == WRONG_WIDTH:
         raise InputError("the scan has the wrong length; give a level for each of model.aps")
     if status:
-        raise InputError(_REASONS[status])
+        raise InputError(_MESSAGES[status])
     x, y, z, confidence, radius, floor, zone, building, known, matched_aps, unknown_aps = found
     return JitFix(
         x,

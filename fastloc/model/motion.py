@@ -1,57 +1,68 @@
-"""Filtering positions over time. A position is x + iy in metres; a variance is for each axis."""
+"""The tracker's position filter.
+
+A position is a complex number x + iy, in metres. Both axes share one variance.
+"""
 
 import math
 
-_FIRST_VARIANCE = 9.0
-_LEAST_VARIANCE = 2.25
-_STANDING_DRIFT = 0.1  # m² a second
-_COURSE_SECONDS = 30.0  # for which a walker keeps a course
-_FIX_AGE = 2.0  # seconds: a scan takes time, so a walker is ahead of its fix
+_INITIAL_VARIANCE = 9.0  # m²
+_MIN_VARIANCE = 2.25  # m², of a fix
+_MIN_PROCESS_NOISE = 0.1  # m² per second
+_VELOCITY_TIME_CONSTANT = 30.0  # seconds for which a walker tends to keep a direction
+_SCAN_LATENCY = 2.0  # seconds; a scan takes time, so a walker is ahead of the fix
 
 
-class _Kalman:
-    """Position and a velocity that fades, which is 0 throughout if `speed` is."""
+class _KalmanFilter:
+    """The state is a position and a velocity that decays. With `speed` 0, the velocity stays 0."""
 
-    def __init__(self, at: complex, speed: float) -> None:
-        self.at, self.velocity = at, 0j
-        self.surprise = _FIRST_VARIANCE  # the running mean of its squared misses
-        self._drift, self._pace = max(speed**2, _STANDING_DRIFT), speed**2 / 4
-        self._covariance = _FIRST_VARIANCE, 0.0, self._pace
+    def __init__(self, position: complex, speed: float) -> None:
+        self.position, self.velocity = position, 0j
+        self.recent_error = _INITIAL_VARIANCE  # moving average of the squared innovation
+        self._process_noise = max(speed**2, _MIN_PROCESS_NOISE)
+        self._steady_velocity_var = speed**2 / 4
+        self._covariances = _INITIAL_VARIANCE, 0.0, self._steady_velocity_var
 
     def update(self, fix: complex, variance: float, elapsed: float) -> None:
-        kept = math.exp(-elapsed / _COURSE_SECONDS)
-        reach = _COURSE_SECONDS * (1 - kept)
-        of_position, shared, of_velocity = self._covariance
-        of_position += reach * (2 * shared + reach * of_velocity) + self._drift * elapsed
-        shared = kept * (shared + reach * of_velocity)
-        of_velocity = kept**2 * of_velocity + (1 - kept**2) * self._pace
+        """Predict `elapsed` seconds ahead, then correct with a fix that has this variance."""
+        decay = math.exp(-elapsed / _VELOCITY_TIME_CONSTANT)
+        horizon = _VELOCITY_TIME_CONSTANT * (1 - decay)  # the integral of the decay
+        position_var, cross, velocity_var = self._covariances
+        position_var += (
+            horizon * (2 * cross + horizon * velocity_var) + self._process_noise * elapsed
+        )
+        cross = decay * (cross + horizon * velocity_var)
+        velocity_var = decay**2 * velocity_var + (1 - decay**2) * self._steady_velocity_var
 
-        expected, total = self.at + reach * self.velocity, of_position + variance
-        miss = fix - expected
-        self.at = expected + of_position / total * miss
-        self.velocity = kept * self.velocity + shared / total * miss
-        doubt = variance / total
-        self._covariance = of_position * doubt, shared * doubt, of_velocity - shared**2 / total
-        self.surprise += (abs(miss) ** 2 - self.surprise) / 5
+        predicted, total = self.position + horizon * self.velocity, position_var + variance
+        innovation = fix - predicted
+        self.position = predicted + position_var / total * innovation
+        self.velocity = decay * self.velocity + cross / total * innovation
+        shrink = variance / total  # one minus the Kalman gain
+        self._covariances = position_var * shrink, cross * shrink, velocity_var - cross**2 / total
+        self.recent_error += (abs(innovation) ** 2 - self.recent_error) / 5
 
 
-class Motion:
-    """One filter for a device that stands and one for a device that walks, blended by how well each
-    has lately foreseen the fixes. The noise of a fix is learnt from the fixes themselves."""
+class MotionFilter:
+    """Blends two Kalman filters: one for a standing device, and one for a walking device.
 
-    def __init__(self, at: complex, speed: float) -> None:
-        self.at = at
-        self._standing, self._walking = _Kalman(at, 0.0), _Kalman(at, speed)
-        self._recent, self._noise = [at], _FIRST_VARIANCE
+    The filter that has recently predicted the fixes better gets more weight. The measurement noise
+    is estimated from the fixes themselves.
+    """
+
+    def __init__(self, position: complex, speed: float) -> None:
+        self.position = position
+        self._standing, self._walking = _KalmanFilter(position, 0.0), _KalmanFilter(position, speed)
+        self._recent, self._noise = [position], _INITIAL_VARIANCE
 
     def update(self, fix: complex, elapsed: float) -> None:
-        if len(self._recent) == 2:  # a second difference, which steady walking leaves at 0
-            bend = fix - 2 * self._recent[1] + self._recent[0]
-            self._noise += (abs(bend) ** 2 / 12 - self._noise) / 4
+        """Add a fix that came `elapsed` seconds after the previous one."""
+        if len(self._recent) == 2:  # at constant velocity, the second difference is pure noise
+            second_difference = fix - 2 * self._recent[1] + self._recent[0]
+            self._noise += (abs(second_difference) ** 2 / 12 - self._noise) / 4
         self._recent = [self._recent[-1], fix]
         standing, walking = self._standing, self._walking
         for each in (standing, walking):
-            each.update(fix, max(self._noise, _LEAST_VARIANCE), elapsed)
-        odds_of_standing = ((walking.surprise + 1e-6) / (standing.surprise + 1e-6)) ** 10
-        ahead = walking.at + _FIX_AGE * walking.velocity
-        self.at = standing.at + (ahead - standing.at) / (1 + odds_of_standing)
+            each.update(fix, max(self._noise, _MIN_VARIANCE), elapsed)
+        odds_of_standing = ((walking.recent_error + 1e-6) / (standing.recent_error + 1e-6)) ** 10
+        ahead = walking.position + _SCAN_LATENCY * walking.velocity
+        self.position = standing.position + (ahead - standing.position) / (1 + odds_of_standing)

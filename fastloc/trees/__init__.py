@@ -1,1 +1,1 @@
-"""Trees as node arrays, and the Numba kernel that walks them."""
+"""Decision trees as node arrays, and the Numba reference kernel that predicts with them."""

@@ -1,4 +1,4 @@
-"""The plain walk over node arrays: the trainers' predictor, and the oracle for the tuned paths."""
+"""The reference predictor. The learners use it, and the tests compare the C runtime with it."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from fastloc.trees.nodes import LEAF, Ensemble, Tree
 
 
 def leaves(tree: Tree, X: ArrayLike) -> Ints:
-    """The node at which each row ends. `tree.child` of that node is the tree's answer."""
+    """Return the leaf node that each row of `X` reaches, with shape (n_rows,)."""
     table = _as_table(X)
     if table.shape[1] <= tree.feature.max():
         raise InputError(f"the tree tests column {tree.feature.max()}, which X does not have")
@@ -20,15 +20,15 @@ def leaves(tree: Tree, X: ArrayLike) -> Ints:
 
 
 def leaf_values(ensemble: Ensemble, X: ArrayLike) -> Ints:
-    """Each tree's class, or row of `ensemble.values`, for each row: (trees, rows)."""
+    """Return the index of each tree's leaf value for each row, with shape (n_trees, n_rows)."""
     table = _as_table(X, ensemble.single_precision)
     if table.shape[1] != ensemble.n_features:
-        raise InputError(f"X has {table.shape[1]} columns; give the {ensemble.n_features} trained")
+        raise InputError(f"X has {table.shape[1]} columns; the trees need {ensemble.n_features}")
     return np.array([tree.child[leaves(tree, table)] for tree in ensemble.trees])
 
 
 def predict(ensemble: Ensemble, X: ArrayLike) -> Array:
-    """A label for each row (vote, share), or its outputs as (rows, outputs) (mean, median)."""
+    """Return a classifier's labels, (n_rows,), or a regressor's values, (n_rows, n_outputs)."""
     chosen = leaf_values(ensemble, X)
     if ensemble.values is None:
         winners = weighted_vote(chosen, ensemble.weights)
@@ -42,10 +42,10 @@ def predict(ensemble: Ensemble, X: ArrayLike) -> Array:
     return winners if ensemble.classes is None else ensemble.classes[winners]
 
 
-def weighted_vote(ballots: Ints, weights: Doubles) -> Ints:
-    """The heaviest class in each column of (voters, rows); ties go to the lowest class."""
-    winners = np.empty(ballots.shape[1], np.int32)
-    _count_votes(ballots, weights, np.zeros(ballots.max(initial=0) + 1), winners)
+def weighted_vote(votes: Ints, weights: Doubles) -> Ints:
+    """Return each row's winner among `votes`, (n_voters, n_rows). Ties go to the lowest class."""
+    winners = np.empty(votes.shape[1], np.int32)
+    _count_votes(votes, weights, np.zeros(votes.max(initial=0) + 1), winners)
     return winners
 
 
@@ -55,12 +55,12 @@ def _as_table(X: ArrayLike, single_precision: bool = False) -> Doubles:
     if table.ndim != 2:
         raise InputError(f"X has the shape {table.shape}; give a table of rows and columns")
     table = np.require(table, np.float64, ["C", "A"]).view()
-    table.flags.writeable = False  # so that one compiled walk serves read-only tables too
+    table.flags.writeable = False  # so that Numba compiles one version, for read-only arrays
     return table
 
 
 def _weighted_median(outputs: Doubles, weights: Doubles) -> Doubles:
-    """In each column of (trees, rows), the least output with half the weight at or below it."""
+    """The lower weighted median of each column of `outputs`, which is (n_trees, n_rows)."""
     order = outputs.argsort(axis=0, kind="stable")
     below = weights[order].cumsum(axis=0)
     middle = (below >= below[-1] / 2).argmax(axis=0)
@@ -81,17 +81,17 @@ def _walk(tree: Tree, table: Doubles, reached: Ints) -> None:
 
 
 @kernel
-def _count_votes(ballots: Ints, weights: Doubles, totals: Doubles, winners: Ints) -> None:
-    voters, rows = ballots.shape
+def _count_votes(votes: Ints, weights: Doubles, totals: Doubles, winners: Ints) -> None:
+    voters, rows = votes.shape
     for row in range(rows):
         for voter in range(voters):
-            totals[ballots[voter, row]] += weights[voter]
+            totals[votes[voter, row]] += weights[voter]
         winner = 0
         for voter in range(voters):
-            rival = ballots[voter, row]
+            rival = votes[voter, row]
             lead = totals[rival] - totals[winner]
             if lead > 0 or (lead == 0 and rival < winner):
                 winner = rival
         winners[row] = winner
         for voter in range(voters):
-            totals[ballots[voter, row]] = 0
+            totals[votes[voter, row]] = 0

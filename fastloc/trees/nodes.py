@@ -1,4 +1,4 @@
-"""Trees as the trainers make them and the compiler takes them."""
+"""The tree format that the learners produce and the compiler reads."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -7,38 +7,65 @@ from fastloc.base.arrays import Array, Bools, Doubles, Ints
 
 LEAF = -1
 
+Combine = Literal["vote", "probability", "mean", "median"]
+
 
 class Tree(NamedTuple):
-    """Parallel arrays, a node each. The root is node 0, and children come after their parent.
+    """A binary tree as parallel arrays. Node 0 is the root, and children come after their parent.
 
-    A row goes to node `child` when `row[feature] <= threshold`, and otherwise to `child + 1`.
-    At a leaf, `feature` is LEAF and `child` is the answer: a class, or a row of the ensemble's
-    values. A split of many branches is written as nested splits of two.
+    A row goes to node `child` if `row[feature] <= threshold`, and otherwise to `child + 1`. A split
+    with more branches is written as nested binary splits.
+
+    Attributes
+    ----------
+    feature : ndarray of shape (n_nodes,)
+        The feature that a split tests, or LEAF.
+    threshold : ndarray of shape (n_nodes,)
+        The threshold of a split.
+    child : ndarray of shape (n_nodes,)
+        At a split, its left child. At a leaf, the index of its leaf value: a class, or a row of
+        the ensemble's `values`.
+    nan_goes_right : ndarray of shape (n_nodes,)
+        Where a split sends NaN. fastloc's own learners always send it left.
     """
 
     feature: Ints
     threshold: Doubles
     child: Ints
-    nan_goes_right: Bools  # all false in our own trees, which rank NaN below every value
+    nan_goes_right: Bools
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Trees, and how their answers combine.
+    """Trees, and the rule that combines their leaf values.
 
-    vote:    each tree adds its weight to the class that it answers; ties go to the lowest class
-    share:   each tree adds a row of `values`, a share per class; the largest mean wins
-    mean:    the mean of the rows of `values`
-    median:  the weighted median of `values`, which has one column
+    Parameters
+    ----------
+    trees : tuple of Tree
+        The trees.
+    weights : ndarray of shape (n_trees,)
+        The weight of each tree, for "vote" and "median".
+    n_features : int
+        The number of columns in a row.
+    combine : {"vote", "probability", "mean", "median"}, default="vote"
+        "vote" predicts the class with most weight, and "probability" the class with the highest
+        mean probability. A tie goes to the lowest class. "mean" averages the leaf values, and
+        "median" takes their weighted median, for one output only.
+    classes : ndarray of shape (n_classes,), optional
+        The class labels, for "vote" and "probability".
+    values : ndarray of shape (n_leaf_values, n_classes) or (n_leaf_values, n_outputs), optional
+        The leaf values. "vote" has none, since its leaves hold classes.
+    single_precision : bool, default=False
+        Round each row to float32 before comparing, as scikit-learn does.
     """
 
     trees: tuple[Tree, ...]
-    weights: Doubles  # (trees,)
+    weights: Doubles
     n_features: int
-    combine: Literal["vote", "probability", "mean", "median"] = "vote"
-    classes: Array | None = None  # the label of each class, for vote and share
-    values: Doubles | None = None  # (answers, classes or outputs), for all but vote
-    single_precision: bool = False  # rows are rounded to float32 first, as in scikit-learn
+    combine: Combine = "vote"
+    classes: Array | None = None
+    values: Doubles | None = None
+    single_precision: bool = False
 
     @property
     def n_nodes(self) -> int:

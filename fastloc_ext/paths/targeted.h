@@ -1,4 +1,4 @@
-/* Includes paths.h with its functions, and only those, built for FLOC_TARGET. */
+/* Includes paths.h, and compiles only its functions for FLOC_TARGET. */
 #include <immintrin.h>
 
 #define FLOC_PRAGMA_TEXT(text) _Pragma(#text)

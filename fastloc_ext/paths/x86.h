@@ -1,5 +1,5 @@
-/* Builds the runtime for FLOC_TARGET and defines FLOC_PATH, which returns it if FLOC_SUPPORTED.
- * Only the runtime's own functions get the target, so the test itself runs on any processor. */
+/* Builds the runtime for FLOC_TARGET, and defines FLOC_PATH, which returns it if FLOC_SUPPORTED.
+ * Only the runtime's functions use that target, so the check itself runs on any processor. */
 #if defined(__x86_64__) && defined(__GNUC__)
 
 #include "targeted.h"

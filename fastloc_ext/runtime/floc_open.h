@@ -1,10 +1,10 @@
-/* Opening an image. Once it passes, no input can make the runtime read or write out of bounds, or
- * run for ever. */
+/* Validates an image. After that, no input can make the runtime read or write out of bounds, or
+ * loop for ever. */
 #ifndef FLOC_OPEN_H
 #define FLOC_OPEN_H
 
-#include "floc_aps.h"
-#include "floc_steps.h"
+#include "core/floc_aps.h"
+#include "steps/floc_steps.h"
 
 #define FLOC_CHECKSUM_START offsetof(floc_model, needs)
 
@@ -35,8 +35,8 @@ static inline int floc_check_labels(floc_checker *checker)
     return !model->text.count || !FLOC_AT(char, model, model->text)[model->text.count - 1];
 }
 
-/* Checks all that lies behind the header, and works out what scratch memory it needs. */
-static inline floc_status floc_measure(const floc_model *model, floc_needs *needs)
+/* Validates everything after the header, and computes the scratch memory that the steps need. */
+static inline floc_status floc_check_body(const floc_model *model, floc_needs *needs)
 {
     floc_checker checker = {model, 256 * (uint64_t)model->size, 0, 0, {0, 0, 0, 0, 0}};
     floc_status status = FLOC_DAMAGED;
@@ -71,7 +71,7 @@ static inline floc_status floc_open(const void *bytes, size_t size, const floc_m
         return FLOC_DAMAGED;
     if (model->checksum != floc_checksum(checked + FLOC_CHECKSUM_START, size - FLOC_CHECKSUM_START))
         return FLOC_DAMAGED;
-    floc_status status = floc_measure(model, &needs);
+    floc_status status = floc_check_body(model, &needs);
     if (status != FLOC_OK)
         return status;
     for (size_t at = 0; at < sizeof needs; at++)

@@ -1,4 +1,4 @@
-/* What goes into the runtime and what comes out. */
+/* The runtime's inputs and outputs. */
 #ifndef FLOC_TYPES_H
 #define FLOC_TYPES_H
 
@@ -9,7 +9,7 @@
 #define FLOC_NO_FLOOR (-32768)
 #define FLOC_WEAKEST_DBM (-150.0f)
 #define FLOC_STRONGEST_DBM 30.0f
-#define FLOC_UNHEARD 100.0f /* a level that means not heard, to any model */
+#define FLOC_UNHEARD 100.0f /* in every model, this level means not heard */
 #define FLOC_MAX_READINGS (1u << 24) /* in one window */
 
 typedef enum {
@@ -24,11 +24,11 @@ typedef enum {
     FLOC_BAD_HEADING
 } floc_status;
 
-/* An image that is known to be valid. */
+/* An image that floc_open has validated. */
 typedef struct floc_model floc_model;
 
 typedef struct {
-    uint32_t ap; /* the model's number for it, or FLOC_NONE */
+    uint32_t ap; /* the AP's number in the model, or FLOC_NONE */
     float level; /* dBm; NaN, FLOC_UNHEARD and the survey's own marker mean not heard */
 } floc_reading;
 
@@ -40,12 +40,12 @@ typedef struct {
     float heading; /* degrees clockwise from north, or NaN */
 } floc_window;
 
-/* A field that the model cannot give is NaN, FLOC_NONE or FLOC_NO_FLOOR. */
+/* A field that the model does not predict is NaN, FLOC_NONE or FLOC_NO_FLOOR. */
 typedef struct {
     double x, y, z;
     float confidence, radius;
     int32_t floor;
-    uint32_t zone, building; /* numbers of labels */
+    uint32_t zone, building; /* indices for floc_label */
     uint32_t known;
     uint32_t matched_aps, unknown_aps;
 } floc_fix;

@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 import fastloc
 from fastloc.export import literals
 from fastloc.export.folder import MANIFEST
-from fastloc.export.vectors import made_up_windows
+from fastloc.export.vectors import synthetic_windows
 from tests.cli.running import run
 
 SKETCH = "examples/ScanAndLocate/ScanAndLocate.ino"
@@ -33,7 +33,7 @@ def test_exporting_again_replaces_the_old_export_and_nothing_else(models, tmp_pa
     assert contents(tmp_path / "used") == contents(tmp_path / "fresh") | {"src/mine.c": b"mine"}
 
 
-@pytest.mark.parametrize("file", ["Makefile", "src/runtime/floc_aps.h"])
+@pytest.mark.parametrize("file", ["Makefile", "src/runtime/core/floc_aps.h"])
 def test_a_file_in_the_way_stops_the_whole_export(file, models, tmp_path):
     if file != "Makefile":
         fastloc.export_c(models["c45"], tmp_path)
@@ -57,13 +57,13 @@ def test_an_edited_sketch_survives_new_models(models, tmp_path):
 def test_only_untouched_files_inside_the_folder_are_ever_removed(models, tmp_path):
     folder = tmp_path / "site"
     fastloc.export_c(models["c45"], folder)
-    (folder / "src/runtime/floc_forest.h").write_text("mine")
+    (folder / "src/runtime/steps/floc_forest.h").write_text("mine")
     listed = json.loads((folder / MANIFEST).read_text())
     (tmp_path / "Makefile").write_bytes((folder / "Makefile").read_bytes())
     (folder / MANIFEST).write_text(json.dumps(listed | {"../Makefile": listed["Makefile"]}))
     fastloc.export_c(models["knn"], folder)
     assert (tmp_path / "Makefile").exists()
-    assert (folder / "src/runtime/floc_forest.h").read_text() == "mine"
+    assert (folder / "src/runtime/steps/floc_forest.h").read_text() == "mine"
 
 
 def test_a_full_disk_leaves_the_old_export(models, tmp_path, monkeypatch):
@@ -95,7 +95,7 @@ def test_refusals_write_nothing(models, tmp_path):
 
 
 def test_the_vectors_are_varied_and_hold_no_survey_scan(models, site):
-    windows = made_up_windows(models["knn"])
+    windows = synthetic_windows(models["knn"])
     survey = {frozenset(row[~np.isnan(row)].tolist()) for row in site[0].rss}
     assert not survey & {frozenset(level for _, level in each.readings) for each in windows}
     assert len({each.fix.x for each in windows}) > 20

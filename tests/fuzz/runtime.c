@@ -73,10 +73,10 @@ static void locate(const floc_model *model, uint32_t count, uint64_t *state)
 
 static void predict(const floc_model *model, uint32_t count, uint64_t *state)
 {
-    const floc_forest *forest = floc_lone_forest(model);
+    const floc_forest *forest = floc_standalone_forest(model);
     const double edges[] = {FLOC_NAN, FLOC_INFINITY, -FLOC_INFINITY, 3e38, -3e38};
-    const int is_classifier = forest->combine <= FLOC_SHARE, is_double = (int)below(2, state);
-    const size_t cells = (size_t)count * (forest->coder.first_columns.count - 1);
+    const int is_classifier = forest->combine <= FLOC_PROBABILITY, is_double = (int)below(2, state);
+    const size_t cells = (size_t)count * (forest->bin_mapper.first_columns.count - 1);
     const size_t out_size = count * (is_classifier ? 4 : 8 * (size_t)forest->outputs);
     const size_t size = floc_predict_scratch_size(model, count);
     if (size > MOST_BYTES || out_size > MOST_BYTES || 8 * cells > MOST_BYTES)
@@ -105,7 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     uint64_t state = draft->checksum; /* otherwise unused, so the fuzzer can steer the scans */
     draft->size = (uint32_t)size;
-    floc_measure(draft, &needs);
+    floc_check_body(draft, &needs);
     draft->needs = needs;
     draft->checksum =
         floc_checksum((uint8_t *)draft + FLOC_CHECKSUM_START, size - FLOC_CHECKSUM_START);
@@ -114,7 +114,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const uint32_t counts[] = {1, 2 + below(below(4, &state) ? 6 : MOST_WINDOWS - 1, &state)};
     for (int at = 0; at < 2; at++) {
         locate(model, counts[at], &state);
-        if (floc_lone_forest(model))
+        if (floc_standalone_forest(model))
             predict(model, counts[at], &state);
     }
     return 0;

@@ -10,10 +10,10 @@ from fastloc.compiler.steps.features import (
     CENTROID_AXES,
     SECTORS,
     CentroidFeatures,
+    ClassFeatures,
     FeatureRule,
     Features,
     HeadingFeatures,
-    LabelFeatures,
     LevelFeatures,
 )
 from fastloc.compiler.steps.forest import Forest
@@ -29,6 +29,7 @@ __all__ = [
     "SECTORS",
     "Calibration",
     "CentroidFeatures",
+    "ClassFeatures",
     "ClassifierNet",
     "CoordinateNet",
     "Decide",
@@ -39,7 +40,6 @@ __all__ = [
     "Forest",
     "GaussianMap",
     "HeadingFeatures",
-    "LabelFeatures",
     "LevelFeatures",
     "LogLinear",
     "Metric",

@@ -1,4 +1,4 @@
-"""The decide step (runtime/floc_decide.h): from candidates to the fix."""
+"""The decide step, which combines candidates into the fix (runtime/steps/floc_decide.h)."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -11,16 +11,24 @@ DecisionRule = Literal["centre", "closest-pair", "median", "plurality"]
 
 @dataclass(frozen=True)
 class Decide:
-    """Combine the candidates since the last decision. Fields that they lack are left as they were.
+    """Combine the candidates since the last decision into the fix.
 
-    centre:        the weighted mean position, and a vote on storey and zone
-    closest-pair:  the same, but halfway between the two candidates nearest each other
-    median:        the same, but the weighted geometric median
-    plurality:     the label with most weight, which a route or a feature can then use
+    A field that no candidate has keeps its value from an earlier decision.
+
+    Parameters
+    ----------
+    rule : {"centre", "closest-pair", "median", "plurality"}, default="centre"
+        The first three choose the building, floor and zone by weighted vote. Their position is the
+        weighted mean, the midpoint of the two closest candidates, or the weighted geometric median.
+        "plurality" takes the place of the class with most weight. A later `Route` or
+        `ClassFeatures` can read that class.
+    same_floor : bool, default=False
+        Compute the weighted mean only from the candidates on the winning building and floor.
     """
 
     rule: DecisionRule = "centre"
-    same_floor: bool = False  # leave other storeys' candidates out of the position
+    same_floor: bool = False
 
     def write(self, writer: Writer) -> None:
-        writer.step(StepKind.DECIDE, get_args(DecisionRule).index(self.rule), self.same_floor)
+        rule = get_args(DecisionRule).index(self.rule)
+        writer.step(StepKind.DECIDE, rule=rule, same_floor=self.same_floor)

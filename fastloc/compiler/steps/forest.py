@@ -1,6 +1,7 @@
-"""The forest step (runtime/floc_forest.h)."""
+"""The forest step, which evaluates a tree ensemble (runtime/steps/floc_forest.h)."""
 
 from dataclasses import dataclass
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,83 +9,94 @@ from numpy.typing import ArrayLike
 from fastloc.base.arrays import Doubles, Indices, starts_of
 from fastloc.compiler.nodes import pack_trees
 from fastloc.compiler.records import NONE, StepKind
-from fastloc.compiler.writer import Member, Span, Writer
+from fastloc.compiler.writer import Writer
 from fastloc.survey.places import Places, group_rows
-from fastloc.trees.nodes import Ensemble
+from fastloc.trees.nodes import Combine, Ensemble
 
-_COMBINE = ("vote", "probability", "mean", "median")
-_MANY_TREES = 32
+MANY_TREES = 32  # the runtime accepts an unweighted vote only from more trees than this
 
 
 @dataclass(frozen=True)
 class Forest:
-    """Walk an ensemble over the features, with `fill` in place of absent ones.
+    """Evaluate a tree ensemble on the features, and propose its prediction.
 
-    A classifier proposes its winner, and `places` has a row for each of its classes. In a mean,
-    every tree proposes its leaf, and `places` has a row for each answer, in place of its values.
-
-    With a `heading_feature`, the trees are walked at `turns` headings (the nearest sector, then
-    its neighbours), or at all eight if the window has none.
+    Parameters
+    ----------
+    ensemble : Ensemble
+        The trees.
+    places : Places or None, default=None
+        For a classifier, the place of each class; the winner is proposed. For a regressor, the
+        place of each leaf value, which replaces `ensemble.values`; every tree proposes its leaf.
+    fill : float or array-like of shape (n_features,), default=nan
+        The value of an absent feature.
+    heading_feature : int or None, default=None
+        The index of the feature that holds the heading's sector.
+    headings : int, default=1
+        With a `heading_feature`, how many sectors to try: the nearest, then its neighbours. A
+        window without a heading is tried at all eight.
+    weight : float, default=1.0
+        The total weight of the candidates, relative to those of other engines.
     """
 
     ensemble: Ensemble
     places: Places | None = None
     fill: ArrayLike = np.nan
     heading_feature: int | None = None
-    turns: int = 1
+    headings: int = 1
     weight: float = 1.0
 
     def write(self, writer: Writer) -> None:
         ensemble = self.ensemble
-        number_of_answer, outputs, answer_arrays = self._answers(writer)
-        packed = pack_trees(ensemble, number_of_answer)
+        leaf_value_ids, outputs, value_spans = self._write_leaf_values(writer)
+        packed = pack_trees(ensemble, leaf_value_ids)
         writer.step(
             StepKind.FOREST,
-            packed.coder.record(writer, ensemble.n_features, self.fill),
-            writer.array(packed.nodes, packed.nodes.dtype),
-            writer.array(packed.roots, "<u4"),
-            Span() if self._votes_by_heads(outputs) else writer.array(ensemble.weights, "<f8"),
-            answer_arrays,
-            writer.places(self.places),
-            packed.child_bits,
-            _COMBINE.index(ensemble.combine),
-            ensemble.single_precision,
-            int(number_of_answer.max()) + 1,
-            outputs,
-            NONE if self.heading_feature is None else self.heading_feature,
-            self.turns,
-            float(self.weight),
+            bin_mapper=packed.bin_mapper.to_record(writer, ensemble.n_features, self.fill),
+            nodes=writer.array(packed.nodes, packed.nodes.dtype),
+            roots=writer.array(packed.roots, "<u4"),
+            weights=writer.array([] if self._is_unweighted(outputs) else ensemble.weights, "<f8"),
+            **value_spans,
+            places=writer.places(self.places),
+            child_bits=packed.child_bits,
+            combine=get_args(Combine).index(ensemble.combine),
+            single_precision=ensemble.single_precision,
+            n_leaf_values=int(leaf_value_ids.max()) + 1,
+            outputs=outputs,
+            heading_feature=NONE if self.heading_feature is None else self.heading_feature,
+            headings=self.headings,
+            weight=self.weight,
         )
 
-    def _votes_by_heads(self, classes: int) -> bool:
-        """Equal weights need no sums, which pays when trees are many and classes few."""
+    def _is_unweighted(self, classes: int) -> bool:
+        """Whether to count votes as integers, which is faster for many trees and few classes."""
         weights = self.ensemble.weights
         is_equal_vote = self.ensemble.combine == "vote" and bool((weights == 1).all())
-        return is_equal_vote and len(weights) > max(_MANY_TREES, classes)
+        return is_equal_vote and len(weights) > max(MANY_TREES, classes)
 
-    def _answers(self, writer: Writer) -> tuple[Indices, int, Member]:
-        """Each answer's number, the count of outputs, and the arrays of shares and values."""
+    def _write_leaf_values(self, writer: Writer) -> tuple[Indices, int, dict[str, Any]]:
+        """Return each leaf value's index in the image, the number of outputs, and the spans."""
         classes, values = self.ensemble.classes, self.ensemble.values
-        nothing = Span(), Span(), Span()
         if self.ensemble.combine == "vote":
             assert classes is not None
-            return np.arange(len(classes)), len(classes), nothing
+            return np.arange(len(classes)), len(classes), {}
         if self.ensemble.combine != "probability" and self.places is not None:
-            return np.arange(self.places.size), 0, nothing
+            return np.arange(self.places.size), 0, {}
         assert values is not None
         if self.ensemble.combine == "probability":
-            return np.arange(len(values)), values.shape[1], _write_shares(writer, values)
-        # Equal rows become one answer, and the runtime's median counts on their order.
-        numbers = group_rows(*values.T, size=len(values))
-        distinct = np.empty((numbers.max() + 1, values.shape[1]))
-        distinct[numbers] = values
-        return numbers, values.shape[1], (Span(), Span(), writer.array(distinct, "<f8"))
+            return np.arange(len(values)), values.shape[1], _write_probabilities(writer, values)
+        # Merge equal rows. They come out sorted, which the runtime's median relies on.
+        ids = group_rows(*values.T, size=len(values))
+        distinct = np.empty((ids.max() + 1, values.shape[1]))
+        distinct[ids] = values
+        return ids, values.shape[1], {"values": writer.array(distinct, "<f8")}
 
 
-def _write_shares(writer: Writer, shares: Doubles) -> Member:
-    answers, classes = np.nonzero(shares)
-    return (
-        writer.array(starts_of(np.bincount(answers, minlength=len(shares))), "<u4"),
-        writer.array(classes, "<u4"),
-        writer.array(shares[answers, classes], "<f8"),
-    )
+def _write_probabilities(writer: Writer, probabilities: Doubles) -> dict[str, Any]:
+    """Write (n_leaf_values, n_classes) as sparse rows."""
+    rows, classes = np.nonzero(probabilities)
+    starts = starts_of(np.bincount(rows, minlength=len(probabilities)))
+    return {
+        "probability_starts": writer.array(starts, "<u4"),
+        "probability_classes": writer.array(classes, "<u4"),
+        "values": writer.array(probabilities[rows, classes], "<f8"),
+    }

@@ -1,29 +1,35 @@
-"""The map step (runtime/floc_map.h): references to score against a scan."""
+"""The map step, which scores a scan against reference fingerprints (runtime/steps/floc_map.h)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
 from fastloc.base.arrays import Array, Floats, Indices, SparseRows, spans, starts_of
-from fastloc.compiler.ordering import similar_together
-from fastloc.compiler.records import TILE, StepKind
+from fastloc.compiler.ordering import order_by_similarity
+from fastloc.compiler.records import TILE, Record, StepKind
 from fastloc.compiler.steps.top_k import TopK
-from fastloc.compiler.writer import Member, Span, Writer, in_tiles
+from fastloc.compiler.writer import Writer, pad_to_tiles
 
 Metric = Literal["euclidean", "manhattan", "sorensen"]
-_GAUSSIAN = len(get_args(Metric))
+METRICS = (*get_args(Metric), "gaussian")
 _REORDER_FROM = 256  # references
-_TWO_LEVELS_FROM = 512
-_NO_TILES: Member = (Span(),) * 4
+_BRANCH_AND_BOUND_FROM = 512  # references
 
 
 @dataclass(frozen=True)
 class DistanceMap:
-    """A reference's cost is its distance from the features (squared, if Euclidean).
+    """Nearest-neighbour search. A reference's cost is its distance from the features.
 
-    An absent value is 0 on either side. Manhattan and Sørensen need values of 0 or more.
+    Parameters
+    ----------
+    references : SparseRows of shape (n_references, n_features)
+        The fingerprints. An absent value counts as 0, here and in the scan's features.
+    metric : {"euclidean", "manhattan", "sorensen"}
+        The Euclidean cost is the squared distance. The other two need values of 0 or more.
+    top_k : TopK
+        How to turn the costs into candidates. It has a place for each reference.
     """
 
     references: SparseRows
@@ -31,29 +37,54 @@ class DistanceMap:
     top_k: TopK
 
     def write(self, writer: Writer) -> None:
-        references, top_k = _arrange(writer, self.references, self.top_k)[1:]
+        _, references, top_k = _reorder(writer, self.references, self.top_k)
         terms = references.values.astype(float) ** (2 if self.metric == "euclidean" else 1)
         bases = np.bincount(references.rows, terms, references.height)
         tiles = _Tiles.of(references, [references.values])
-        if self.metric == "euclidean" or references.height < _TWO_LEVELS_FROM:
-            levels = tiles.inverted(writer, bases), _NO_TILES
+        if self.metric == "euclidean" or references.height < _BRANCH_AND_BOUND_FROM:
+            arrays = tiles.write_by_feature(writer, bases)
         else:
-            stand_ins = tiles.largest()
-            least_bases = np.minimum.reduceat(bases, np.arange(0, len(bases), TILE))
-            index = _Tiles.of(stand_ins, [stand_ins.values]).inverted(writer, least_bases)
-            levels = index, tiles.tile_by_tile(writer, bases)
-        writer.step(StepKind.MAP, top_k, levels, get_args(Metric).index(self.metric), 0, 1.0)
+            bounds = tiles.largest()
+            lowest_bases = np.minimum.reduceat(bases, np.arange(0, len(bases), TILE))
+            arrays = _Tiles.of(bounds, [bounds.values]).write_by_feature(writer, lowest_bases)
+            arrays |= tiles.write_by_tile(writer, bases)
+        writer.step(
+            StepKind.MAP,
+            top_k=top_k,
+            **arrays,
+            metric=METRICS.index(self.metric),
+            each_reading=False,
+            autocorrelation=1.0,
+        )
 
 
 @dataclass(frozen=True)
 class GaussianMap:
-    """A reference's cost is its base less Σ max(peak - (x - mean)² / 2σ², 0).
+    """Maximum-likelihood search, with a normal distribution for each feature of each reference.
 
-    The sum is over the features that both sides have, so a peak is a log-likelihood's height above
-    the floor that all other factors get. `sigmas` and `peaks` follow the cells of `means`.
+    A reference's cost is a negative log-likelihood:
 
-    `each_reading` scores the window's raw readings one by one. With an `autocorrelation` under 1,
-    σ narrows as more scans are averaged.
+        base - Σ max(peak - (x - mean)² / 2σ², 0)
+
+    The sum is over the features that both the scan and the reference have. Every other feature
+    gets the same minimum likelihood, which the formula counts as 0.
+
+    Parameters
+    ----------
+    means : SparseRows of shape (n_references, n_features)
+        The mean of each distribution.
+    sigmas : ndarray of shape (len(means.values),)
+        The standard deviation of each.
+    peaks : ndarray of shape (len(means.values),)
+        The log-likelihood at each mean, minus the log of the minimum likelihood.
+    top_k : TopK
+        How to turn the costs into candidates. It has a place for each reference.
+    bases : float or ndarray of shape (n_references,), default=0.0
+        The constant term of each cost.
+    each_reading : bool, default=False
+        Score the window's raw readings one by one, instead of the features.
+    autocorrelation : float, default=1.0
+        The correlation between consecutive scans. Below 1, σ shrinks as more scans are averaged.
     """
 
     means: SparseRows
@@ -65,30 +96,35 @@ class GaussianMap:
     autocorrelation: float = 1.0
 
     def write(self, writer: Writer) -> None:
-        order, means, top_k = _arrange(writer, self.means, self.top_k)
+        order, means, top_k = _reorder(writer, self.means, self.top_k)
         cells = spans(self.means.starts[order], means.lengths)
         planes = [means.values, 0.5 / self.sigmas[cells] ** 2, self.peaks[cells]]
         bases = np.broadcast_to(self.bases, means.height)[order]
-        index = _Tiles.of(means, planes).inverted(writer, bases)
-        settings = _GAUSSIAN, self.each_reading, float(self.autocorrelation)
-        writer.step(StepKind.MAP, top_k, index, _NO_TILES, settings)
+        writer.step(
+            StepKind.MAP,
+            top_k=top_k,
+            **_Tiles.of(means, planes).write_by_feature(writer, bases),
+            metric=METRICS.index("gaussian"),
+            each_reading=self.each_reading,
+            autocorrelation=self.autocorrelation,
+        )
 
 
-def _arrange(
+def _reorder(
     writer: Writer, references: SparseRows, top_k: TopK
-) -> tuple[Indices, SparseRows, Member]:
-    """An order that puts similar references in a tile, the references in it, and their choice."""
+) -> tuple[Indices, SparseRows, Record]:
+    """Group similar references into tiles. Return the order, the references and their top-k."""
     count = references.height
     if count < _REORDER_FROM:
-        return np.arange(count), references, top_k.record(writer, count)
-    order = similar_together(references, TILE)
-    return order, references.take(order), top_k.record(writer, count, order)
+        return np.arange(count), references, top_k.to_record(writer, count)
+    order = order_by_similarity(references, TILE)
+    return order, references.take(order), top_k.to_record(writer, count, order)
 
 
 class _Tiles(NamedTuple):
-    """An entry for each feature of each tile that has it, by tile and then by feature."""
+    """References in tiles of 16. There is an entry for each feature that occurs in each tile."""
 
-    tile: Indices
+    tile: Indices  # entries are sorted by tile, then by feature
     feature: Indices
     values: Floats  # (entries, planes, TILE)
     shape: tuple[int, int]  # tiles, features
@@ -109,19 +145,23 @@ class _Tiles(NamedTuple):
             self.tile, self.feature, self.values.max(axis=(1, 2)), self.shape
         )
 
-    def inverted(self, writer: Writer, bases: Array) -> Member:
+    def write_by_feature(self, writer: Writer, bases: Array) -> dict[str, Any]:
+        """Write the inverted index, and return its spans by field name."""
         by_feature = np.argsort(self.feature, kind="stable")
-        return (
-            writer.array(in_tiles(bases), "<f4"),
-            writer.array(starts_of(np.bincount(self.feature, minlength=self.shape[1])), "<u4"),
-            writer.array(self.tile[by_feature], "<u4"),
-            writer.array(self.values[by_feature], "<f4"),
-        )
+        starts = starts_of(np.bincount(self.feature, minlength=self.shape[1]))
+        return {
+            "bases": writer.array(pad_to_tiles(bases), "<f4"),
+            "starts": writer.array(starts, "<u4"),
+            "tiles": writer.array(self.tile[by_feature], "<u4"),
+            "values": writer.array(self.values[by_feature], "<f4"),
+        }
 
-    def tile_by_tile(self, writer: Writer, bases: Array) -> Member:
-        return (
-            writer.array(in_tiles(bases), "<f4"),
-            writer.array(starts_of(np.bincount(self.tile, minlength=self.shape[0])), "<u4"),
-            writer.array(self.feature, "<u4"),
-            writer.array(self.values, "<f4"),
-        )
+    def write_by_tile(self, writer: Writer, bases: Array) -> dict[str, Any]:
+        """Write the references for branch and bound, and return their spans by field name."""
+        starts = starts_of(np.bincount(self.tile, minlength=self.shape[0]))
+        return {
+            "tile_bases": writer.array(pad_to_tiles(bases), "<f4"),
+            "tile_starts": writer.array(starts, "<u4"),
+            "tile_features": writer.array(self.feature, "<u4"),
+            "tile_values": writer.array(self.values, "<f4"),
+        }

@@ -1,4 +1,4 @@
-"""What `Model.places` lists, for a model in which no one step has all the answers."""
+"""The list that `Model.places` shows."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,17 @@ from fastloc.survey.places import Places
 
 @dataclass(frozen=True)
 class PlaceList:
-    """It comes after the other steps, and adds nothing for the runtime to do."""
+    """Set `Model.places`, which is otherwise the longest list of places in any one step.
+
+    Use it when no single step has all the places. It must come last, and adds no runtime step.
+
+    Parameters
+    ----------
+    places : Places
+        All the places that the model can predict.
+    """
 
     places: Places
 
     def write(self, writer: Writer) -> None:
-        writer.most_places = writer.places(self.places)
+        writer.listed_places = writer.places(self.places)

@@ -1,4 +1,4 @@
-"""The table step (runtime/floc_table.h), for Bayesian networks."""
+"""The table step, which evaluates a Bayesian network (runtime/steps/floc_table.h)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,50 +9,68 @@ from numpy.typing import ArrayLike
 
 from fastloc.base.arrays import Array, starts_of
 from fastloc.compiler.bins import BinMapper, Thresholds
-from fastloc.compiler.records import StepKind
+from fastloc.compiler.records import AXIS, StepKind
 from fastloc.compiler.steps.top_k import TopK
-from fastloc.compiler.writer import Writer, in_tiles
+from fastloc.compiler.writer import Writer, pad_to_tiles
 
 
 @dataclass(frozen=True)
 class ProbabilityTables:
-    """A class's score is its prior plus one row of each factor, summed in order in float32.
+    """Score each class with its log-prior plus one row of log-probabilities from each factor.
 
-    A feature's bin is how many of its `cuts` (at most 255) lie below its value; an absent feature
-    counts as `fill`, and NaN is bin 0. A factor is some features and a (rows, classes) table,
-    indexed by their bins in C order. Its row 0 must be zeros, having been added to the prior.
+    The rows are summed in order, in float32. A class's cost is the negative of its score.
+
+    Parameters
+    ----------
+    thresholds : sequence of ndarray
+        Up to 255 sorted thresholds for each feature. A value's bin is the number of thresholds
+        below it. NaN is in bin 0.
+    prior : ndarray of shape (n_classes,)
+        The score of each class when every feature is in bin 0.
+    factors : sequence of (sequence of int, ndarray of shape (n_rows, n_classes))
+        Each factor's features, and its table. Their bins index the rows in C order. Row 0 must be
+        zeros: subtract it from every row, and add it to `prior`.
+    top_k : TopK
+        How to turn the costs into candidates.
+    fill : float or array-like of shape (n_features,), default=nan
+        The value of an absent feature.
     """
 
-    cuts: Sequence[Array]
+    thresholds: Sequence[Array]
     prior: Array
     factors: Sequence[tuple[Sequence[int], Array]]
     top_k: TopK
     fill: ArrayLike = np.nan
 
     def write(self, writer: Writer) -> None:
-        counts = np.array([len(cuts) for cuts in self.cuts])
+        counts = np.array([len(each) for each in self.thresholds])
         feature = np.repeat(np.arange(len(counts)), counts)
-        values = np.concatenate(self.cuts).astype(float)
-        coder = BinMapper.of(Thresholds(feature, np.zeros(len(feature), bool), values), grids=False)
-        column = np.cumsum(counts > 0) - 1
-
-        terms = [
-            [
-                (int(column[feature]), prod(int(counts[later]) + 1 for later in features[at + 1 :]))
-                for at, feature in enumerate(features)
-                if counts[feature]
-            ]
-            for features, _ in self.factors
-        ]
-        # Row 0 of a factor is never read, so it overlaps the last row before it.
+        values = np.concatenate(self.thresholds).astype(float)
+        thresholds = Thresholds(feature, np.zeros(len(feature), bool), values)
+        bin_mapper = BinMapper.of(thresholds, use_grids=False)
+        first_axes, axes = self._axes(counts)
+        # Row 0 of a factor is never read, so it overlaps the last row of the table before it.
         tables = [self.prior[None], *(table[1:] for _, table in self.factors)]
         first_rows = starts_of(np.array([len(table) for table in tables]))[1:-1] - 1
         writer.step(
             StepKind.TABLE,
-            self.top_k.record(writer, len(self.prior)),
-            coder.record(writer, len(counts), self.fill),
-            writer.array(first_rows, "<u4"),
-            writer.array(starts_of(np.array([len(each) for each in terms], np.int64)), "<u4"),
-            writer.records(term for each in terms for term in each),
-            writer.array(in_tiles(-np.concatenate(tables)), "<f4"),
+            top_k=self.top_k.to_record(writer, len(self.prior)),
+            bin_mapper=bin_mapper.to_record(writer, len(counts), self.fill),
+            first_rows=writer.array(first_rows, "<u4"),
+            first_axes=writer.array(first_axes, "<u4"),
+            axes=writer.array(axes, AXIS),
+            costs=writer.array(pad_to_tiles(-np.concatenate(tables)), "<f4"),
         )
+
+    def _axes(self, counts: Array) -> tuple[list[int], Array]:
+        """Where each factor's axes start, and all axes. A feature without thresholds has none."""
+        starts, used, strides = [0], [], []
+        for features, _ in self.factors:
+            for at, feature in enumerate(features):
+                if counts[feature]:
+                    used.append(feature)
+                    strides.append(prod(int(counts[later]) + 1 for later in features[at + 1 :]))
+            starts.append(len(used))
+        axes = np.zeros(len(used), AXIS)
+        axes["column"], axes["stride"] = (np.cumsum(counts > 0) - 1)[used], strides
+        return starts, axes

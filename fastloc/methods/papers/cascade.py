@@ -14,7 +14,7 @@ from fastloc.base.errors import UnsuitableError
 from fastloc.base.limits import MAX_APS
 from fastloc.base.progress import with_progress
 from fastloc.compiler.image import assemble
-from fastloc.compiler.steps import DistanceMap, Features, LabelFeatures, LevelFeatures, Route, TopK
+from fastloc.compiler.steps import ClassFeatures, DistanceMap, Features, LevelFeatures, Route, TopK
 from fastloc.compiler.writer import Step
 from fastloc.learn.c45 import C45Classifier
 from fastloc.methods.baselines import mlp, naive_bayes
@@ -57,13 +57,13 @@ class _Cascade(NamedTuple):
         found = _cluster(survey, best, clusters, self.seed)
         if not self.per_cluster:
             return self.classify(survey, found).steps
-        member_of = features_of(survey, Features(0, [LabelFeatures()]), after=found.steps).values
+        member_of = features_of(survey, Features(0, [ClassFeatures()]), after=found.steps).values
         *others, largest = sorted(np.unique(member_of), key=lambda at: (member_of == at).sum())
         models = {
             int(at): self.classify(survey[member_of == at], NO_CLUSTERS).steps
             for at in (*others, largest)
         }
-        return [*found.steps, Route("label", models, models.pop(int(largest)))]
+        return [*found.steps, Route("class", models, models.pop(int(largest)))]
 
 
 def fit(

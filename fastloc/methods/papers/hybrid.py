@@ -94,7 +94,7 @@ def _per_zone(
             np.flatnonzero(is_fine).tolist(), "Training a regressor for each zone"
         )
     }
-    return [*classify(zones), Route("label", regressors)]
+    return [*classify(zones), Route("class", regressors)]
 
 
 def _meta(
@@ -110,7 +110,7 @@ def _meta(
     placeholder = next(iter(() if coarse.zone is None else coarse.zone[coarse.has_zone]), None)
     kinds = zones.replace(zone=np.where(in_fine, None, placeholder), floor=None, building=None)
     fine_kind = int(kinds.place_index[in_fine][0])
-    return [*classify(kinds), Route("label", {fine_kind: regressor}, classify(coarse))]
+    return [*classify(kinds), Route("class", {fine_kind: regressor}, classify(coarse))]
 
 
 def _part(method: str, settings: Mapping[str, Any] | None, seed: int) -> Part:
