@@ -106,7 +106,8 @@ def _check_budget(model: Model | CompiledForest, max_kb: float | None) -> None:
         is_forest = isinstance(model, CompiledForest)
         advice = "fit fewer or shallower trees" if is_forest else f"train with --max-kb {max_kb:g}"
         raise UnsuitableError(
-            f"the model takes {model.size / 1024:,.1f} KB, over its budget of {max_kb:g} KB; {advice}"
+            f"the model takes {model.size / 1024:,.1f} KB, over its budget of {max_kb:g} KB; "
+            f"{advice}"
         )
 
 

@@ -36,7 +36,7 @@ def test_batches_print_what_single_scans_do(site, tmp_path, monkeypatch, options
     (tmp_path / "log").write_bytes(lines([*records, {"rss": {"other": -50}}]))
 
     singly = run("locate", tmp_path / "m", tmp_path / "log", *options).out
-    monkeypatch.setattr(locate, "_SMALLEST_BATCH", 1)
+    monkeypatch.setattr(locate, "_MIN_BATCH", 1)
     batched = run("locate", tmp_path / "m", tmp_path / "log", *options).out
     if "--json" in options:
         assert [*map(json.loads, batched.splitlines())] == [*map(json.loads, singly.splitlines())]

@@ -69,7 +69,7 @@ def test_a_new_node_field_tree_state_or_setting_is_refused(forest, known, name, 
 def test_known_fields_with_another_meaning_are_refused(kind, monkeypatch):
     estimator, usual = kind(5, random_state=0).fit(X, Y), kind.predict
     monkeypatch.setattr(kind, "predict", lambda self, rows: usual(self, rows + 1))
-    assert_refused(estimator, "answers that differ")
+    assert_refused(estimator, "predictions that differ")
 
 
 @pytest.mark.parametrize(

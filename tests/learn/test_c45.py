@@ -13,7 +13,7 @@ from fastloc import InputError
 from fastloc.learn.c45 import C45Classifier
 from fastloc.learn.c45.arithmetic import xlogx
 from fastloc.learn.c45.pruning import pessimistic_errors
-from fastloc.learn.c45.state import Settings
+from fastloc.learn.c45.state import TreeSettings
 from fastloc.trees.kernel import leaves
 from fastloc.trees.nodes import LEAF
 
@@ -59,7 +59,7 @@ def test_iris_gives_the_well_known_tree():
     ],
 )
 def test_pessimistic_errors(weight, errors, expected):
-    settings = Settings(2, True, math.log(0.25), 0.6744897501960817)
+    settings = TreeSettings(2, True, math.log(0.25), 0.6744897501960817)
     assert pessimistic_errors.py_func(weight, errors, settings) == pytest.approx(expected, abs=1e-6)
 
 

@@ -33,7 +33,7 @@ def test_pruning_is_cost_complexity_pruning(seed, price):
         DecisionTreeRegressor(random_state=0, ccp_alpha=alpha).fit(rows, values)
         for alpha in (0, price / len(rows))
     )
-    stops = cart._stops(full.tree_, cart._prune(full.tree_, np.array([price]))[:, 0])
+    stops = cart._pruned_leaves(full.tree_, cart._prune(full.tree_, np.array([price]))[:, 0])
     assert np.allclose(full.tree_.value[stops[full.apply(rows)], :, 0], peer.predict(rows))
 
 

@@ -213,7 +213,7 @@ class TestManyFixes:
     def test_each_call_points_to_the_other(self):
         with pytest.raises(fastloc.InputError, match="to locate_many"):
             self.model.locate(self.test)
-        with pytest.raises(fastloc.InputError, match="one scan to locate"):
+        with pytest.raises(fastloc.InputError, match="for one scan, call locate"):
             self.model.locate_many(self.test.scan(0))
 
     def test_a_place_is_listed_once_however_many_scans_it_has(self):

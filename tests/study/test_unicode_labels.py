@@ -48,7 +48,7 @@ def test_either_form_names_a_fine_zone():
 @pytest.mark.parametrize("stored", [[NFD], [NFD, NFC]])
 def test_an_older_model_keeps_its_form_and_is_scored_fairly(stored, monkeypatch):
     with monkeypatch.context() as older_release:
-        older_release.setattr(fields, "composed", str)
+        older_release.setattr(fields, "to_nfc", str)
         image = fastloc.train(survey_of(*stored), "knn", k=1).to_bytes()
     model, test = fastloc.Model(image), survey_of(NFC)
     assert set(model.labels) == {*stored, "hall"}

@@ -13,7 +13,8 @@ from fastloc.survey.names import number_aps
 from fastloc.survey.readers.file import File
 from fastloc.survey.readers.folders import files_of
 from fastloc.survey.readers.formats import FORMATS, tables_in
-from fastloc.survey.readers.options import ReadOptions, check_options
+from fastloc.survey.readers.option_checks import check_options
+from fastloc.survey.readers.options import ReadOptions
 from fastloc.survey.readers.source import Notes, Source, SourceError
 from fastloc.survey.readers.spellings import with_tidy_labels
 from fastloc.survey.readers.tables import surveys_of

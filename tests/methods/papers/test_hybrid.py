@@ -100,7 +100,7 @@ def test_a_parts_settings_are_checked(settings):
 
 
 def test_the_guides_example_deploys_a_model(tmp_path, capsys):
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "zones_at_home.py"))
+    example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "zones_at_home.py"))
     example["main"](tmp_path / "home.floc")
     *_, fine, coarse = capsys.readouterr().out.splitlines()
     assert fine.startswith("room 1, at (")

@@ -72,7 +72,7 @@ def dies(root, packages, each):
 
 
 def joules(root, work):
-    watts, seconds = energy.EnergyMeter(powercap=root)._draw(work)
+    watts, seconds = energy.EnergyMeter(powercap=root)._power(work)
     return watts * seconds
 
 
