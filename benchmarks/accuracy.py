@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 import fastloc
 from benchmarks.timing import DATA, SITES, duration, on_cpu, print_table, race, read_site
-from fastloc.methods.auto.calibration import NEAR_METRES
+from fastloc.methods.calibration.curves import NEAR_METRES
 from fastloc.survey.metrics import position_errors
 from fastloc.survey.splits import hold_out
 

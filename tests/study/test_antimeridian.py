@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import fastloc
 from fastloc.methods import METHODS
-from fastloc.methods.auto.layout import Layout
+from fastloc.methods.preparation.cells import Cells
 from fastloc.study.report.descriptions import model_facts, survey_facts
 from tests.export.tools import make
 
@@ -57,7 +57,7 @@ def test_the_extent_is_that_of_the_building():
 
 
 def test_merged_places_stay_in_the_building():
-    places = Layout.of(SURVEY.replace(zone=None), most=2).places
+    places = Cells.of(SURVEY.replace(zone=None), most=2).places
     assert abs(SURVEY.frame.to_metres(places.position)).max() < 6
 
 

@@ -10,12 +10,13 @@ from fastloc.base.arrays import Doubles
 from fastloc.base.progress import with_progress
 from fastloc.compiler.steps import Decide
 from fastloc.compiler.writer import Step
-from fastloc.methods.auto.calibration import calibrate
 from fastloc.methods.auto.member import Member
 from fastloc.methods.auto.plan import Plan
-from fastloc.methods.auto.traits import richness
-from fastloc.methods.auto.trials import Results, plan_trials
+from fastloc.methods.calibration import held_out_scores
+from fastloc.methods.calibration.curves import calibrate
+from fastloc.methods.calibration.holdout import Results, plan_trials
 from fastloc.methods.fitting import Fitted
+from fastloc.methods.preparation.traits import richness
 from fastloc.survey.survey import Survey
 
 _LEAST_GAIN = 0.015
@@ -55,7 +56,7 @@ def choose_blend(survey: Survey, plan: Plan, seed: int) -> Fitted:
     facts = {
         "chose": blend.describe(members),
         "held out": held_out,
-        **_scores(results[best]),
+        **held_out_scores(results[best]),
         "estimated time": f"{sum(members[at].microseconds for at in blend.weights):.2f} µs",
     }
     return Fitted([*blend.steps(members), trust], facts)
@@ -92,12 +93,3 @@ def _losses(results: Results, default: Results) -> Doubles:
     wrong = results.mislabelled / (default.mislabelled.mean() + 0.1)
     losses: Doubles = errors / (usual.mean() + 0.01) + wrong
     return losses
-
-
-def _scores(results: Results) -> dict[str, str]:
-    errors = results.error[results.is_plain & ~np.isnan(results.error)]
-    wrong_zones = results.mislabelled[results.is_plain & results.has_zone]
-    scores = {"held-out error": f"{errors.mean():.2f} m"} if len(errors) else {}
-    if len(wrong_zones):
-        scores["held-out zones right"] = f"{1 - wrong_zones.mean():.1%}"
-    return scores

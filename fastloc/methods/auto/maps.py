@@ -9,17 +9,17 @@ from fastloc.base.arrays import Doubles, Floats, SparseRows
 from fastloc.compiler.records import TILE
 from fastloc.compiler.steps import SECTORS, DistanceMap, Features, GaussianMap, Route, Term, TopK
 from fastloc.compiler.writer import Step
-from fastloc.methods.auto.layout import MOST_PLACES, Layout
 from fastloc.methods.auto.member import Member
-from fastloc.methods.auto.traits import (
+from fastloc.methods.fitting import features_of
+from fastloc.methods.preparation.augmentation import keep_entries, pool, sessions
+from fastloc.methods.preparation.cells import MAX_CELLS, Cells
+from fastloc.methods.preparation.traits import (
     candidates,
     cubed_levels,
     overhead_microseconds,
     steady_levels,
     typical_aps,
 )
-from fastloc.methods.auto.variation import keep_cells, pool, sessions
-from fastloc.methods.fitting import features_of
 from fastloc.survey.places import heading_sector
 from fastloc.survey.survey import Survey
 
@@ -36,15 +36,15 @@ _NEAREST_SHARPNESS = 6.0
 
 def gaussian_map(survey: Survey, *, places: int, by_heading: bool) -> Member:
     """Each AP's level, and its chance of being heard, smoothed over neighbouring places."""
-    layout = Layout.of(survey, places)
+    cells = Cells.of(survey, places)
     features = Features(len(survey.aps), [steady_levels(survey)])
-    levels, smoother = features_of(survey, features), layout.smoother(_REACH)
+    levels, smoother = features_of(survey, features), cells.smoother(_REACH)
     # Readings share their errors, so many are worth little more than a few.
-    top_k = TopK(layout.places, candidates(survey), "softmax", 4 / typical_aps(survey) ** 0.85)
+    top_k = TopK(cells.places, candidates(survey), "softmax", 4 / typical_aps(survey) ** 0.85)
 
     def search(scan_weights: Doubles) -> GaussianMap:
-        shares = scan_weights / np.bincount(layout.of_scan, scan_weights)[layout.of_scan]
-        of_place = csr_array((shares.astype(np.float32), (layout.of_scan, np.arange(len(survey)))))
+        shares = scan_weights / np.bincount(cells.of_scan, scan_weights)[cells.of_scan]
+        of_place = csr_array((shares.astype(np.float32), (cells.of_scan, np.arange(len(survey)))))
         means, chance = pool(of_place, levels)
         return _gaussians(*pool(smoother, means, chance), top_k)
 
@@ -61,7 +61,7 @@ def gaussian_map(survey: Survey, *, places: int, by_heading: bool) -> Member:
         return [features, Route("sector", branches, [otherwise]) if facing else otherwise]
 
     return Member(
-        f"Gaussian map of {len(layout):,} places" + " by heading" * bool(facing),
+        f"Gaussian map of {len(cells):,} places" + " by heading" * bool(facing),
         steps,
         _microseconds(survey, overall.means, per_tile=0.0022),
         {Term.BEST_COST: 1},
@@ -71,7 +71,7 @@ def gaussian_map(survey: Survey, *, places: int, by_heading: bool) -> Member:
 
 def _gaussians(means: SparseRows, chance: Floats, top_k: TopK) -> GaussianMap:
     kept = chance >= _RAREST
-    means, chance = keep_cells(means, kept), chance[kept]
+    means, chance = keep_entries(means, kept), chance[kept]
     # A place starts with the cost of missing all its APs, and hearing one refunds it.
     miss = -np.log1p(-_RELIABILITY * chance)
     bases = np.bincount(means.rows, miss, means.height)
@@ -84,18 +84,18 @@ def _gaussians(means: SparseRows, chance: Floats, top_k: TopK) -> GaussianMap:
 
 def nearest_scans(survey: Survey, *, references: int) -> Member:
     """Sørensen distances to the survey's scans, of which like ones are averaged if too many."""
-    layout = Layout.of(survey, MOST_PLACES)
-    order, starts = sessions(survey, layout)
-    place, sizes = layout.of_scan[order], np.diff(starts)
-    each = max(references // len(layout), 1) if len(survey) > references else len(survey)
+    cells = Cells.of(survey, MAX_CELLS)
+    order, starts = sessions(survey, cells)
+    place, sizes = cells.of_scan[order], np.diff(starts)
+    each = max(references // len(cells), 1) if len(survey) > references else len(survey)
     part = (np.arange(len(survey)) - starts[place]) * each // sizes[place]
     keys, reference = np.unique(place * each + part, return_inverse=True)
     weights = csr_array((1 / np.bincount(reference)[reference], (reference, order)))
 
     features = Features(len(survey.aps), [cubed_levels(survey)])
     means, chance = pool(weights, features_of(survey, features))
-    table = keep_cells(means._replace(values=means.values * chance), chance >= _NEAREST_RAREST)
-    places, best = layout.places.take(keys // each), candidates(survey)
+    table = keep_entries(means._replace(values=means.values * chance), chance >= _NEAREST_RAREST)
+    places, best = cells.places.take(keys // each), candidates(survey)
 
     def steps(weight: float, focus: float) -> list[Step]:
         top_k = TopK(places, best, "relative", _NEAREST_SHARPNESS * focus, weight)

@@ -19,9 +19,11 @@ from fastloc.compiler.steps import (
 )
 from fastloc.compiler.writer import Step
 from fastloc.learn.softmax_net import INPUT_LENGTH, fit_softmax_net
-from fastloc.methods.auto.layout import Layout
 from fastloc.methods.auto.member import Cost, Member
-from fastloc.methods.auto.traits import (
+from fastloc.methods.fitting import features_of
+from fastloc.methods.preparation.augmentation import Perturbation, augment
+from fastloc.methods.preparation.cells import Cells
+from fastloc.methods.preparation.traits import (
     candidates,
     cubed_levels,
     has_headings,
@@ -29,11 +31,9 @@ from fastloc.methods.auto.traits import (
     richness,
     typical_aps,
 )
-from fastloc.methods.auto.variation import Disturbance, vary
-from fastloc.methods.fitting import features_of
 from fastloc.survey.survey import Survey
 
-_DISTURBANCE = Disturbance(lost=0.5, offset=3.5, gain=0.05, noise=2.0, deafness=0.25)
+_PERTURBATION = Perturbation(lost=0.5, offset=3.5, gain=0.05, noise=2.0, sensitivity_limit=0.25)
 _REACH = 0.6  # of each target, in spacings between places
 _SHARPNESS = 1.3
 _EPOCHS = 3
@@ -56,13 +56,13 @@ class Shape(NamedTuple):
 
 
 def net(survey: Survey, *, shape: Shape, seed: int) -> Member:
-    layout, random = Layout.of(survey, shape.places), np.random.default_rng(seed)
+    cells, random = Cells.of(survey, shape.places), np.random.default_rng(seed)
     boldness = 0.3 + 0.7 * richness(survey)
-    disturbance = Disturbance(*(boldness * amount for amount in _DISTURBANCE))
-    variants = vary(survey, layout, shape.lessons // _EPOCHS, disturbance, random)
+    disturbance = Perturbation(*(boldness * amount for amount in _PERTURBATION))
+    variants = augment(survey, cells, shape.lessons // _EPOCHS, disturbance, random)
     features = _features(survey, variants.scans[:1000])
     inputs = features_of(variants.scans, features)
-    targets = variants.places @ layout.smoother(_REACH)
+    targets = variants.places @ cells.smoother(_REACH)
     *hidden, last = fit_softmax_net(inputs, targets, shape.hidden, _EPOCHS, random)
     layers = [
         *(DenseLayer(*each, "relu", int8=True) for each in hidden),
@@ -70,10 +70,10 @@ def net(survey: Survey, *, shape: Shape, seed: int) -> Member:
     ]
 
     def steps(weight: float, focus: float) -> list[Step]:
-        top_k = TopK(layout.places, candidates(survey), "softmax", _SHARPNESS * focus, weight)
+        top_k = TopK(cells.places, candidates(survey), "softmax", _SHARPNESS * focus, weight)
         return [features, ClassifierNet(layers, top_k)]
 
-    description = f"net of {' and '.join(map(str, shape.hidden))} units over {len(layout):,} places"
+    description = f"net of {' and '.join(map(str, shape.hidden))} units over {len(cells):,} places"
     microseconds = shape.cost(survey).microseconds
     return Member(description, steps, microseconds, _ODDNESS, weight=boldness)
 

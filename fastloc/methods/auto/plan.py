@@ -10,10 +10,10 @@ import numpy as np
 from fastloc.base.checks import check_positive
 from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.image import assemble
-from fastloc.methods.auto import maps, net, trees
-from fastloc.methods.auto.layout import MOST_PLACES, Layout
+from fastloc.methods.auto import maps, net
 from fastloc.methods.auto.member import Cost, Member
-from fastloc.methods.auto.traits import has_headings, typical_aps
+from fastloc.methods.preparation.cells import MAX_CELLS, Cells
+from fastloc.methods.preparation.traits import has_headings, typical_aps
 from fastloc.survey.survey import Survey
 
 Trainer = Callable[[Survey], Member]
@@ -55,8 +55,6 @@ def plan_members(survey: Survey, max_kb: float | None, max_us: float | None, see
     room = room.less(*(each.cost for each in nets))
     nearest = _first_that_fits(survey, _nearest_scans(survey), room)
     recipes = gaussian + nets + nearest
-    if max_us is not None and not gaussian + nearest:
-        recipes += _first_that_fits(survey, _largest_forest(survey, budget, seed), budget)
     if not recipes:
         raise _refusal(survey, budget, max_kb)
     return Plan(recipes, budget)
@@ -100,7 +98,7 @@ def _refusal(survey: Survey, budget: Cost, max_kb: float | None) -> UnsuitableEr
 def _gaussian_maps(survey: Survey) -> Iterator[Trainer]:
     places = survey.places.size
     by_heading = places * typical_aps(survey) <= _MOST_HEADING_CELLS and has_headings(survey)
-    for most in (MOST_PLACES, *(fewer for fewer in _COARSER_MAPS if fewer < places)):
+    for most in (MAX_CELLS, *(fewer for fewer in _COARSER_MAPS if fewer < places)):
         yield partial(maps.gaussian_map, places=most, by_heading=by_heading)
 
 
@@ -128,13 +126,5 @@ def _net_shapes(survey: Survey, is_alone: bool) -> list[net.Shape]:
         # Few APs tell places apart only in combination, which takes a second layer.
         shapes = [((64, 64), 768)] * (len(survey.aps) <= _FEW_APS) + [*_LONE_NET_SHAPES, *shapes]
         lessons = min(4 * lessons, 600_000)
-    places = {most: len(Layout.of(survey, most)) for most in {most for _, most in shapes}}
+    places = {most: len(Cells.of(survey, most)) for most in {most for _, most in shapes}}
     return [net.Shape(hidden, places[most], lessons) for hidden, most in shapes]
-
-
-def _largest_forest(survey: Survey, budget: Cost, seed: int) -> Iterator[Trainer]:
-    rows = trees.rows_for(survey)
-    for count in (32, 16, 12, 8, 4):
-        if trees.microseconds(survey, count, rows) <= budget.microseconds:
-            yield partial(trees.forest, trees=count, rows=rows, seed=seed)
-            return

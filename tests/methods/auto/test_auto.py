@@ -65,7 +65,7 @@ def test_it_fits_a_size_budget(max_kb):
 def test_it_fits_a_latency_budget(models, tmp_path):
     """The work of a fix is counted on an emulated Cortex-M4, so no clock or estimate is used."""
     require_working(targets.CORTEX_M4)
-    budgets, folder = np.array([0.7, 1, 2.5]), tmp_path / "site"
+    budgets, folder = np.array([1.0, 1, 2.5]), tmp_path / "site"
     trained = [*(fastloc.train(SURVEY, max_us=budget) for budget in budgets), models["auto"]]
     fastloc.export_c(trained[0], folder, all_engines=True)
     program = targets.build(targets.CORTEX_M4, folder, targets.HERE / "replay.c")

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 from fastloc.base.arrays import Array, Floats, Indices, SparseRows, spans, starts_of
 from fastloc.base.limits import STRONGEST_DBM, WEAKEST_DBM
-from fastloc.methods.auto.layout import Layout
-from fastloc.methods.auto.traits import level_range
+from fastloc.methods.preparation.cells import Cells
+from fastloc.methods.preparation.traits import level_range
 from fastloc.survey.places import group_rows, heading_sector
 from fastloc.survey.survey import Survey
 
@@ -19,17 +19,17 @@ _WINDOW_SHARE, _LONGEST_WINDOW = 0.4, 10
 _HEADLESS_SHARE = 0.25
 
 
-class Disturbance(NamedTuple):
+class Perturbation(NamedTuple):
     """Each scan draws its own amount of each."""
 
     lost: float  # the largest share of APs
     offset: float  # dB, standard deviation
     gain: float  # standard deviation
     noise: float  # dB, the typical standard deviation
-    deafness: float  # the largest share of its range of levels, from the weakest, that is unheard
+    sensitivity_limit: float  # the largest share of the range of levels that is lost, weakest first
 
 
-class Variants(NamedTuple):
+class AugmentedScans(NamedTuple):
     scans: Survey  # with no label but the heading
     places: csr_array  # (scans, places): the share of each place in a scan
     main_place: Indices
@@ -53,19 +53,19 @@ def pool(
     return SparseRows(*structure, sums.data.imag / heard, readings.width), heard
 
 
-def keep_cells(table: SparseRows, kept: Array) -> SparseRows:
+def keep_entries(table: SparseRows, kept: Array) -> SparseRows:
     starts = starts_of(kept)[table.starts]
     return SparseRows(starts, table.columns[kept], table.values[kept], table.width)
 
 
-def sessions(survey: Survey, layout: Layout) -> tuple[Indices, Indices]:
+def sessions(survey: Survey, cells: Cells) -> tuple[Indices, Indices]:
     """The scans in order of place, with like ones together, and where each place's begin."""
     sector = None if survey.heading is None else heading_sector(survey.heading)
-    session = group_rows(layout.of_scan, sector, survey.device, size=len(survey))
-    return np.argsort(session, kind="stable"), starts_of(np.bincount(layout.of_scan))
+    session = group_rows(cells.of_scan, sector, survey.device, size=len(survey))
+    return np.argsort(session, kind="stable"), starts_of(np.bincount(cells.of_scan))
 
 
-def disturb(readings: SparseRows, by: Disturbance, random: np.random.Generator) -> SparseRows:
+def perturb(readings: SparseRows, by: Perturbation, random: np.random.Generator) -> SparseRows:
     def per_scan(amounts: Array) -> Floats:
         return np.repeat(amounts.astype(np.float32), readings.lengths)
 
@@ -74,26 +74,27 @@ def disturb(readings: SparseRows, by: Disturbance, random: np.random.Generator) 
     levels = random.standard_normal(cells, np.float32)
     levels *= per_scan(random.uniform(0, 2 * by.noise, scans))
     levels += readings.values
-    deaf_below = weakest + (strongest - weakest) * by.deafness * random.uniform(-1, 1, scans)
-    kept = levels >= per_scan(deaf_below) if by.deafness else np.ones(cells, bool)
+    lost_share = by.sensitivity_limit * random.uniform(-1, 1, scans)
+    limit = weakest + (strongest - weakest) * lost_share
+    kept = levels >= per_scan(limit) if by.sensitivity_limit else np.ones(cells, bool)
     kept &= random.random(cells, np.float32) >= per_scan(random.uniform(0, by.lost, scans))
     levels += (levels - middle) * per_scan(random.normal(0, by.gain, scans))
     levels += per_scan(random.normal(0, by.offset, scans))
-    return keep_cells(readings._replace(values=levels.clip(WEAKEST_DBM, STRONGEST_DBM)), kept)
+    return keep_entries(readings._replace(values=levels.clip(WEAKEST_DBM, STRONGEST_DBM)), kept)
 
 
-def vary(
-    survey: Survey, layout: Layout, count: int, by: Disturbance, random: np.random.Generator
-) -> Variants:
+def augment(
+    survey: Survey, cells: Cells, count: int, by: Perturbation, random: np.random.Generator
+) -> AugmentedScans:
     """Each variant blends a scan or window from one place with one from a neighbour."""
-    nearest = layout.neighbours(_NEIGHBOURS)[1]
-    place = random.permutation(np.arange(count) % len(layout))
+    nearest = cells.neighbours(_NEIGHBOURS)[1]
+    place = random.permutation(np.arange(count) % len(cells))
     pair = np.column_stack([place, nearest[place, random.integers(_NEIGHBOURS, size=count)]])
     second = random.uniform(0.01, 0.5, count) * (random.random(count) < _MIXED_SHARE)
     shares = np.column_stack([1 - second, second])
 
     # Going equally far into both places' scans tends to find the same heading and device.
-    order, starts = sessions(survey, layout)
+    order, starts = sessions(survey, cells)
     first = starts[pair] + (random.random((count, 1)) * np.diff(starts)[pair]).astype(np.int64)
     window = random.integers(2, _LONGEST_WINDOW + 1, (count, 1))
     window[random.random(count) >= _WINDOW_SHARE] = 1
@@ -102,11 +103,11 @@ def vary(
     weights = np.repeat(shares.ravel(), lengths), sources, starts_of(lengths)[::2]
 
     blends, heard = pool(csr_array(weights, (count, len(survey))), survey.readings)
-    blends = keep_cells(blends, random.random(len(heard), np.float32) < heard)
+    blends = keep_entries(blends, random.random(len(heard), np.float32) < heard)
     heading = None
     if survey.heading is not None:
         heading = survey.heading[order[first[:, 0]]]
         heading[random.random(count) < _HEADLESS_SHARE] = np.nan
-    scans = Survey(disturb(blends, by, random), survey.aps, heading=heading)
-    cells = shares.ravel().astype(np.float32), pair.ravel(), 2 * np.arange(count + 1)
-    return Variants(scans, csr_array(cells, (count, len(layout))), place)
+    scans = Survey(perturb(blends, by, random), survey.aps, heading=heading)
+    entries = shares.ravel().astype(np.float32), pair.ravel(), 2 * np.arange(count + 1)
+    return AugmentedScans(scans, csr_array(entries, (count, len(cells))), place)

@@ -10,27 +10,26 @@ from fastloc.base.progress import with_progress
 from fastloc.compiler.steps import (
     CENTROID_AXES,
     CentroidFeatures,
+    Decide,
     FeatureRule,
     Features,
     Forest,
     HeadingFeatures,
     Term,
 )
-from fastloc.compiler.writer import Step
-from fastloc.methods.auto.layout import MOST_PLACES, Layout
-from fastloc.methods.auto.member import Member
-from fastloc.methods.auto.traits import has_headings, steady_levels, typical_aps
-from fastloc.methods.auto.variation import Disturbance, vary
-from fastloc.methods.fitting import features_of
+from fastloc.methods.fitting import Fitted, features_of
+from fastloc.methods.preparation.augmentation import Perturbation, augment
+from fastloc.methods.preparation.cells import MAX_CELLS, Cells
+from fastloc.methods.preparation.traits import has_headings, steady_levels
 from fastloc.survey.places import group_rows
 from fastloc.survey.survey import Survey
 from fastloc.trees.nodes import Ensemble
 
-_DISTURBANCE = Disturbance(lost=0.3, offset=4.0, gain=0.08, noise=2.5, deafness=0.15)
+_PERTURBATION = Perturbation(lost=0.3, offset=4.0, gain=0.08, noise=2.5, sensitivity_limit=0.15)
 _FOLLOW = 0.65
 _FLOOR_METRES, _LABEL_METRES = 20.0, 3.0
 _LEAF = 12
-_ODDNESS = {Term.SPREAD: 1.0, Term.AGREEMENT: -0.25, Term.HEARD: -1.0}
+NOVELTY = {Term.SPREAD: 1.0, Term.AGREEMENT: -0.25, Term.HEARD: -1.0}
 _MOST_VARIANTS = 400_000
 _AXIS_STEPS = 250  # so that an axis' thresholds fit one column of byte codes
 
@@ -40,23 +39,19 @@ def rows_for(survey: Survey) -> int:
     return int(np.clip(max(40 * survey.places.size, len(survey) // 3), 3000, _MOST_VARIANTS))
 
 
-def microseconds(survey: Survey, trees: int, rows: int) -> float:
-    return float(0.25 + 0.008 * typical_aps(survey) + trees * 0.003 * np.log2(rows))
-
-
-def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Member:
+def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Fitted:
     from fastloc.learn.random_trees import grow_tree  # Numba is slow to import
 
-    layout, random = Layout.of(survey, MOST_PLACES), np.random.default_rng(seed)
-    points, levels = _points(layout, random), steady_levels(survey, _FOLLOW)
+    cells, random = Cells.of(survey, MAX_CELLS), np.random.default_rng(seed)
+    points, levels = _points(cells, random), steady_levels(survey, _FOLLOW)
     centroid = CentroidFeatures(
-        _ap_points(survey, points[layout.of_scan]), replace(levels, scale=0.02)
+        _ap_points(survey, points[cells.of_scan]), replace(levels, scale=0.02)
     )
     rules: list[FeatureRule] = [centroid, levels]
     features = Features(
         len(survey.aps), rules + [HeadingFeatures(one_hot=True)] * has_headings(survey)
     )
-    variants = vary(survey, layout, min(3 * rows, _MOST_VARIANTS), _DISTURBANCE, random)
+    variants = augment(survey, cells, min(3 * rows, _MOST_VARIANTS), _PERTURBATION, random)
     table = features_of(variants.scans, features)
     usable, grown = np.flatnonzero(table.lengths), []
     for own_seed in with_progress(random.integers(1 << 62, size=trees), "Growing the forest"):
@@ -64,23 +59,19 @@ def forest(survey: Survey, *, trees: int, rows: int, seed: int) -> Member:
         examples = table.take(own), variants.main_place[own], points
         grown.append(grow_tree(*examples, shared=CENTROID_AXES, leaf=_LEAF, seed=own_seed))
     ensemble = Ensemble(tuple(grown), np.ones(trees), features.width, "mean")
-
-    def steps(weight: float, focus: float) -> list[Step]:
-        return [features, Forest(ensemble, layout.places, fill=0.0, weight=weight)]
-
-    description = f"forest of {trees} trees over {len(layout):,} places"
-    return Member(description, steps, microseconds(survey, trees, rows), _ODDNESS)
+    steps = features, Forest(ensemble, cells.places, fill=0.0), Decide("median")
+    return Fitted(steps, {"chose": [f"forest of {trees} trees over {len(cells):,} places"]})
 
 
-def _points(layout: Layout, random: np.random.Generator) -> Doubles:
+def _points(cells: Cells, random: np.random.Generator) -> Doubles:
     """Where the trees take each place to be: at its coordinates, with floors set apart, and with a
     random offset for each zone and building."""
-    places = layout.places
-    points = np.zeros((len(layout), 3))
-    points[:, : layout.metres.shape[1]] = layout.metres
+    places = cells.places
+    points = np.zeros((len(cells), 3))
+    points[:, : cells.metres.shape[1]] = cells.metres
     if places.floor is not None:
         points[:, 2] += _FLOOR_METRES * np.nan_to_num(places.floor)
-    label = group_rows(places.building, places.zone, size=len(layout))
+    label = group_rows(places.building, places.zone, size=len(cells))
     offsets = random.normal(0, _LABEL_METRES, (label.max() + 1, 6))[label]
     points = np.nan_to_num(points) + np.isnan(points[:, :1]) * offsets[:, :3]
     return np.hstack([points, offsets[:, 3:]]) if label.any() else points

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from fastloc.compiler.steps import Calibration, LogLinear, Term
-from fastloc.methods.auto.trials import Results
+from fastloc.methods.calibration.holdout import Results
 
 NEAR_METRES = 5.0  # without a zone to get right, a fix is right when it is this near
 

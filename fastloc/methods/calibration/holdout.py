@@ -11,15 +11,15 @@ from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.image import assemble
 from fastloc.compiler.steps import Calibration, Term
 from fastloc.compiler.writer import Step
-from fastloc.methods.auto.variation import Disturbance, disturb
 from fastloc.methods.fitting import trace
+from fastloc.methods.preparation.augmentation import Perturbation, perturb
 from fastloc.model import Model
 from fastloc.survey import fields
 from fastloc.survey.metrics import position_errors
 from fastloc.survey.splits import SCHEMES, folds
 from fastloc.survey.survey import Survey
 
-_ANOTHER_DAY = Disturbance(lost=0.3, offset=3.0, gain=0.05, noise=2.0, deafness=0.0)
+_ANOTHER_DAY = Perturbation(lost=0.3, offset=3.0, gain=0.05, noise=2.0, sensitivity_limit=0.0)
 _FOLDS, _MOST_FOLDS_USED = 6, 3
 _ENOUGH_PLACES, _ENOUGH_SCANS = 30, 1000
 _MOST_SCANS = 3000
@@ -104,7 +104,7 @@ def plan_trials(survey: Survey, seed: int) -> tuple[list[Trial], str]:
         turn = random.permutation(stretch[-1] + 1)[stretch]
         rows = rows[turn < _MOST_SCANS // (2 * _WINDOW)]
         test = survey[rows]
-        disturbed = test.replace(rss=disturb(test.readings, _ANOTHER_DAY, random))
+        disturbed = test.replace(rss=perturb(test.readings, _ANOTHER_DAY, random))
         return Trial(train, test, disturbed, survey.place_index[rows], _blind_spot(train, test))
 
     try:

@@ -12,7 +12,7 @@ from fastloc.base.arrays import Doubles, Indices
 from fastloc.survey.places import Places, group_rows
 from fastloc.survey.survey import Survey
 
-MOST_PLACES = 1 << 16
+MAX_CELLS = 1 << 16
 
 _APART = 1e8  # metres between storeys, and around a place that has no coordinates
 _MOST_NEIGHBOURS = 24
@@ -20,7 +20,7 @@ _LEAST_SHARE = 0.004
 
 
 @dataclass(frozen=True)
-class Layout:
+class Cells:
     """Places in an order that keeps neighbours together, which makes a map's tiles full."""
 
     places: Places

@@ -1,0 +1,31 @@
+"""The public sites, each as a training survey and a test survey."""
+
+import os
+from pathlib import Path
+
+DATA = Path(os.environ.get("FASTLOC_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
+
+
+def _split_in(folder):
+    return f"{folder}/train.csv.gz", f"{folder}/test.csv.gz"
+
+
+# Sites with coordinates, where each test scan is located on its own.
+SITES = {
+    "UJIIndoorLoc": ("ujiindoorloc/trainingData.csv.gz", "ujiindoorloc/validationData.csv.gz"),
+    "CETC331": ("cetc331/Training_CETC331.csv.gz", "cetc331/Testing_CETC331.csv.gz"),
+    **{name: _split_in(name.lower()) for name in ("DSI1", "LIB1", "TUT1", "TUT3", "TUT6")},
+    **{name: _split_in(name.lower()) for name in ("MINT1", "UEXB1", "UEXB2", "UJIB2")},
+    **{name: _split_in(name) for name in ("xu-library", "mall-f1", "mall-f6")},
+    "csu-engr0": ("csu-engr0/op3.csv.gz", "csu-engr0/s7.csv.gz"),
+    "uminho": ("uminho/2019-06-11.csv.gz", "uminho/2019-12-11.csv.gz"),
+    "Miskolc": ("miskolc/train.csv", "miskolc/test.csv"),
+    "Mannheim": ("mannheim/offline.final.trace.txt.gz", "mannheim/online.final.trace.txt.gz"),
+}
+
+
+def read_site(name):
+    """Return a site's training survey and test survey."""
+    import fastloc
+
+    return tuple(fastloc.read(DATA / file) for file in SITES[name])
