@@ -78,7 +78,7 @@ def emlearn_builds(trees, folder):
         path, include = folder / f"{method}_{cell}.so", f"-I{emlearn.includedir}"
         loop = shared_library(path, code, include).answer
         inputs = [path.with_suffix(".c"), include]
-        flash = targets.flash_on_m4(inputs, ["peer_predict"], folder / "firmware")
+        flash = targets.flash(targets.CORTEX_M4, inputs, ["peer_predict"], folder / "firmware")
         yield f"emlearn, {method} {cell}", loop, "f4" if cell == "float" else "i2", flash
 
 
@@ -88,7 +88,9 @@ def against_emlearn(home):
         folder = home / str(number)
         fastloc.export_c(fastloc.compile(trees), folder, name="site")
         ours = shared_library(folder / "ours.so", OUR_LOOPS, *targets.sources(folder))
-        flash = targets.flash_on_m4(targets.sources(folder), ["site_predict"], folder / "firmware")
+        flash = targets.flash(
+            targets.CORTEX_M4, targets.sources(folder), ["site_predict"], folder / "firmware"
+        )
         builds = [
             ("fastloc, a call a row", ours.one_by_one, "f4", flash),
             ("fastloc, one call", ours.together, "f4", flash),

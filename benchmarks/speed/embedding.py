@@ -30,7 +30,7 @@ def on_m4(model, test, folder):
     [replayed] = targets.replay(targets.CORTEX_M4, program, [model], windows)
     assert [one.fix.x for one in replayed] == [model.locate(*window).x for window in windows]
     code = [
-        targets.flash_on_m4(targets.sources(folder), functions, program) - model.size
+        targets.flash(targets.CORTEX_M4, targets.sources(folder), functions, program) - model.size
         for functions in (targets.LOCATING, targets.EVERYTHING)
     ]
     ram = sizes.scratch + max(one.stack for one in replayed)

@@ -13,10 +13,6 @@ from fastloc.survey.names import ap_key
 
 HERE = Path(__file__).parent
 STRICT = "-Wall -Wextra -Werror -pedantic"
-M4_COMPILER = (
-    "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 "
-    "-ffunction-sections -fdata-sections --specs=nano.specs -nostartfiles -Wl,--gc-sections"
-)
 LOCATING = ("site_model", "site_bssid", "site_locate", "site_locate_window")
 EVERYTHING = (*LOCATING, "site_ap", "site_open", "site_scratch_size", "site_status_text")
 
@@ -32,17 +28,50 @@ class Target(NamedTuple):
 
 # The dialects are the compilers' defaults, which fuse multiplications with additions.
 ARM64 = Target("aarch64-linux-gnu-gcc -O2 -static", "qemu-aarch64")
-CORTEX_M4 = Target(
-    f"{M4_COMPILER} -Os --specs=rdimon.specs",
-    "qemu-system-arm -M mps2-an386 -display none -monitor none -serial none -nic none "
-    "-semihosting -icount shift=6 -kernel",
-    (HERE / "cortex_m4.c", "-T", HERE / "cortex_m4.ld"),
+
+_FIRMWARE = "-Os -ffunction-sections -fdata-sections -Wl,--gc-sections -DBARE_METAL"
+_QEMU = "-display none -monitor none -serial none -nic none -semihosting -kernel"
+
+
+def _cortex_m(processor, machine, ram_start):
+    return Target(
+        f"arm-none-eabi-gcc {processor} -mthumb --specs=nano.specs -nostartfiles {_FIRMWARE}",
+        f"qemu-system-arm {machine} -icount shift=6 {_QEMU}",
+        (
+            HERE / "cortex_m.c",
+            "--specs=rdimon.specs",
+            f"-Wl,--defsym=ram_start={ram_start:#x}",
+            f"-T{HERE / 'cortex_m.ld'}",
+        ),
+    )
+
+
+CORTEX_M4 = _cortex_m(
+    "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16", "-M mps2-an386", ram_start=0x21000000
 )
+# The micro:bit's M0 has the M0+'s instructions. Its memories are enlarged to hold any test model.
+CORTEX_M0_PLUS = _cortex_m(
+    "-mcpu=cortex-m0plus",
+    "-M microbit -global nrf51-soc.flash-size=0x400000 -global nrf51-soc.sram-size=0x1000000",
+    ram_start=0x20000000,
+)
+RV32IMC = Target(  # the ESP32-C3's instruction set
+    f"riscv64-unknown-elf-gcc -march=rv32imc -mabi=ilp32 --specs=picolibc.specs {_FIRMWARE}",
+    f"qemu-system-riscv32 -M virt -cpu rv32,f=off,d=off -bios none -icount shift=0 {_QEMU}",
+    (
+        HERE / "riscv.c",
+        "--oslib=semihost",
+        "--crt0=semihost",
+        "-Wl,--defsym=__flash=0x80000000,--defsym=__flash_size=16M",
+        "-Wl,--defsym=__ram=0x81000000,--defsym=__ram_size=16M,--defsym=__stack_size=64K",
+    ),
+)
+CHIPS = {"Cortex-M0+": CORTEX_M0_PLUS, "Cortex-M4": CORTEX_M4, "RV32IMC": RV32IMC}
 
 
 class Replayed(NamedTuple):
     fix: fastloc.Fix  # labels are text, even where Python's are numbers
-    instructions: int  # this and the stack's bytes are measured only on the Cortex-M4
+    instructions: int  # this and the stack's bytes are measured only on CHIPS
     stack: int
 
 
@@ -117,9 +146,11 @@ def _unpack(record, image):
     return Replayed(fix, instructions, stack)
 
 
-def flash_on_m4(inputs, functions, program):
+def flash(target, inputs, functions, program):
     """Bytes of flash for these functions and all that they use, library routines included."""
     kept = [f"-Wl,--require-defined={function}" for function in functions]
-    run(f"{M4_COMPILER} -Os", *inputs, *kept, f"-Wl,-e,{functions[0]}", "-lm", "-o", program)
-    text, data = run("arm-none-eabi-size", program).splitlines()[1].split()[:2]
+    roomy = "-Wl,--defsym=__flash_size=16M"  # picolibc's default is 64 KB
+    entry = f"-Wl,-e,{functions[0]}"
+    run(target.compiler, "-nostartfiles", roomy, *inputs, *kept, entry, "-lm", "-o", program)
+    text, data = run("size", program).splitlines()[1].split()[:2]
     return int(text) + int(data)

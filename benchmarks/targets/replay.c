@@ -5,9 +5,33 @@
 
 #include "fastloc_site.h"
 
-#ifdef __ARM_ARCH_7EM__
-void start_meters(void);
-void stop_meters(uint32_t *instructions, uint32_t *stack);
+#ifdef BARE_METAL
+uint32_t instructions_since_last_call(void); /* from the board's file */
+
+/* The stack is painted before a call. The deepest word that changed shows how much it used. */
+enum { PAINTED_WORDS = 2048, PAINT = 0x5A5A5A5A };
+static volatile uint32_t *painted_top;
+
+static inline __attribute__((always_inline)) void start_meters(void)
+{
+#ifdef __riscv
+    __asm__ volatile("mv %0, sp" : "=r"(painted_top));
+#else
+    __asm__ volatile("mov %0, sp" : "=r"(painted_top));
+#endif
+    for (int i = 1; i <= PAINTED_WORDS; i++)
+        painted_top[-i] = PAINT;
+    instructions_since_last_call();
+}
+
+static inline __attribute__((always_inline)) void stop_meters(uint32_t *instructions, uint32_t *stack)
+{
+    int depth = PAINTED_WORDS;
+    *instructions = instructions_since_last_call();
+    while (depth && painted_top[-depth] == PAINT)
+        depth--;
+    *stack = 4 * (uint32_t)depth;
+}
 #else
 #define start_meters()
 #define stop_meters(instructions, stack) (*(instructions) = *(stack) = 0)

@@ -20,7 +20,7 @@ TARGETS = {
     "C++": Target("g++ -std=c++11"),
     "plain C": Target("gcc -std=c99 -DFLOC_PLAIN_C"),
     "ARM64": ARM64,
-    "Cortex-M4": CORTEX_M4,
+    **targets.CHIPS,
 }
 WASM = Target(
     "clang --target=wasm32 -msimd128 -nostdlib -Wl,--no-entry,--export-all",
@@ -82,6 +82,8 @@ def test_the_stated_sizes_are_near_the_truth(method, models, tmp_path):
     require_working(CORTEX_M4)
     model = models[method]
     sizes = fastloc.export_c(model, tmp_path, name="site").sizes
-    flash = targets.flash_on_m4(targets.sources(tmp_path), targets.LOCATING, tmp_path / "firmware")
+    flash = targets.flash(
+        targets.CORTEX_M4, targets.sources(tmp_path), targets.LOCATING, tmp_path / "firmware"
+    )
     assert sizes.image == model.size
     assert sizes.code == pytest.approx(flash - model.size, rel=0.15)

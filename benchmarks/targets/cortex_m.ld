@@ -1,7 +1,7 @@
 /* QEMU loads both memories, so initialised data needs no copying. */
 MEMORY {
     FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 4M
-    RAM (rw) : ORIGIN = 0x21000000, LENGTH = 16M
+    RAM (rw) : ORIGIN = ram_start, LENGTH = 16M
 }
 ENTRY(reset)
 SECTIONS {
