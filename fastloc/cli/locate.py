@@ -108,9 +108,7 @@ def _locate_lines(locator: _StreamLocator, writer: "FixWriter", reading: "ReadOp
     from fastloc.survey.readers.scan_lines import ScanParser
 
     parser, good, bad = ScanParser(reading), 0, 0
-    for number, line in enumerate(_input_lines(), 1):
-        if line.isspace():
-            continue
+    for number, line in _input_scans():
         try:
             if len(line) > MAX_LINE_BYTES:
                 raise InputError(f"is longer than {MAX_LINE_BYTES:,} bytes; send one scan per line")
@@ -126,6 +124,20 @@ def _locate_lines(locator: _StreamLocator, writer: "FixWriter", reading: "ReadOp
         sys.stdout.flush()
     if bad and not good:
         raise InputError("standard input held no scan in JSON Lines; give other formats as a file")
+
+
+def _input_scans() -> Iterator[tuple[int, bytes]]:
+    """Each scan's text and first line. Indented JSON, as Termux prints it, takes several lines."""
+    lines = enumerate(_input_lines(), 1)
+    for number, line in lines:
+        scan = bytearray(line)
+        if line.rstrip() in (b"[", b"{"):
+            for _, more in lines:
+                scan += more
+                if not more[:1].isspace() or len(scan) > MAX_LINE_BYTES:
+                    break
+        if not scan.isspace():
+            yield number, bytes(scan)
 
 
 def _input_lines() -> Iterator[bytes]:

@@ -94,3 +94,11 @@ def test_live_scans_are_answered_until_an_interrupt(site, monkeypatch):
     status, out, err = run("locate", site.model_file, "--live", "--json")
     assert (status, fixes_of(out)) == (130, [site.model.locate(site.scans.scan(0))])
     assert not err.strip()
+
+
+def test_indented_json_on_standard_input_is_one_scan_each(site):
+    scans = [site.scans.scan(row) for row in range(2)]
+    lists = ([{"bssid": ap, "rssi": level} for ap, level in scan.items()] for scan in scans)
+    text = "".join(json.dumps(readings, indent=2) + "\n" for readings in lists)
+    out = run("locate", site.model_file, "-", "--json", stdin=text.encode()).out
+    assert fixes_of(out) == [site.model.locate(scan) for scan in scans]

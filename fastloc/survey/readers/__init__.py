@@ -19,6 +19,7 @@ from fastloc.survey.readers.source import Notes, Source, SourceError
 from fastloc.survey.readers.spellings import with_tidy_labels
 from fastloc.survey.readers.tables import surveys_of
 from fastloc.survey.readers.tables.checks import check_survey
+from fastloc.survey.readers.tables.file_labels import template_advice
 from fastloc.survey.readers.tables.table import Table
 from fastloc.survey.survey import UNLABELLED, Survey
 
@@ -69,7 +70,7 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Survey:
     -------
     Survey
     """
-    notes, parts, scans = Notes(), [], 0
+    notes, parts, paths, scans = Notes(), [], [], 0
     for origin, chunks in _sources(source, options, notes):
         origin.hold_to_limits()
         kept = []
@@ -80,9 +81,12 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Survey:
                 raise origin.error(problem)
         parts.append(Survey.concatenate(_over_the_same_aps(kept)))
         check_survey(parts[-1], origin)
+        paths.append(origin.path)
     survey = Survey.concatenate(parts)
-    if survey.position is None and survey.zone is None and options.get("like") is None:
-        advice = " or ".join(list(notes.label_advice)[:3])
+    if survey.position is not None or survey.zone is not None:
+        notes.count("Scans with a blank place", (~survey.has_position & ~survey.has_zone).sum())
+    elif options.get("like") is None:
+        advice = " or ".join([*template_advice(paths), *dict.fromkeys(notes.label_advice)][:3])
         notes.say(f"{UNLABELLED}; for training, try {advice}." if advice else f"{UNLABELLED}.")
     return _finished(survey, notes)
 

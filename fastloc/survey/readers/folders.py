@@ -1,5 +1,6 @@
 """Which files a path stands for, and which files belong together."""
 
+import glob
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,7 +15,7 @@ _SURVEY_FILE = re.compile(
     rf"db|sqlite3?|mat)){_PACKED}"
 )
 _NO_SURVEY = re.compile(
-    r"(?i)(readme|licen[sc]e|current\.loc|floor_info|geojson_map|~\$|thumbs\.db).*|"
+    r"(?i)(readme|licen[sc]e|requirements|current\.loc|floor_info|geojson_map|~\$|thumbs\.db).*|"
     r".*-(weights|parameters)\.txt"
 )
 _COMFORD = re.compile(rf"(?i)(sample|rssi|ap)s?\.csv{_PACKED}")
@@ -55,7 +56,8 @@ def row_aligned_files(path: Path) -> dict[str, Path]:
     name = _ROW_ALIGNED.fullmatch(path.name)
     if not name or not path.is_file():
         return {}
-    siblings = ((p, _ROW_ALIGNED.fullmatch(p.name)) for p in sorted(path.parent.iterdir()))
+    similar = path.parent.glob(f"{glob.escape(name['before'])}*{glob.escape(name['after'])}.*")
+    siblings = ((p, _ROW_ALIGNED.fullmatch(p.name)) for p in sorted(similar))
     found = {
         _KINDS.get(other["kind"].lower(), other["kind"].lower()): sibling
         for sibling, other in siblings
@@ -83,7 +85,7 @@ def _files_in(folder: Path, split: str | None, notes: Notes) -> list[Path]:
         notes.say(f"Skipped files: {listed(skipped)}.")
     if not files:
         raise SurveyError(f"{folder}: holds no survey files; name the file to read")
-    splits = [split_of(path.name) for path in files]
+    splits = [split_of(p.name) or split_of(str(p.parent.relative_to(folder))) for p in files]
     if {"train", "test"} <= set(splits):
         if split not in ("train", "test"):
             raise SurveyError(

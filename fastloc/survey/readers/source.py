@@ -19,7 +19,8 @@ class Notes:
     """How the input was understood, and what was dropped, over all the files of a read."""
 
     def __init__(self) -> None:
-        self.label_advice: dict[str, None] = {}  # options to try if no labels are found
+        self.label_advice: list[str] = []  # options to try if no labels are found
+        self.unnamed_aps = 0  # how many APs each file without a header has
         self._said: dict[str, None] = {}
         self._counts: Counter[str] = Counter()
 

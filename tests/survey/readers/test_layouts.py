@@ -63,6 +63,28 @@ LAYOUTS = {
     "a serial log": "boot ok\n" + "".join(f"> {lines([{'room': z, **s}])}ok\n" for z, s in ROWS),
     "a cell of pairs": "room;scan data\n"
     + "".join(f"{z};{','.join(f'{ap}={v}' for ap, v in s.items())}\n" for z, s in ROWS),
+    "a cell of words": "room,seen\n"
+    + "".join(f"{z},{' | '.join(f'{ap} ({v} dBm)' for ap, v in s.items())}\n" for z, s in ROWS),
+    "a cell of tuples": "room,seen\n" + "".join(f'{z},"{list(s.items())}"\n' for z, s in ROWS),
+    "records with other keys": lines(
+        {"room": z, "seen": [{"hwAddr": ap, "avgRss": v} for ap, v in s.items()]} for z, s in ROWS
+    ),
+    "a map of text": lines(
+        {"room": zone, "seen": {ap: f"{v} dBm" for ap, v in s.items()}} for zone, s in ROWS
+    ),
+    "a list for each AP": lines(
+        {"room": ZONES[at], "rssi": {ap: [s.get(ap) for s in SCANS[at:][:2]] for ap in (A, B, C)}}
+        for at in (0, 2)
+    ),
+    "frequencies beside levels": lines(
+        {"room": zone, "rssi": scan, "freq": dict.fromkeys(scan, 2412)} for zone, scan in ROWS
+    ),
+    "long, with other names": "sample,room,station,ssid,pwr\n"
+    + "".join(
+        f"{at},{z},{ap},net{ap[-1]},{v}\n" for at, (z, s) in enumerate(ROWS) for ap, v in s.items()
+    ),
+    "unnamed pairs of columns": "room,first,a,second,b\n"
+    + "".join(f"{z},{','.join(f'{ap},{v}' for ap, v in s.items())}\n" for z, s in ROWS),
     "a cell of JSON": pl.DataFrame(
         {"room": ZONES, "rss": list(map(json.dumps, SCANS))}
     ).write_csv(),

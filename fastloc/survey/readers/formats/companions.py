@@ -52,7 +52,9 @@ def read_row_aligned(file: File) -> Iterator[Table]:
             )
     is_long_term = bool(re.match(r"(?i)(trn|tst)\d\d", paths["crd"].name))
     columns = _coordinates(tables["crd"], is_long_term)
-    if "tms" in tables:
+    if "tms" in tables and len(tables["tms"].columns) > 1:
+        file.notes.say(f"Ignored {quoted(paths['tms'].name)}, which has several times a scan.")
+    elif "tms" in tables:
         columns["time"] = next(iter(tables["tms"].columns.values()))
     aps = {n if levels.named else f"AP{int(n):03}": column for n, column in levels.columns.items()}
     yield replace(levels, columns=aps | columns, named=True)

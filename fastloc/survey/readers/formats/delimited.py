@@ -176,7 +176,8 @@ def _check_short_rows(records: dict[int, str], dialect: Dialect, source: Source)
 
 def _wrong_width(cells: int, cure: str, dialect: Dialect, source: Source, line: int) -> Exception:
     widths = [len(row) for row in dialect.sample]
-    if len(widths) > 4 and widths.count(len(dialect.names)) < 0.8 * len(widths):
+    is_markup = any(row[0].startswith("<") for row in dialect.sample if row)
+    if is_markup or (len(widths) > 4 and widths.count(len(dialect.names)) < 0.8 * len(widths)):
         return source.error(f"the layout is unknown: its lines differ in shape; {REWRITE_IT}")
     problem = f"has {cells} cells where the table has {len(dialect.names)} columns"
     return source.error(f"{problem}; {cure}", line)

@@ -17,6 +17,7 @@ from fastloc.survey.readers.tables.table import distinct_names
 _SAMPLE_LINES = 30
 _SAMPLE_CELLS = 16  # of a row, which are enough to tell a header
 _NUMBER = re.compile(r"[-+\u2212]?\d+([.,]\d*)?([eE][-+]?\d+)?")
+_LEVEL = re.compile(r"^[-\u2212]\d|[:=] ?-\d\d")
 # A line, in which a quoted cell may go on over a few more.
 RECORD = re.compile(
     rb'(?:(?<![^\n,;|\t ])"(?:[^"\n]|"")*+(?:\n(?:[^"\n]|"")*+){0,20}+"(?![^\n,;|\t ])'
@@ -129,7 +130,7 @@ def _is_header(row: list[str], width: int, table_has_levels: bool) -> bool:
 
 
 def _has_level(cells: list[str]) -> bool:
-    return any(cell.startswith(("-", "\u2212")) and _NUMBER.match(cell) for cell in cells)
+    return any(map(_LEVEL.search, cells))
 
 
 def _has_number(cells: list[str]) -> bool:

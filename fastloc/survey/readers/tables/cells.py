@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -40,18 +41,20 @@ def is_blank(cell: str) -> bool:
     return cell.strip().lower() in BLANKS
 
 
-def parse(table: Table, name: str, convert: Callable[[str], float], complaint: str) -> Doubles:
+def parse(
+    table: Table, name: str, convert: Callable[[str], Any], complaint: str, gap: Any = np.nan
+) -> Array:
     """Convert a column's cells. A ValueError becomes the complaint, with the cell's line."""
     column = as_text(table[name])
 
-    def checked(cell: str) -> float:
+    def checked(cell: str) -> Any:
         try:
-            return np.nan if is_blank(cell) else convert(cell.strip())
+            return gap if is_blank(cell) else convert(cell.strip())
         except (ValueError, ArithmeticError) as error:
             row = np.argmax(column.codes == column.values.index(cell))
             raise table.error(f"{quoted(cell)} in {quoted(name)} {complaint}", row) from error
 
-    return column.map(checked)
+    return column.map(checked, gap, object if gap is None else float)
 
 
 def numbers(table: Table, name: str, complaint: str = "is not a number; correct it") -> Doubles:
@@ -91,13 +94,8 @@ def names(table: Table, name: str) -> Text:
 
 
 def floors(table: Table, name: str) -> Doubles:
-    return parse(
-        table,
-        name,
-        floor_number,
-        "is not a floor; write a whole number, or leave the column out with --column floor= "
-        "(columns=)",
-    )
+    cure = "write a whole number, or leave the column out with --column floor= (columns=)"
+    return parse(table, name, floor_number, f"is not a floor; {cure}")
 
 
 def floor_number(name: str) -> float:

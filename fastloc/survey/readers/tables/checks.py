@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from fastloc.survey.readers.source import Source
-from fastloc.survey.readers.tables.names import MAC
+from fastloc.survey.readers.tables.names import MAC, plain
 from fastloc.survey.readers.tables.roles import Schema
 from fastloc.survey.readers.tables.table import Table, Text
 from fastloc.survey.survey import Survey
@@ -15,13 +15,16 @@ _OVERRIDE = "If that is right, give --as-is (as_is=True)"
 
 
 def check_orientation(table: Table, schema: Schema) -> None:
-    first = next(iter(table.columns.values()), None)
-    if not (schema.aps and isinstance(first, Text)) or table.source.options.get("as_is"):
+    if not schema.aps or table.source.options.get("as_is"):
         return
-    if len(first.values) == len(table) > 1 and all(re.fullmatch(MAC, v) for v in first.values):
-        raise table.source.error(
-            f"seems to have a row for each AP and a column for each scan; transpose it. {_OVERRIDE}"
-        )
+    for at, (name, column) in enumerate(table.columns.items()):
+        if isinstance(column, Text) and len(table) > 1 and np.diff(column.codes).all():
+            is_key = plain(name) == "bssid" or (at == 0 and len(column.values) == len(table))
+            if is_key and all(re.fullmatch(MAC, value) for value in column.values):
+                raise table.source.error(
+                    "seems to have a row for each AP and a column for each scan; transpose it. "
+                    + _OVERRIDE
+                )
 
 
 def check_survey(survey: Survey, source: Source) -> None:

@@ -14,13 +14,14 @@ from fastloc.survey.readers.tables.cells import small_numbers
 from fastloc.survey.readers.tables.rssi import REWRITE_IT, why_not_dbm
 from fastloc.survey.readers.tables.table import Table, Text, as_text
 
+PLACE = {"zone", "x", "longitude"}
+
 _WEAK_ENOUGH = -20  # most of an AP's levels are below this, and most other quantities are not
 _TIME = re.compile(
-    r"1\d{9}(\d{3})*(\.\d+)?|(19|20)\d\d([-/.]\d\d?){2}([ T].*)?"
+    r"1\d{9}(\d{3})*(\.\d+)?|1\.\d+E9|(19|20)\d\d([-/.]\d\d?){2}([ T].*)?"
     r"|(\d\d?[-/.]){2}((19|20)\d\d([ T].*)?|\d\d[ T]\d.*)|\d\d?:\d\d:\d\d(\.\d+)?"
 )
-_AP = re.compile(rf"{names.MAC}|(?i:w?ap)[-_ ]?\d+")
-_ZONE_WORD = re.compile(r"zone|room|location|loc|place|label|area|class|position|spot|key")
+_ZONE_WORD = re.compile(r"zone|room|location|loc|place|label|area|class|position|spot|key|rp|poi")
 _NO_ZONE_WORD = re.compile(
     r"device|phone|model|brand|user|operator|e?ssid|bssid|mac|security|encryption|auth\w*|"
     r"capabilities|flags|type|mode|band|vendor|version|prefix|file\w*"
@@ -35,9 +36,9 @@ def aps(table: Table, free: Sequence[str]) -> list[str]:
     lists = [np.zeros(0, int), *(part.parents for name, part in table.nested.items() if name)]
     if np.bincount(np.concatenate(lists), minlength=len(table)).mean() >= 1:
         return [name for name in free if name in named]  # the readings are in those lists
-    numbers = _numeric_columns(table, [n for n in free if not (n in named or names.names_no_ap(n))])
+    numbers = numeric_columns(table, [n for n in free if not (n in named or names.names_no_ap(n))])
     heard = {name: values[(values != 100) & (values != 0)] for name, values in numbers.items()}
-    levels = {name for name, values in heard.items() if _are_levels(values)}
+    levels = {name for name, values in heard.items() if are_levels(values)}
     if not named and not levels:  # all unheard, or on a scale that the caller named
         on_scale = source.options.get("scale") or not any(map(len, heard.values()))
         return list(numbers) if on_scale else []
@@ -45,7 +46,7 @@ def aps(table: Table, free: Sequence[str]) -> list[str]:
     fractional = {name for name in levels if np.mean(heard[name] % 1 != 0) > 0.5}
     rest = sorted(named or levels - fractional)
     if 0 < len(fractional) <= len(rest):
-        sample = _numeric_columns(table, rest[:8]).values()
+        sample = numeric_columns(table, rest[:8]).values()
         levels -= fractional if all(map(_are_whole, sample)) else set()
     never_heard = {  # every cell is the same marker
         name
@@ -56,12 +57,12 @@ def aps(table: Table, free: Sequence[str]) -> list[str]:
     return [name for name in free if name in found]
 
 
-def roles(table: Table, unused: list[str], aps: list[str], settled: set[str]) -> dict[str, str]:
+def roles(table: Table, unused: list[str], is_long: bool, settled: set[str]) -> dict[str, str]:
     """Further roles for the unused columns. Those in `settled` are never guessed."""
     if not table.named:
-        return _roles_without_header(table, unused, aps, settled)
+        return _roles_without_header(table, unused, is_long, settled)
     found = {}
-    stamps = [n for n in unused if names.has_word(TIME_WORD, n) and _all_match(table, n, _TIME)]
+    stamps = [n for n in unused if names.has_word(TIME_WORD, n) and all_match(table, n, _TIME)]
     if stamps and "time" not in settled:
         found["time"] = stamps[0]
     if table.source.options.get("as_is"):
@@ -69,9 +70,10 @@ def roles(table: Table, unused: list[str], aps: list[str], settled: set[str]) ->
     if not settled & {"x", "y", "longitude", "latitude"}:
         pairs = _coordinates([n for n in unused if not names.has_word(names.NOT_THE_TRUTH, n)])
         found |= pairs[0] if len(pairs) == 1 else {}
-    if not {*settled, *found} & {"zone", "x", "longitude"}:
-        zones = [name for name in _zone_candidates(table, unused) if _are_labels(table, name)]
+    if not {*settled, *found} & PLACE:
+        zones = _zone_candidates(table, unused)
         zones = [name for name in zones if names.has_word(_ZONE_WORD, name)] or zones
+        zones = [name for name in zones if _are_labels(table, name)]
         found |= {"zone": zones[0]} if len(zones) == 1 else {}
     return found
 
@@ -88,19 +90,21 @@ def scan_id(table: Table, ap: str) -> str | None:
 
 def label_advice(table: Table, unused: list[str]) -> Iterator[str]:
     """The options that would most likely give the scans a place."""
-    for pair in _coordinates(unused)[:2]:
-        yield " ".join(f"--column {quote(f'{r}={n}')}" for r, n in pair.items()) + " (columns=)"
-    for name in _zone_candidates(table, unused)[:2]:
-        yield f"--column {quote(f'zone={name}')} (columns=)"
+    zones, pairs = _zone_candidates(table, unused), _coordinates(unused)
+    numeric = [name for name in unused if name in zones and numeric_columns(table, [name])]
+    if len(numeric) == 2 == len(zones) and not names.has_word(_ZONE_WORD, zones[0]):
+        pairs = pairs or [{"x": numeric[0], "y": numeric[1]}]
+    for roles in [*pairs[:2], *({"zone": name} for name in zones[:2])]:
+        yield " ".join(f"--column {quote(f'{r}={n}')}" for r, n in roles.items()) + " (columns=)"
 
 
 def why_no_levels(table: Table, unused: list[str]) -> str:
-    numbers = _numeric_columns(table, [name for name in unused if not names.names_no_ap(name)])
-    shown = listed(list(table.columns))
+    numbers = numeric_columns(table, [name for name in unused if not names.names_no_ap(name)])
+    shown = listed([*table.columns, *table.nested])
     if len(numbers) > 1 and not table.source.options.get("scale"):
         return why_not_dbm(np.concatenate(list(numbers.values())))
-    if not any(map(len, _numeric_columns(table, list(table.columns)).values())):
-        return f"the layout is unknown: none of the columns {shown} holds numbers; {REWRITE_IT}"
+    if not any(map(are_levels, numeric_columns(table, list(table.columns)).values())):
+        return f"the layout is unknown: none of the columns {shown} holds levels; {REWRITE_IT}"
     return (
         f"none of the columns {shown} holds Wi-Fi levels; if some do, give them the role aps, or "
         "ap and rssi, with --column ROLE=COLUMN (columns=)"
@@ -108,21 +112,17 @@ def why_no_levels(table: Table, unused: list[str]) -> str:
 
 
 def _roles_without_header(
-    table: Table, unused: list[str], aps: list[str], settled: set[str]
+    table: Table, unused: list[str], is_long: bool, settled: set[str]
 ) -> dict[str, str]:
-    """Times and APs go by their shape. One other column is the zone, and two are x and y."""
-    found = {}
-    for role, shape in {"time": _TIME, **({"ap": _AP} if len(aps) < 2 else {})}.items():
-        fitting = [name for name in unused[:20] if _all_match(table, name, shape)]
-        if len(fitting) == 1 and role not in settled:
-            found[role] = fitting[0]
-    left = [name for name in unused if name not in found.values()]
-    if settled & {"zone", "x", "longitude"} or not (aps or "rssi" in settled):
+    """A time is known by its shape. One other column is the zone, and two are x and y."""
+    stamps = [name for name in unused[:20] if all_match(table, name, _TIME)]
+    found = {"time": stamps[0]} if len(stamps) == 1 and "time" not in settled else {}
+    if settled & PLACE:
         return found
-    numbers = _numeric_columns(table, left)
+    left = [name for name in unused if name not in found.values()]
+    numbers = numeric_columns(table, left)
     whole = {name for name, values in numbers.items() if _are_whole(values)}
-    known = {*found, *settled}
-    if "ap" in known and not known & {"time", "scan"} and left and left[0] in whole:
+    if is_long and not {*found, *settled} & {"time", "scan"} and left and left[0] in whole:
         found["scan"] = left.pop(0)
     left = [name for name in left if name not in whole or not _count_rows(numbers[name])]
     numeric = [name for name in left if name in numbers]
@@ -134,7 +134,8 @@ def _roles_without_header(
     if left and table.source.options.get("like") is None:
         raise table.source.error(
             f"has no header, and the columns {listed(list(map(int, left)))} hold no levels; add a "
-            "header, or give their roles with --column ROLE=COLUMN (columns=), as in x=1"
+            "header, or give their roles with --column ROLE=COLUMN (columns=), as in "
+            + (f"zone={left[0]}" if len(numeric) < 2 else f"x={numeric[0]} and y={numeric[1]}")
         )
     return found
 
@@ -154,44 +155,46 @@ def _coordinates(unused: list[str]) -> list[dict[str, str]]:
 def _zone_candidates(table: Table, unused: list[str]) -> list[str]:
     """The likeliest first. Scans are taken one place after another, so a zone seldom changes."""
 
-    def unlikeliness(name: str) -> tuple[bool, bool, float]:
+    def rank(name: str) -> tuple[bool, bool, float]:
         column = as_text(table[name])
         changes = np.count_nonzero(np.diff(column.codes)) / len(column.values)
         return len(column.values) == len(table), not names.has_word(_ZONE_WORD, name), changes
 
-    possible = [
-        name
-        for name in unused
-        if not names.has_word(_NO_ZONE_WORD, name)
-        and not (names.names_no_ap(name) and not names.has_word(_ZONE_WORD, name))
-        and len(as_text(table[name]).values) > 1
-    ]
-    return sorted(possible, key=unlikeliness)
+    def is_possible(name: str) -> bool:
+        count = len(as_text(table[name]).values)
+        is_id = count < len(table) and re.search("(?i)id$|unnamed|^row$", name)
+        is_other = (names.names_no_ap(name) and not is_id) or all_match(table, name, _TIME)
+        fits = names.has_word(_ZONE_WORD, name) or not is_other
+        return count > 1 and fits and not names.has_word(_NO_ZONE_WORD, name)
+
+    return sorted(filter(is_possible, unused), key=rank)
 
 
 def _are_labels(table: Table, name: str) -> bool:
     column = table[name]
     repeats = isinstance(column, Text) and len(column.values) < np.sum(column.codes >= 0)
-    return bool(repeats) and not _numeric_columns(table, [name])
+    is_id = names.names_no_ap(name) and not names.has_word(_ZONE_WORD, name)
+    return bool(repeats) and not is_id and not numeric_columns(table, [name])
 
 
-def _all_match(table: Table, name: str, pattern: re.Pattern[str]) -> bool:
+def all_match(table: Table, name: str, pattern: re.Pattern[str]) -> bool:
     cells = as_text(table[name][np.arange(min(len(table), 100))]).values
+    cells = [cell for cell in cells if not names.is_placeholder(cell)]
     return bool(cells) and all(pattern.fullmatch(cell.strip()) for cell in cells)
 
 
-def _numeric_columns(table: Table, candidates: Sequence[str]) -> dict[str, Array]:
+def numeric_columns(table: Table, candidates: Sequence[str]) -> dict[str, Array]:
     """The numbers of each column that has mostly numbers, or a word for unheard beside levels."""
     found = {}
     for name in candidates:
         values, unreadable = small_numbers(table[name])
         numbers = values[np.isfinite(values)]
-        if unreadable is None or unreadable.sum() <= len(numbers) or _are_levels(numbers):
+        if unreadable is None or unreadable.sum() <= len(numbers) or are_levels(numbers):
             found[name] = numbers
     return found
 
 
-def _are_levels(values: Array) -> bool:
+def are_levels(values: Array) -> bool:
     """They may include one positive marker for unheard."""
     positive = values[values > 0]
     if len(positive) and positive.min() == positive.max():

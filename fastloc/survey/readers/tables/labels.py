@@ -1,6 +1,7 @@
 """Each row's labels: where, when and with which device it was taken."""
 
 from collections.abc import Mapping
+from shlex import quote
 from typing import Any
 
 import numpy as np
@@ -47,12 +48,20 @@ def _position(table: Table, roles: Mapping[str, str]) -> tuple[list[Doubles], bo
         return [], False
     names = [roles[axis] for axis in (*axes, "z") if axis in roles]
     if axes not in (["x", "y"], ["longitude", "latitude"]):
+        is_class = axes == ["y"] and "zone" not in roles  # as in scikit-learn's X and y
+        cure = quote(f"zone={names[0]}") if is_class else f"{axes[0]}="
         raise table.source.error(
             f"a position needs x and y, or longitude and latitude, and there is only "
-            f"{listed(names[: len(axes)])}; name both with --column ROLE=COLUMN, or leave it out "
-            f"with --column {axes[0]}= (columns=)"
+            f"{listed(names[: len(axes)])}; name both with --column ROLE=COLUMN, or else read it "
+            f"with --column {cure} (columns=)"
         )
     position = np.array([cells.numbers(table, name) for name in names])
+    at_zero = (position[:2] == 0).all(axis=0)
+    others = position[:2, ~at_zero]
+    is_far = others.size > 2 and np.ptp(others, axis=1).max() < 1e-2 * np.abs(others).max()
+    if axes[0] == "longitude" and is_far:
+        table.source.notes.count("Left out positions at 0, 0, which is no GPS fix", at_zero.sum())
+        position[:, at_zero] = np.nan
     gaps = np.isnan(position)
     broken = (gaps[0] != gaps[1]) | np.isinf(position).any(axis=0)
     if not gaps[-1].all():
@@ -71,9 +80,8 @@ def _are_degrees(table: Table, points: Doubles, axis: str, names: list[str]) -> 
     if not points.size or options.get("position_unit"):
         return False
     stated = axis in {*(options.get("columns") or ()), *table.roles} or options.get("as_is")
-    longitudes = min(
-        np.ptp(points[0]), np.ptp(points[0] + 360 * (points[0] < 0))
-    )  # a site may lie across 180°
+    across_180 = points[0] + 360 * (points[0] < 0)
+    longitudes = min(np.ptp(points[0]), np.ptp(across_180))
     extent = max(longitudes, np.ptp(points[1]))
     on_the_globe = bool((np.abs(points.T) <= (180, 90)).all())
     if axis == "x":

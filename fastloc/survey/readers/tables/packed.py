@@ -1,80 +1,83 @@
 """Readings packed into a row of a table: a list in one cell, or pairs of AP and level columns."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from shlex import quote
 from typing import Any
 
 import numpy as np
 
 from fastloc.base.errors import SurveyError
-from fastloc.base.text import quoted
-from fastloc.survey.readers.tables import records
-from fastloc.survey.readers.tables.cells import is_blank, small_numbers
-from fastloc.survey.readers.tables.names import MAC
+from fastloc.survey.readers.tables import guesses, records
+from fastloc.survey.readers.tables.cells import is_blank, parse
+from fastloc.survey.readers.tables.names import MAC, role_of
 from fastloc.survey.readers.tables.table import Nested, Table, Text, concatenate
 
-_STRUCTURE = re.compile(r"""\s*(\{\s*['"]|\[\s*[\[{(]|[\[(]\s*-?[\d.]+\s*,)""")
-_READING = re.compile(rf"({MAC})[\s=:,|(]+(-\d+(?:\.\d+)?)")
-_MAC = re.compile(rf"\s*{MAC}\s*")
+_STRUCTURE = re.compile(r"""\s*(\{\s*['"]|\[\s*[\[{('"]|[\[(]\s*-?[\d.]+\s*,)""")
+_LEVEL = re.compile(r"(?<![\w-])-\d+(?:\.\d+)?")
+_MAC = re.compile(MAC)
 
 
 def unpack(table: Table) -> Table:
-    texts = {name: c.values for name, c in table.columns.items() if isinstance(c, Text)}
-    addresses = []
-    for name, values in texts.items():
-        if any(_STRUCTURE.match(value) or _READING.search(value) for value in values[:5]):
-            table = _expand(table, name)
-        elif values and all(_MAC.fullmatch(value) or is_blank(value) for value in values[:5]):
-            addresses += [name] if _MAC.fullmatch(max(values[:5], key=len)) else []
-    return _pair_up(table, addresses) if len(addresses) > 1 else table
-
-
-def _expand(table: Table, name: str) -> Table:
-    column = table[name]
-    assert isinstance(column, Text)
-
-    def parse(cell: str) -> Any:
-        pairs = list(map(list, _READING.findall(cell)))
-        try:
-            if _STRUCTURE.match(cell) or not (pairs or is_blank(cell.strip("[]{} "))):
-                return records.decode(cell.strip())
-            return pairs or None
-        except SurveyError as error:
-            if pairs:
-                return pairs
-            raise table.error(
-                f"{quoted(cell)} is not a complete list; correct it, or leave the column out with "
-                f"--column {quoted(f'ignore={name}')} (columns=)",
-                np.argmax(column.codes == column.values.index(cell)),
-            ) from error
-
-    chosen = (table.source.options.get("columns") or {}).items()
-    if any(name in np.ravel(keys or ()).tolist() for role, keys in chosen if role != "aps"):
-        return table
-    parsed = [*map(parse, column.values), None]
-    cells = [parsed[code] for code in column.codes]
-    inner = records.table_of_columns({**table.columns, name: cells}, table.lines, table.source)
-    if not inner.nested and name in inner.columns:  # it was only a label that looks like a list
-        return table
-    return replace(table, columns=inner.columns, nested={**table.nested, **inner.nested})
-
-
-def _pair_up(table: Table, addresses: list[str]) -> Table:
-    """Such as bssid1, rssi1, bssid2, rssi2."""
-
-    def holds_levels(name: str) -> bool:
-        values = small_numbers(table[name])[0]
-        return bool(np.sum(values < -20) > np.sum(values > 0))
-
-    levels = list(filter(holds_levels, table.columns))
-    if len(levels) != len(addresses):
-        return table
-    columns = {
-        addresses[0]: concatenate([table[name] for name in addresses]),
-        levels[0]: concatenate([table[name] for name in levels]),
+    stated = (table.source.options.get("columns") or {}).items()
+    taken = {key for role, keys in stated if role != "aps" for key in np.ravel(keys or ())}
+    texts = {n: c for n, c in table.columns.items() if isinstance(c, Text) and n not in taken}
+    lists = {
+        name: _parsed(table, name)
+        for name, column in texts.items()
+        if role_of(name) != "ap"
+        if any(_STRUCTURE.match(cell) or _pairs_in(cell) for cell in column.values[:5])
     }
+    if lists:
+        inner = records.table_of_columns({**table.columns, **lists}, table.lines, table.source)
+        labels = {name: texts[name] for name in lists if name in inner.columns}  # not expanded
+        return replace(
+            table, columns={**inner.columns, **labels}, nested={**table.nested, **inner.nested}
+        )
+    return _pair_up(table, texts)
+
+
+def _pairs_in(cell: str) -> list[list[str]]:
+    """Each BSSID with its level, whatever separates them. Empty unless all have one."""
+    aps, levels = _MAC.findall(cell), _LEVEL.findall(cell)
+    return list(map(list, zip(aps, levels, strict=True))) if len(aps) == len(levels) else []
+
+
+def _parsed(table: Table, name: str) -> list[Any]:
+    def value(cell: str) -> Any:
+        with suppress(SurveyError):
+            return records.decode(cell)
+        if not (pairs := _pairs_in(cell)) and not is_blank(cell.strip("[]{} ")):
+            raise ValueError(cell)
+        return pairs or None
+
+    complaint = f"is not a complete list; correct it, or give --column {quote(f'ignore={name}')}"
+    return list(parse(table, name, value, f"{complaint} (columns=)", None))
+
+
+def _pair_up(table: Table, texts: dict[str, Text]) -> Table:
+    """Such as bssid1, rssi1, bssid2, rssi2. There, rssi1 is not one AP's column."""
+
+    def numbered(role: str) -> list[str]:
+        stems = {name: re.sub(r"\d+$", "", name) for name in table.columns}
+        return [name for name, stem in stems.items() if stem != name and role_of(stem) == role]
+
+    aps = [name for name in texts if any(map(_MAC.fullmatch, texts[name].values[:5]))]
+    aps = aps or [
+        n for n in numbered("ap") if n in texts and not guesses.numeric_columns(table, [n])
+    ]
+    if len(aps) < 2:
+        return table
+    numbers = guesses.numeric_columns(table, list(table.columns))
+    levels = numbered("rssi") or [n for n, values in numbers.items() if guesses.are_levels(values)]
+    if len(levels) != len(aps):
+        return table
     parents = np.tile(np.arange(len(table)), len(levels))
-    roles = {"ap": addresses[0], "rssi": levels[0]}
-    pairs = Nested(Table(table.source, columns, table.lines[parents], roles=roles), parents)
-    others = {name: c for name, c in table.columns.items() if name not in {*addresses, *levels}}
-    return replace(table, columns=others, nested={**table.nested, "pairs of columns": pairs})
+    pairs = Table(table.source, {}, table.lines[parents]).with_roles(
+        ap=concatenate([table[name] for name in aps]),
+        rssi=concatenate([table[name] for name in levels]),
+    )
+    others = {name: c for name, c in table.columns.items() if name not in {*aps, *levels}}
+    nested = {**table.nested, "pairs of columns": Nested(pairs, parents)}
+    return replace(table, columns=others, nested=nested)

@@ -4,10 +4,10 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, repeat
+from itertools import chain, repeat, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,9 +21,13 @@ from fastloc.survey.readers.tables.table import Column, Nested, Table, column_of
 
 _READINGS_WORD = re.compile(
     r"rssi?|wi|wifi|wlan|scan|w?aps|access|readings|levels|signals?|fingerprint|networks|"
-    r"bluetooth|ble|beacons"
+    r"bluetooth|ble|bt|beacons"
 )
 _GENERIC_WORD = re.compile(r"data|scans|samples|records|results?|items|fingerprints|measurements")
+
+_POINT = re.compile(r"(?i)pos|loc|coord|point|xy")
+_AP_KEY = re.compile(r"(?i)ssid|mac|addr|^(name|id|minor)$")
+_LEVEL_KEY = re.compile(r"(?i)rss|dbm|signal|^(level|value|mean|avg|median)$")
 
 
 class Record(NamedTuple):
@@ -45,41 +49,39 @@ def decode(text: str | bytes) -> Any:
             raise SurveyError(f'is not JSON ({cause}); write a scan as {{"AP": -60}}') from error
 
 
-def records_in(value: Any, is_ap: Callable[[str], bool] = names.names_an_ap) -> Iterator[Record]:
+def records_in(value: Any) -> Iterator[Record]:
     """The scans in a JSON value, at any depth. Each inherits the plain keys around it."""
     if type(value) is list and not are_readings(value):
         for item in value:
-            yield from records_in(item, is_ap)
+            yield from records_in(item)
         return
     if type(value) not in (dict, list):
         raise SurveyError(f'{quoted(value)} is not a scan; write one as {{"AP": -60}}')
-    record = flatten(value if type(value) is dict else {"readings": value}, is_ap)
-    if _is_one_scan(record):
-        yield record
+    record = flatten(value if type(value) is dict else {"readings": value})
+    if scan := _as_one_scan(record):
+        yield from _samples_of(scan)
         return
-    groups = {key: item for key, item in value.items() if flatten({key: item}, is_ap).readings}
-    around = flatten({key: item for key, item in value.items() if key not in groups}, is_ap).cells
+    groups = {key: item for key, item in value.items() if flatten({key: item}).readings}
+    around = flatten({key: item for key, item in value.items() if key not in groups}).cells
     for key, item in groups.items():
-        for cells, readings in records_in(item, is_ap) if type(item) in (dict, list) else ():
+        for cells, readings in records_in(item) if type(item) in (dict, list) else ():
             if not names.has_word(_GENERIC_WORD, key):
                 cells["outer key" if "key" in cells else "key"] = key
             yield Record(around | cells, readings)
 
 
-def flatten(
-    value: Mapping[str, Any], is_ap: Callable[[str], bool] = names.names_an_ap, parent: str = ""
-) -> Record:
+def flatten(value: Mapping[str, Any], parent: str = "") -> Record:
     cells, readings = record = Record({}, {})
     for key, item in value.items():
         name, kind = f"{parent}.{key}" if parent else key, type(item)
-        if is_ap(key):
+        if names.names_an_ap(key):
             readings.setdefault(parent, {})[names.ap_in(key)] = item
         elif kind is not dict and kind is not list:
             cells[name] = item
         elif _is_level_map(key, item) if kind is dict else _holds_readings(key, item):
             readings[name] = item
-        elif kind is dict or (2 <= len(item) <= 3 and names.role_of(f"{key}_x") == "x"):
-            inner = flatten(item if kind is dict else dict(zip("xyz", item)), is_ap, name)  # noqa: B905
+        elif kind is dict or (2 <= len(item) <= 3 and _POINT.search(key) and _are_numbers(item)):
+            inner = flatten(item if kind is dict else dict(zip("xyz", item, strict=False)), name)
             cells |= inner.cells
             readings |= inner.readings
         else:
@@ -93,7 +95,7 @@ def are_readings(items: list[Any]) -> bool:
     """Whether these are records such as {"bssid": ..., "rssi": ...}, or pairs of AP and level."""
     first = items[0] if items else None
     if type(first) is dict:
-        return {"ap", "rssi"} <= _roles_among(tuple(first)) and not flatten(first).readings
+        return _are_reading_keys(tuple(first)) and not flatten(first).readings
     is_pair = type(first) is list and len(first) == 2 and type(first[0]) is str
     return is_pair or not items
 
@@ -150,17 +152,22 @@ def _readings_table(name: str, lists: list[Any], lines: Indices, source: Source)
 
 
 def _level_in(value: Any) -> Any:
-    """An AP's entry may be a record with its level, or a list of levels."""
-    if type(value) is dict:
-        return next((item for key, item in value.items() if names.role_of(key) == "rssi"), value)
-    if type(value) is list and all(type(item) in (int, float) for item in value):
-        return sum(value) / len(value) if value else None
-    return value
+    """An AP's entry may be a record with its level."""
+    if type(value) is not dict:
+        return value
+    best = names.columns_for("rssi", value) or list(filter(_LEVEL_KEY.search, value))
+    return value[best[0]] if best else value
+
+
+def _are_numbers(items: Iterable[Any]) -> bool:
+    return all(type(item) in (int, float) for item in items)
 
 
 @lru_cache(1 << 10)
-def _roles_among(keys: tuple[str, ...]) -> set[str | None]:
-    return {names.role_of(key.rpartition(".")[2]) for key in keys}
+def _are_reading_keys(keys: tuple[str, ...]) -> bool:
+    roles = set(map(names.role_of, keys))
+    has_ap = "ap" in roles or any(map(_AP_KEY.search, keys))
+    return has_ap and ("rssi" in roles or any(map(_LEVEL_KEY.search, keys)))
 
 
 @lru_cache(1 << 10)
@@ -169,43 +176,62 @@ def _names_readings(name: str) -> bool:
 
 
 def _is_level_map(key: str, item: dict[str, Any]) -> bool:
-    if key == "rss":
-        return True
-    if _names_readings(key) and names.names_an_ap(next(iter(item), "ap1")):
+    """Whether this is {AP: level}."""
+    if key == "rss" or (_names_readings(key) and names.names_an_ap(next(iter(item), "ap1"))):
         return True
     levels = [_level_in(value) for value in item.values() if value is not None]
-    if not all(type(level) in (int, float) for level in levels):
+    levels = [-99 if type(v) is str and re.match(r"-\d\d\b", v) else v for v in levels]
+    if not _are_numbers(levels):
         return False
     if _names_readings(key):
-        return not _roles_among(tuple(item)) & {"rssi", "time"}
-    return bool(levels) and max(levels) < -20 and not any(map(names.names_no_ap, item))
+        return not set(map(names.role_of, item)) & {"rssi", "time"}
+    is_other = names.names_no_ap(key) or 2 * sum(map(names.names_no_ap, item)) >= len(item)
+    return bool(levels) and max(levels) < -20 and not is_other
 
 
 def _holds_readings(key: str, items: list[Any]) -> bool:
     """Whether this is a list of readings, or of whole scans."""
-    if not items:
-        return _names_readings(key)
-    return type(items[0]) is dict or are_readings(items) or _are_scans(items)
+    return are_readings(items) or _are_scans(items) if items else _names_readings(key)
 
 
 def _are_scans(items: Any) -> bool:
     first = items[0] if type(items) is list and items else None
     if type(first) is list:
         return bool(first) and type(first[0]) in (dict, list) and are_readings(first)
-    return type(first) is dict and bool(flatten(first).readings)
+    if type(first) is not dict or are_readings(items):
+        return False
+    flat = [key for key, v in first.items() if _are_numbers([v]) and -110 < v < -20]
+    return bool(flatten(first).readings) or sum(not names.names_no_ap(key) for key in flat) > 1
 
 
-def _is_one_scan(record: Record) -> bool:
-    """A scan may have a list for each radio. Lists under any other names are scans of their own."""
-    found = record.readings
-    if len(found) > 1:
-        lists = [name for name, held in found.items() if type(held) is dict or are_readings(held)]
-        parents = {name.rpartition(".")[0] for name in lists}
-        if len(lists) > 1 and (
-            len(parents) > 1 or not all(map(_names_readings, filter(None, lists)))
-        ):
-            return False
-    return not any(map(_are_scans, found.values()))
+def _as_one_scan(record: Record) -> Record | None:
+    """A scan may have a list for each radio. Lists under any other names are separate scans."""
+    cells, lists = record
+    if any(map(_are_scans, lists.values())):
+        return None
+    if len(lists) < 2:
+        return record
+    if len({name.rpartition(".")[0] for name in lists}) > 1:
+        return None
+    radios = [n for n in lists if not n or (_names_readings(n) and not n[-1].isdigit())]
+    if len(radios) < len(lists) and not any(map(_READINGS_WORD.fullmatch, radios)):
+        return None
+    # Beside "rssi" or "wifi", any other list holds something else, such as frequencies.
+    others = dict.fromkeys(name for name in lists if name not in radios)
+    return Record(cells | others, {name: lists[name] for name in radios})
+
+
+def _samples_of(record: Record) -> Iterator[Record]:
+    """{AP: [level, ...]} holds a scan for each place in the lists."""
+    name, levels = next(iter(record.readings.items()), ("", None))
+    if type(levels) is not dict or not levels or any(type(v) is not list for v in levels.values()):
+        yield record
+        return
+    samples = list(zip_longest(*levels.values()))
+    lists = {k: v for k, v in record.cells.items() if type(v) is list and len(v) == len(samples)}
+    for at, sample in enumerate(samples):
+        cells = record.cells | {key: values[at] for key, values in lists.items()}
+        yield Record(cells, record.readings | {name: dict(zip(levels, sample, strict=True))})
 
 
 def _pair_up_lists(record: Record) -> None:

@@ -1,4 +1,4 @@
-"""Which column holds what: by the caller's word, then the format's, then by name and content."""
+"""Which column holds what. The caller decides first, then the format, then names and content."""
 
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
@@ -9,19 +9,11 @@ import numpy as np
 from fastloc.base.text import listed, quoted
 from fastloc.survey.readers.options import ColumnKey
 from fastloc.survey.readers.tables import guesses
-from fastloc.survey.readers.tables.names import (
-    ROLES,
-    alias_in,
-    columns_for,
-    names_an_ap,
-    plain,
-    role_of,
-)
+from fastloc.survey.readers.tables.long import ap_properties, reading_roles
+from fastloc.survey.readers.tables.names import ROLES, alias_in, plain, role_of
 from fastloc.survey.readers.tables.table import Table, as_text, is_gap
 
-LONG = {"ap", "rssi"}
-PLACE = {"zone", "x", "longitude"}
-
+_LONG = {"ap", "rssi"}
 _METRES = {"x", "y"}
 _DEGREES = {"longitude", "latitude"}
 _MOST_LISTED = 40
@@ -41,47 +33,49 @@ def find_schema(table: Table) -> Schema:
         free.pop()  # each line ends with a separator
     roles = _stated_roles(table, chosen)
     free = _without(free, roles.values(), *chosen.values())
-    nested = {
-        name: found
-        for name, part in table.nested.items()
-        if name not in chosen.get("ignore", ()) and (found := _reading_roles(part.table, chosen))
-    }
-    settled = {*chosen, *roles} | (LONG if nested else set())
-    roles |= roles_by_name(table, free, settled)
-    aps: list[str] = []
-    if not roles.keys() >= LONG:
-        named = [name for name in table.columns if name in chosen.get("aps", ())]
-        aps = named if "aps" in chosen else guesses.aps(table, _without(free, roles.values()))
-    unused = _without(free, roles.values(), aps)
-    roles |= guesses.roles(table, unused, aps, {*chosen, *roles})
-    if "ap" in roles and "rssi" not in roles and len(aps) == 1:
-        roles["rssi"] = aps.pop()
-    if len(half := LONG & roles.keys()) == 1:
+    nested = {}
+    for name, (part, _) in table.nested.items():
+        stated = _stated_roles(part, chosen)
+        found = reading_roles(part, _without(part.columns, *chosen.values()), stated)
+        if len(found) == 2 and name not in chosen.get("ignore", ()):
+            nested[name] = found
+    aps = [name for name in table.columns if name in chosen.get("aps", ())]
+    if not (nested or aps or any(role in chosen and role not in roles for role in _LONG)):
+        roles |= reading_roles(table, free, roles)
+    if len(half := _LONG & roles.keys()) == 1:
         raise table.source.error(
             f"a long table needs the roles ap and rssi, and has only {half.pop()}; name both with "
             "--column ROLE=COLUMN (columns=)"
         )
-    schema = Schema(roles, [] if roles.keys() >= LONG else aps, nested)
-    if not (schema.aps or nested or roles.keys() >= LONG):
+    usable = _without(free, roles.values())
+    if "ap" in roles:
+        usable = _without(usable, ap_properties(table, roles["ap"], usable))
+    roles |= _roles_by_name(table, usable, {*chosen, *roles})
+    if "ap" not in roles and "aps" not in chosen:
+        aps = guesses.aps(table, _without(usable, roles.values()))
+    unused = _without(usable, roles.values(), aps)
+    if not (aps or nested or "ap" in roles):
         raise table.source.error(guesses.why_no_levels(table, unused))
-    _report(table, schema, _without(free, roles.values(), schema.aps))
+    roles |= guesses.roles(table, unused, "ap" in roles, {*chosen, *roles})
+    if not roles.keys() & guesses.PLACE:
+        table.source.notes.label_advice += guesses.label_advice(
+            table, _without(unused, roles.values())
+        )
+    schema = Schema(roles, aps, nested)
+    _report(table, schema, _without(free, roles.values(), aps))
     return schema
 
 
-def roles_by_name(table: Table, free: Sequence[str], settled: set[str]) -> dict[str, str]:
+def _roles_by_name(table: Table, free: Sequence[str], settled: set[str]) -> dict[str, str]:
     called: dict[str, list[str]] = {}
     for name in free:
         called.setdefault(alias_in(name), []).append(name)
     present = settled | {role for role, aliases in ROLES.items() if called.keys() & aliases}
-    is_wide = not settled & LONG and any(map(names_an_ap, free))
-    unused = set(LONG) if is_wide or not present >= LONG else set()
-    if present >= _METRES and not settled & _DEGREES:
-        unused |= _DEGREES
-    elif present >= _DEGREES:
-        unused |= _METRES
+    has_metres = present >= _METRES and not settled & _DEGREES
+    other_axes = _DEGREES if has_metres else _METRES if present >= _DEGREES else ()
     roles = {}
-    for role in _without(ROLES, settled, unused):
-        found = next((called.pop(alias) for alias in ROLES[role] if alias in called), [])
+    for role in _without(ROLES, settled, other_axes, _LONG):
+        found = next((called[alias] for alias in ROLES[role] if alias in called), [])
         found = [name for name in found if alias_in(name) == plain(name)] or found
         if len(found) > 1 and role not in ("time", "date") and _differ(table, *found[:2]):
             number = list(table.columns).index(found[0]) + 1
@@ -105,15 +99,6 @@ def _stated_roles(table: Table, chosen: dict[str, list[str]]) -> dict[str, str]:
         for role, names in chosen.items()
         if role in ROLES and names and names[0] in table.columns
     }
-
-
-def _reading_roles(readings: Table, chosen: dict[str, list[str]]) -> dict[str, str]:
-    """The AP and level columns of a nested table, or nothing if it holds something else."""
-    roles = _stated_roles(readings, {role: chosen[role] for role in LONG if role in chosen})
-    for role in LONG - roles.keys():
-        for name in columns_for(role, readings.columns)[:1]:
-            roles[role] = name
-    return roles if roles.keys() >= LONG else {}
 
 
 def _differ(table: Table, first: str, second: str) -> bool:
@@ -164,7 +149,3 @@ def _report(table: Table, schema: Schema, ignored: list[str]) -> None:
     ]
     if ignored or unread:
         notes.say(f"Ignored columns: {listed(ignored + unread, _MOST_LISTED)}.")
-    if not schema.roles.keys() & PLACE:
-        notes.label_advice = (
-            dict.fromkeys(guesses.label_advice(table, ignored)) | notes.label_advice
-        )

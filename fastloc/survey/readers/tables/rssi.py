@@ -57,10 +57,10 @@ class LevelParser:
         for row in [] if unreadable is None else np.flatnonzero(unreadable).tolist():
             if self._matters(ap := aps[row % len(aps)]):
                 cell = table.cell(name, row)
-                if not table.named and re.search(r"\d\s+-?\d", cell):
-                    raise table.source.error(f"the layout is unknown; {REWRITE_IT}")
                 whose = f" for {quoted(ap)}" if len(aps) > 1 else ""
                 problem = f"{quoted(cell)} in column {quoted(name)} is not a number{whose}"
+                if re.search(r"[\[{]|\d[\s:,;|]+-?\d|[:=]\s*-\d", cell):  # not just a bad level
+                    raise table.error(f"the layout is unknown: {problem}; {REWRITE_IT}", row)
                 raise table.error(f"{problem}; {_advice([cell])}", row)
         return values
 
@@ -174,6 +174,7 @@ def _impossibly_weak_markers(levels: Array, counts: Indices) -> set[float]:
 
 def _fill_values(levels: Array, counts: Indices, absent: int) -> set[float]:
     """A weak level that is far commoner than its neighbours was filled in for unheard APs."""
+    found = set()
     weak = np.flatnonzero((levels <= _STRONGEST_FILL_LEVEL) & (levels >= WEAKEST_DBM))
     for at in dict.fromkeys([*weak[counts[weak].argsort()[-1:]], *weak[:1]]):
         level, count = float(levels[at]), counts[at]
@@ -187,5 +188,5 @@ def _fill_values(levels: Array, counts: Indices, absent: int) -> set[float]:
         if (is_lowest and (too_weak or only_marker)) or (
             dominant and (level <= _FILL_LEVEL or count > absent)
         ):
-            return {level}
-    return set()
+            found.add(level)
+    return found

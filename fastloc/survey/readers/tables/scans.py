@@ -28,6 +28,7 @@ def group_into_scans(
     else:  # a BSSID may be listed once for each of its network names
         names = {roles["ap"], *columns_for("ap", table.columns)}
         aps = _groups([_comparable(table[name]) for name in names], table)
+        places = {role: places[role][_last_written(labels[role])] for role in places}
         time = np.asarray(labels.get("time", np.nan))
         has_time = not np.isnan(time).all()
         scans = (
@@ -72,11 +73,17 @@ def _by_order(
     table.source.notes.say("Scans: consecutive readings at one place, until an AP repeats.")
     pauses = np.where(np.diff(runs, prepend=0), np.inf, 0)
     scans = _cut(aps, pauses, table)
-    # Where each scan is sorted, by name or from the strongest down, it ends as that order does.
     names, levels = as_text(table[roles["ap"]]), cells.small_numbers(table[roles["rssi"]])[0]
+    steps = np.diff(levels, prepend=levels[0])
+    falls = np.mean((steps < 0) & (np.diff(aps, prepend=0) != 0))
+    if falls > 0.5 and np.sum(steps > 0) < 0.8 * scans.max():  # sorted, with some names twice
+        return _groups([runs, np.cumsum(steps > 0)], table)
+    # Where each scan is sorted by name or by level, a break in that order starts the next.
     for key in np.append(np.argsort(np.argsort(names.values)), 0)[names.codes], -levels:
         if (breaks := np.diff(key, prepend=key[0]) < 0).sum() <= 1.2 * scans.max():
-            return _cut(aps, pauses + breaks, table)
+            hinted = _cut(aps, pauses + breaks, table)
+            if hinted.max() <= 1.05 * scans.max():
+                return hinted
     return scans
 
 
@@ -92,13 +99,16 @@ def _by_time(table: Table, aps: Indices, places: Mapping[str, Array], time: Doub
     place = _groups(fixed, table)
     order = np.lexsort((time, place))
     pauses = np.nan_to_num(np.diff(time[order], prepend=np.nan))
-    typical = np.median(pauses)
-    ends = (np.diff(place[order], prepend=0) != 0) | (pauses > max(_LONGEST_PAUSE, 3 * typical))
-    pauses[ends] = np.inf
+    moved = np.diff(place[order], prepend=0) != 0
+    typical, long = np.percentile(pauses[~moved], (50, 90)) if not moved.all() else (0, 0)
+    is_stamped_by_scan = np.all((pauses[~moved] == 0) | (pauses[~moved] > _LONGEST_PAUSE))
+    pauses[moved | (pauses > max(_LONGEST_PAUSE, 3 * typical, long / 4))] = np.inf
     aps = aps[order]
-    stamp = np.cumsum(pauses > 0)
-    duplicates = _repeat_number(_groups([stamp, aps], table)) > 0
-    if duplicates.mean() <= _RARE:
+    repeats = _repeat_number(_groups([np.cumsum(pauses > 0), aps], table))
+    duplicates = repeats > 0
+    # If several scans share a time, nearly every AP repeats. Otherwise, repeats are duplicates.
+    some_repeat = np.sum(repeats == 1) < 0.7 * np.sum(repeats == 0)
+    if duplicates.mean() <= _RARE or (is_stamped_by_scan and some_repeat):
         aps = np.where(duplicates, aps.max() + 1 + np.arange(len(aps)), aps)
     table.source.notes.say("Scans: readings close in time and at one place, until an AP repeats.")
     scans = np.empty(len(table), np.int64)
@@ -127,6 +137,11 @@ def _cut(aps: Indices, pauses: Doubles, table: Table) -> Indices:
         start = repeat - pauses[repeat : previous[repeat] : -1].argmax()
         starts[start] = True
     return np.cumsum(starts) - int(starts[0])
+
+
+def _last_written(column: Column) -> Indices:
+    """For each row, the latest with a value. Some files label only a scan's first reading."""
+    return np.maximum.accumulate(np.where(is_gap(column), 0, np.arange(len(column))))
 
 
 def _repeat_number(groups: Indices) -> Indices:

@@ -39,7 +39,7 @@ class Text:
     def map(
         self, convert: Callable[[str], Any], gap: Any = np.nan, dtype: DTypeLike = float
     ) -> Array:
-        return np.array([*map(convert, self.values), gap], dtype).take(self.codes)
+        return np.fromiter([*map(convert, self.values), gap], dtype).take(self.codes)
 
     def renamed(self, rename: Callable[[str], str | None]) -> Self:
         names = self.of([*map(rename, self.values), None])

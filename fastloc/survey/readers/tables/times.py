@@ -31,18 +31,19 @@ def seconds(table: Table, time: str | None, date: str | None) -> Doubles | None:
         table = _with_dates(table, time, date)
     if not (name := time or date):
         return None
-    column = table[name]
+    column, role = table[name], "time" if time else "date"
     if isinstance(column, Text) and any(re.search(r":|/|\d-\d", c) for c in column.values[:100]):
-        return _from_text(table, name)
+        return _from_text(table, name, role)
     try:
         stamps = cells.numbers(table, name)
     except SurveyError:
-        return _from_text(table, name)
+        return _from_text(table, name, role)
     known = stamps[np.isfinite(stamps)]
     if not len(known):
         return stamps
-    if 1e13 < known[0] < 1e17 and all(map(_COMPACT.fullmatch, as_text(column).values)):
-        return _from_text(table, name)
+    is_compact = 1e13 < known[0] < 1e17 and all(map(_COMPACT.fullmatch, as_text(column).values))
+    if is_compact or (role == "date" and 19700101 < known[0] < 21000101):
+        return _from_text(table, name, role)
     if _are_spreadsheet_days(known, name):
         return ((stamps - _SPREADSHEET_1970) * 86400).round()
     return stamps / ticks_per_second(known.max())
@@ -50,11 +51,9 @@ def seconds(table: Table, time: str | None, date: str | None) -> Doubles | None:
 
 def ticks_per_second(stamp: float) -> float:
     """The unit of a Unix time. Any date from 1973 on is in just one of these ranges."""
+    if 4e9 < stamp < 9e11:  # after 2096 or before 1998, so Android's microseconds since boot
+        return 1e6
     return 1.0 if stamp < 1e11 else 1e3 if stamp < 1e14 else 1e6 if stamp < 1e17 else 1e9
-
-
-def iso_seconds(text: str) -> float:
-    return _timestamp(datetime.fromisoformat(text))
 
 
 def _with_dates(table: Table, time: str, date: str) -> Table:
@@ -74,7 +73,7 @@ def _are_spreadsheet_days(stamps: Doubles, name: str) -> bool:
     return "date" in name.lower() or (whole_seconds and not np.allclose(stamps, stamps.round(3), 0))
 
 
-def _from_text(table: Table, name: str) -> Doubles:
+def _from_text(table: Table, name: str, role: str) -> Doubles:
     column = as_text(table[name]).renamed(lambda c: None if cells.is_blank(c) else c.strip())
     day_first = _is_day_first(table, column)
     with warnings.catch_warnings(action="ignore"):  # of zone names that dateutil does not know
@@ -84,7 +83,7 @@ def _from_text(table: Table, name: str) -> Doubles:
         row = int(unreadable.argmax())
         raise table.error(
             f"{quoted(table.cell(name, row))} is not a time; write it as 2024-03-21 14:05:00, "
-            "or leave the column out with --column time= (columns=)",
+            f"or leave the column out with --column {role}= (columns=)",
             row,
         )
     table.source.notes.count("Left out times that could not be read", unreadable.sum())
@@ -96,7 +95,7 @@ def _parse(cell: str, day_first: bool) -> float:
     if compact := _COMPACT.fullmatch(cell):
         cell = f"{compact[1]}T{compact[2]}.{compact[3] or 0}"
     with suppress(ValueError):
-        return iso_seconds(cell)
+        return _timestamp(datetime.fromisoformat(cell))
     with suppress(ValueError):
         return (stamp := float(cell)) / ticks_per_second(stamp)
     from dateutil.parser import parse

@@ -19,6 +19,14 @@ def wide_readings(table: Table, columns: Sequence[str], parser: LevelParser) -> 
             table.source.notes.say(f"Ignored columns that name no AP: {listed(nameless)}.")
         columns = [column for column in columns if column not in nameless]
         _refuse_twins(table, columns)
+    elif columns:
+        notes = table.source.notes
+        notes.unnamed_aps = notes.unnamed_aps or len(columns)
+        if notes.unnamed_aps != len(columns):
+            raise table.source.error(
+                f"has no header and {len(columns)} APs, where an earlier file has "
+                f"{notes.unnamed_aps}, so they cannot be matched; give each file a header"
+            )
     names = [ap_in(c.strip()) if table.named else f"ap{at}" for at, c in enumerate(columns, 1)]
     rows, levels, has_marker = [np.zeros(0, np.int64)], [np.zeros(0, np.int8)], False
     for column, name in zip(columns, names, strict=True):
