@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from fastloc.compiler.compiled_forest import compile as compile
     from fastloc.compiler.compiled_forest import load_forest as load_forest
     from fastloc.export import export_c as export_c
+    from fastloc.export import export_runtime as export_runtime
     from fastloc.export.runtime import get_include as get_include
     from fastloc.learn.boosting import BoostedC45Classifier as BoostedC45Classifier
     from fastloc.learn.c45 import C45Classifier as C45Classifier
@@ -54,6 +55,7 @@ else:
         "compile": "compiler.compiled_forest",
         "evaluate": "study.accuracy.evaluation",
         "export_c": "export",
+        "export_runtime": "export",
         "get_include": "export.runtime",
         "load": "model",
         "load_forest": "compiler.compiled_forest",

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -7,10 +8,14 @@ from fastloc.base.text import byte_size, columns, printable
 from fastloc.cli import options
 from fastloc.cli.terminal import print_json, print_note, print_result
 
+if TYPE_CHECKING:
+    from fastloc.export import Export
+
 
 @click.command()
-@options.model_file
+@click.argument("model_file", metavar="[MODEL]", type=Path, required=False)
 @options.path("-o", "--output", metavar="FOLDER", required=True, help="The folder to write.")
+@click.option("--runtime", is_flag=True, help="Write libfastloc, which opens any model file.")
 @click.option("--name", help="The prefix of every C name. The default is the folder's name.")
 @click.option("--max-kb", type=float, help="Refuse a model larger than this.")
 @click.option(
@@ -19,30 +24,52 @@ from fastloc.cli.terminal import print_json, print_note, print_result
 @click.option("--force", is_flag=True, help="Overwrite your own files and edits.")
 @options.as_json
 def export(
-    model_file: Path,
-    output: Path,
-    name: str | None,
-    max_kb: float | None,
-    all_engines: bool,
-    force: bool,
-    as_json: bool,
+    model_file: Path | None, output: Path, runtime: bool, force: bool, as_json: bool, **rest: Any
 ) -> None:
-    """Write a model as C for make, CMake, Arduino, ESP-IDF and WebAssembly."""
-    from fastloc.export import export_c, load_any
-    from fastloc.export.sizes import TYPICAL_READINGS
+    """Write a model, or the runtime alone, as C for servers, phones, browsers and chips."""
+    if runtime == (model_file is not None):
+        raise click.UsageError("give either a MODEL or --runtime")
+    if model_file is not None:
+        _export_model(model_file, output, force, as_json, rest)
+        return
+    if unused := [name for name, value in rest.items() if value not in (None, False)]:
+        raise click.UsageError(f"--{unused[0].replace('_', '-')} needs a MODEL, not --runtime")
+    _report_kept(output, fastloc.export_runtime(output, force=force))
+    header = output / "src" / "fastloc.h"
+    if as_json:
+        print_json({"name": "fastloc", "header": str(header)})
+    else:
+        print_result(f"Wrote libfastloc to {printable(output)}. Start at {printable(header)}.")
+
+
+def _export_model(
+    model_file: Path, output: Path, force: bool, as_json: bool, settings: dict[str, Any]
+) -> None:
+    from fastloc.export import load_any
 
     model = load_any(model_file)
-    written = export_c(
-        model, output, name=name, max_kb=max_kb, all_engines=all_engines, force=force
-    )
-    for file in written.kept:
-        print_note(f"Kept your edits to {output / file}.")
+    written = fastloc.export_c(model, output, force=force, **settings)
+    _report_kept(output, written.kept)
     sizes = written.sizes
     if as_json:
         totals = {"flash": sizes.flash, "ram": sizes.ram}
         print_json({"name": written.name, "header": str(written.header)} | totals | sizes._asdict())
         return
-    load = f"{TYPICAL_READINGS} readings" if isinstance(model, fastloc.Model) else "one row"
+    _print_sizes(written, isinstance(model, fastloc.Model))
+    print_result(
+        f"Wrote {printable(output)}. Start at {printable(written.header)}; `make check` tests it."
+    )
+
+
+def _report_kept(output: Path, files: list[str]) -> None:
+    for file in files:
+        print_note(f"Kept your edits to {output / file}.")
+
+
+def _print_sizes(written: "Export", locates: bool) -> None:
+    from fastloc.export.sizes import TYPICAL_READINGS
+
+    sizes, load = written.sizes, f"{TYPICAL_READINGS} readings" if locates else "one row"
     code = f"about {byte_size(sizes.code)} of code on a Cortex-M4"
     rows = [
         ("Flash", sizes.flash, f"{byte_size(sizes.image)} of model, and {code}"),
@@ -50,6 +77,3 @@ def export(
         ("Scratch", sizes.scratch, f"for {load}; see {written.name.upper()}_SCRATCH_BYTES"),
     ]
     print_result(columns([(what, byte_size(size), detail) for what, size, detail in rows], "<><"))
-    print_result(
-        f"Wrote {printable(output)}. Start at {printable(written.header)}; `make check` tests it."
-    )

@@ -11,7 +11,7 @@ from fastloc.compiler.image import read_image
 from fastloc.export import literals, runtime
 from fastloc.export.folder import write_folder
 from fastloc.export.sizes import Sizes, sizes_of
-from fastloc.export.sources import render
+from fastloc.export.sources import render, render_runtime
 from fastloc.model import Model
 
 
@@ -90,6 +90,29 @@ def export_c(
     engines = _engines_of(model, all_engines)
     kept = write_folder(folder, render(model, literals.identifier(name), engines), force=force)
     return Export(name, folder / "src" / f"fastloc_{name}.h", sizes_of(model, engines), kept)
+
+
+def export_runtime(folder: PathLike, *, force: bool = False) -> list[str]:
+    """Write libfastloc: the C99 runtime with no model, which opens `.floc` files as it runs.
+
+    Parameters
+    ----------
+    folder : str or path-like
+        Where to write. It is created if needed. The header is `src/fastloc.h`.
+    force : bool, default=False
+        Overwrite your own files, and your edits to exported ones.
+
+    Returns
+    -------
+    list of str
+        The files that you had edited, and that the export left unchanged.
+
+    Raises
+    ------
+    InputError
+        If the export would overwrite your work and `force` is false. Nothing is changed then.
+    """
+    return write_folder(Path(folder), render_runtime(), force=force)
 
 
 def _engines_of(model: Model | CompiledForest, everything: bool) -> list[str]:

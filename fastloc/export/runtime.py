@@ -10,8 +10,7 @@ import fastloc_ext
 _HOME = Path(fastloc_ext.__file__).parent
 _RUNTIME = _HOME / "runtime"
 _INCLUDE = re.compile(r'^(?:#ifdef FLOC_WITH_(\w+)\n)?#include "([\w./]+)"', re.MULTILINE)
-
-X86_PATHS = ("avx512", "avx2")  # fastest first
+_TARGET = re.compile(r'^#define FLOC_TARGET "(.+)"', re.MULTILINE)
 
 
 def get_include() -> str:
@@ -31,6 +30,13 @@ def engines() -> list[str]:
     return [engine for engine, _ in includes if engine]
 
 
+def x86_paths() -> list[str]:
+    """The extra CPU paths of x86-64, fastest first: the fastest one needs the most extensions."""
+    targets = {path.stem: _TARGET.search(_read(path)) for path in _HOME.glob("paths/*.c")}
+    extensions = {path: target[1].count(",") for path, target in targets.items() if target}
+    return sorted(extensions, key=extensions.__getitem__, reverse=True)
+
+
 def headers(entry_points: Iterable[str], chosen_engines: Collection[str]) -> dict[str, str]:
     """The text of each header that an export needs, by its path in the runtime's folder.
 
@@ -48,7 +54,7 @@ def headers(entry_points: Iterable[str], chosen_engines: Collection[str]) -> dic
             ]
     texts["targeted.h"] = _read(_HOME / "paths" / "targeted.h")
     # Renamed to .h, since Arduino compiles every .c file that it finds.
-    return texts | {f"{path}.h": _read(_HOME / "paths" / f"{path}.c") for path in X86_PATHS}
+    return texts | {f"{path}.h": _read(_HOME / "paths" / f"{path}.c") for path in x86_paths()}
 
 
 def _read(path: Path) -> str:

@@ -11,6 +11,7 @@ _READING_BYTES = _ALIGNMENT = 8
 
 # Bytes on a Cortex-M4 with GCC at -Os, with library routines. A test checks them on real builds.
 _CODE = {"FOREST": 2300, "MAP": 1900, "TABLE": 1200, "NET": 1400}
+_OTHER_ENGINE_CODE = 3000
 _SHARED_CODE = 7200
 _STANDALONE_FOREST_CODE = 4600
 _STACK = 800
@@ -73,5 +74,5 @@ def scratch_of(model: Model | CompiledForest) -> ScratchBound:
 def sizes_of(model: Model | CompiledForest, engines: Collection[str]) -> Sizes:
     if isinstance(model, CompiledForest):
         return Sizes(model.size, _STANDALONE_FOREST_CODE, scratch_of(model).size(1), _STACK)
-    code = _SHARED_CODE + sum(_CODE[engine] for engine in engines)
+    code = _SHARED_CODE + sum(_CODE.get(engine, _OTHER_ENGINE_CODE) for engine in engines)
     return Sizes(model.size, code, scratch_of(model).size(TYPICAL_READINGS), _STACK)

@@ -1,8 +1,7 @@
-"""Render an export's files: the templates for one model, and a copy of the runtime.
+"""Render an export's files: its templates, and a copy of the runtime.
 
-An export has the files of templates/common/, and those of templates/model/ or templates/forest/.
-In a file's name, NAME becomes the export's name. A file with PATH in its name is written once for
-each x86 path.
+In a template's name, NAME becomes the export's name. A template with PATH in its name is written
+once for each x86 path. Templates include those in parts/, which are not files of their own.
 """
 
 import re
@@ -18,6 +17,16 @@ from fastloc.export.sizes import scratch_of
 from fastloc.export.vectors import synthetic_rows, synthetic_windows
 from fastloc.model import Model
 
+ABI_VERSION = 1  # raise it when a type or a call of the library changes, but not for a new call
+
+# The folders of templates/ that each kind of export has. A model's is the library plus its array.
+_GROUPS = {
+    "runtime": ("common", "library", "runtime"),
+    "model": ("common", "library", "embedded", "model"),
+    "forest": ("common", "embedded", "forest"),
+}
+_LIBRARY_HEADERS = ("floc_locate.h", "floc_open.h")
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("fastloc.export"),
     undefined=jinja2.StrictUndefined,
@@ -26,38 +35,53 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters.update(text=literals.text, number=literals.number, words=literals.words)
 
+Files = dict[str, bytes]  # each file's content, by its path in the export
 
-def render(model: Model | CompiledForest, name: str, engines: Sequence[str]) -> dict[str, bytes]:
-    """Return each file's content, by its path in the export."""
-    if isinstance(model, Model):
-        kind, entry_points, context = (
-            "model",
-            ["floc_locate.h", "floc_open.h"],
-            _model_context(model),
-        )
-    else:
-        kind, entry_points, context = "forest", ["floc_predict.h"], _forest_context(model)
-    parts = ("", "_image", *(f"_{path}" for path in runtime.X86_PATHS))
-    context |= {
-        "model": model,
+
+def render_runtime() -> Files:
+    """The files of libfastloc."""
+    context = {"name": "fastloc", "package": "fastloc", "example": "examples/locate/locate.c"}
+    return _render("runtime", _LIBRARY_HEADERS, runtime.engines(), context)
+
+
+def render(model: Model | CompiledForest, name: str, engines: Sequence[str]) -> Files:
+    """The files of a model's export."""
+    context = {
         "name": name,
-        "is_forest": kind == "forest",
+        "package": f"fastloc_{name}",
+        "model": model,
         "method": re.sub(r"[^\w-]", "_", str(model.note.get("method")), flags=re.ASCII),
-        "version": __version__,
-        "engines": engines,
-        "paths": runtime.X86_PATHS,
-        "sources": [f"src/{name}{part}.c" for part in parts],
         "scratch": scratch_of(model),
     }
+    if isinstance(model, Model):
+        return _render("model", _LIBRARY_HEADERS, engines, context | _model_context(model))
+    return _render("forest", ["floc_predict.h"], engines, context | _forest_context(model))
 
+
+def _render(
+    kind: str, entry_points: Sequence[str], engines: Sequence[str], context: dict[str, Any]
+) -> Files:
+    name, paths = context["name"], runtime.x86_paths()
     headers = runtime.headers(entry_points, engines)
-    files = {f"src/runtime/{header}": text for header, text in sorted(headers.items())}
+    templates = {}
     for template in _TEMPLATES.list_templates(extensions=["j2"]):
         group, target = template.removesuffix(".j2").split("/", 1)
-        if group in ("common", kind):
-            for path in runtime.X86_PATHS if "PATH" in target else [""]:
-                text = _TEMPLATES.get_template(template).render(context, path=path)
-                files[target.replace("PATH", path).replace("NAME", name)] = text
+        if group in _GROUPS[kind]:
+            for path in paths if "PATH" in target else [""]:
+                templates[target.replace("PATH", path).replace("NAME", name)] = template, path
+    context = context | {
+        "kind": kind,
+        "version": __version__,
+        "abi_version": ABI_VERSION,
+        "engines": engines,
+        "paths": paths,
+        "headers": headers,
+        "sources": sorted(target for target in templates if re.fullmatch(r"src/\w+\.c", target)),
+    }
+
+    files = {f"src/runtime/{header}": text for header, text in sorted(headers.items())}
+    for target, (template, path) in templates.items():
+        files[target] = _TEMPLATES.get_template(template).render(context, path=path)
     return {target: text.encode() for target, text in files.items()}
 
 

@@ -32,7 +32,7 @@ def test_an_export_checks_out_with_only_its_own_engine(method, models, tmp_path)
 def test_check_notices_a_wrong_answer(models, tmp_path):
     fastloc.export_c(models["knn"], tmp_path, name="site")
     glue = tmp_path / "src/site.c"
-    glue.write_text(glue.read_text().replace("= found.y", "= found.y + 0.002"))
+    glue.write_text(glue.read_text().replace("= found->y", "= found->y + 0.002"))
     with pytest.raises(RuntimeError, match="vector 0 differs"):
         make(tmp_path, "check")
 

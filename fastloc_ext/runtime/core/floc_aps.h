@@ -9,6 +9,15 @@
 
 #define FLOC_NAMED_AP ((uint64_t)1 << 63)
 
+/* strlen, since WebAssembly builds have no C library. */
+static inline size_t floc_text_length(const char *text)
+{
+    const char *end = text;
+    while (*end)
+        end++;
+    return (size_t)(end - text);
+}
+
 static inline int floc_is_blank(char letter)
 {
     return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';

@@ -3,7 +3,7 @@
 #ifndef FLOC_IMAGE_H
 #define FLOC_IMAGE_H
 
-#include "../floc_types.h"
+#include "../floc_fix.h"
 #include "floc_simd.h"
 
 #define FLOC_MAGIC 0x434F4C46u /* "FLOC", read as little-endian */
