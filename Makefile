@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := setup.py $(wildcard fastloc_ext/*.pyx fastloc_ext/*.px[di] fastloc_ext/*/*.[ch] fastloc_ext/*/*/*.h)
 
-.PHONY: demo test lint peers clean
+.PHONY: demo test lint docs peers clean
 
 demo: .venv/built
 	$(BIN)/fastloc demo
@@ -16,6 +16,10 @@ lint: .venv/built .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Writes build/manual/index.html. A broken link or a bad docstring fails the build.
+docs: .venv/built .venv/dev
+	$(BIN)/mkdocs build
 
 # What the benchmarks compare with.
 peers: .venv/built .venv/dev

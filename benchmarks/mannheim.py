@@ -3,7 +3,7 @@
 import numpy as np
 
 import fastloc
-from benchmarks.timing import read_site
+from benchmarks.sites import read_site
 from fastloc.compiler.steps import Features, HeadingFeatures, LevelFeatures
 from fastloc.methods.fitting import UNHEARD_DBM, features_of
 

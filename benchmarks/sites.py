@@ -29,3 +29,13 @@ def read_site(name):
     import fastloc
 
     return tuple(fastloc.read(DATA / file) for file in SITES[name])
+
+
+def uci_rooms():
+    """Return the four UCI rooms, with the last 30% of each room's scans as the test survey."""
+    import fastloc
+    from fastloc.survey.splits import hold_out
+
+    whole = fastloc.read(DATA / "uci-rooms/wifi_localization.txt")
+    split = hold_out(whole, 0.3, by="stretches")
+    return whole[split.train], whole[split.test]

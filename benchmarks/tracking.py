@@ -1,12 +1,10 @@
 """How much error the Tracker removes on walks that the model was not trained on."""
 
-import sys
-
 import numpy as np
 from scipy.spatial import KDTree
 
 import fastloc
-from benchmarks.timing import DATA, print_table
+from benchmarks.sites import DATA
 
 FOLDS = 13
 SURVEYED_WITHIN = 5  # metres
@@ -28,17 +26,19 @@ def held_out_errors(walks, method):
     return np.array(rows)
 
 
-def cell(errors):
-    before, after = errors[:, 1:].mean(axis=0)
-    return f"{before:.1f} → {after:.1f} m ({1 - after / before:.0%})"
-
-
-if __name__ == "__main__":
+def mall_walks(methods=("auto", "forest", "knn", "boosted-c45")):
     walks = [fastloc.read(path) for path in sorted((DATA / "mall-walks").glob("*.txt.gz"))]
-    walks, rows = [walk[walk.has_position] for walk in walks], []
-    for method in sys.argv[1:] or ("auto", "forest", "knn", "boosted-c45"):
+    walks = [walk[walk.has_position] for walk in walks]
+    for method in methods:
         errors = held_out_errors(walks, method)
-        near = errors[errors[:, 0] <= SURVEYED_WITHIN]
-        rows.append([f"`{method}`", cell(errors), cell(near)])
-    print_table(["model", f"all {len(errors)} scans", f"the {len(near)} on surveyed ground"], rows)
-    print(f"A test scan is {errors[:, 0].mean():.1f} m from the nearest training scan, on average.")
+        subsets = {"all": errors, "in surveyed area": errors[errors[:, 0] <= SURVEYED_WITHIN]}
+        for name, subset in subsets.items():
+            gap, untracked, tracked = subset.mean(axis=0)
+            yield {
+                "method": method,
+                "walks": name,
+                "scans": len(subset),
+                "survey_gap_m": gap,
+                "untracked_m": untracked,
+                "tracked_m": tracked,
+            }

@@ -1,14 +1,16 @@
 """The cascade paper's comparisons, on public surveys."""
 
-import numpy as np
+from functools import partial
 
 import fastloc
-from benchmarks.timing import SITES, duration, each, print_table, race, read_site
+from benchmarks.sites import read_site
+from benchmarks.timing import each, race
 from fastloc.survey.splits import hold_out
 
 # The settings of each classifier without the cascade. The perceptron's cascade trains up to 17
 # nets with an output for each point, so it runs only on the sites with few points.
 PLAIN = {"c45": {}, "naive-bayes": {}, "mlp": {"target": "place"}}
+SITES = ("UJIIndoorLoc", "CETC331", "DSI1", "LIB1", "TUT1", "TUT3", "TUT6", "Mannheim")
 MLP_SITES = ("CETC331", "DSI1", "LIB1", "Mannheim")
 
 
@@ -18,54 +20,41 @@ def variants(survey, classifier):
     clusters = cascade.note["clusters"]
     return {
         "alone": fastloc.train(survey, classifier, **PLAIN[classifier]),
-        "filter only": fastloc.train(survey, "cascade", clusters=1, **chosen),
+        "filter_only": fastloc.train(survey, "cascade", clusters=1, **chosen),
         "cascade": cascade,
-        "per cluster": fastloc.train(
+        "per_cluster": fastloc.train(
             survey, "cascade", clusters=clusters, per_cluster=True, **chosen
         ),
     }
 
 
-def compare(classifier, sites):
-    rows, ratios = [], []
-    for site, (survey, test) in sites.items():
-        models = variants(survey, classifier)
-        errors = np.array([fastloc.evaluate(model, test).mean for model in models.values()])
-        scans = [test.scan(at) for at in range(min(len(test), 500))]
-        times = race({name: each(models[name].locate, scans) for name in ("alone", "cascade")})
-        note = models["cascade"].note
-        counts = f"{note['aps']} of {len(survey.aps)}", note["clusters"]
-        rows.append((site, *counts, *map("{:.2f}".format, errors), *map(duration, times.values())))
-        ratios.append(errors / errors[0])
-    rows.append(("mean ratio", "", "", *map("{:.2f}".format, np.mean(ratios, axis=0)), "", ""))
-    print_table((classifier, "APs", "clusters", *models, "a call, alone", "cascade"), rows)
+def errors(classifiers=PLAIN):
+    for classifier in classifiers:
+        for site in MLP_SITES if classifier == "mlp" else SITES:
+            survey, test = read_site(site)
+            survey = survey.sample(per_point=5) if site == "Mannheim" else survey
+            models = variants(survey, classifier)
+            scans = [test.scan(row) for row in range(min(len(test), 500))]
+            timed = {f"{name}_s": each(models[name].locate, scans) for name in ("alone", "cascade")}
+            yield (
+                {"classifier": classifier, "site": site, "site_aps": len(survey.aps)}
+                | {count: models["cascade"].note[count] for count in ("aps", "clusters")}
+                | {f"{name}_m": fastloc.evaluate(m, test).mean for name, m in models.items()}
+                | race(timed)
+            )
 
 
-def exact_points(survey):
+def exact_points(classifiers=PLAIN):
     """The paper's own measure: the share of shuffled held-out scans put on their own point."""
+    survey = read_site("Mannheim")[0].sample(per_point=10).replace(heading=None)
     split = hold_out(survey, share=0.1, by="shuffled")
     training, test = survey[split.train], survey[split.test]
-    rows = []
-    for classifier, plain in PLAIN.items():
-        models = (
-            fastloc.train(training, classifier, **plain),
-            fastloc.train(training, "cascade", classifier=classifier, aps=5, clusters=7),
-            fastloc.train(training, "cascade", classifier=classifier),
-        )
-        hits = (f"{fastloc.evaluate(model, test).point_hit_rate:.1%}" for model in models)
-        rows.append((classifier, *hits))
-    print_table(("exact point", "alone", "5 APs, 7 clusters", "counts by validation"), rows)
-
-
-def main():
-    sites = {name: read_site(name) for name in (*SITES, "Mannheim")}
-    survey, test = sites["Mannheim"]
-    sites["Mannheim"] = survey.sample(per_point=5), test
-    compare("c45", sites)
-    compare("naive-bayes", sites)
-    compare("mlp", {name: sites[name] for name in MLP_SITES})
-    exact_points(survey.sample(per_point=10).replace(heading=None))
-
-
-if __name__ == "__main__":
-    main()
+    for classifier in classifiers:
+        cascade = partial(fastloc.train, training, "cascade", classifier=classifier)
+        models = {
+            "alone": fastloc.train(training, classifier, **PLAIN[classifier]),
+            "paper_counts": cascade(aps=5, clusters=7),
+            "validated_counts": cascade(),
+        }
+        hits = {name: fastloc.evaluate(m, test).point_hit_rate for name, m in models.items()}
+        yield {"classifier": classifier} | hits

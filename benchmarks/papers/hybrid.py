@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 
 import fastloc
-from benchmarks.timing import DATA, duration, each, print_table, race, read_site
+from benchmarks.sites import read_site, uci_rooms
+from benchmarks.timing import each, race
 from fastloc.survey.metrics import position_errors
 
 SEEDS = range(5)
@@ -31,112 +32,79 @@ REGRESSORS = {
     "random forest, 170 trees": ("random-forest", {}),
 }
 HYBRIDS = {
-    "first strategy": {},
-    "second strategy": {"strategy": "meta"},
-    "first, with boosted C4.5 as classifier": {"classifier": "boosted-c45"},
-    "first, with forests as regressors": {"regressor": "random-forest"},
+    "per-zone": {},
+    "meta": {"strategy": "meta"},
+    "per-zone, with boosted C4.5 as classifier": {"classifier": "boosted-c45"},
+    "per-zone, with forests as regressors": {"regressor": "random-forest"},
 }
 
 
-def uci_rooms():
-    """The last 30% of each room's scans are the test."""
-    rooms = fastloc.read(DATA / "uci-rooms" / "wifi_localization.txt")
-    is_late = np.arange(len(rooms)) % 500 >= 350
-    return rooms[~is_late], rooms[is_late]
+def zone_sites():
+    survey, test = read_site("Miskolc")
+    return {"Miskolc": (survey.replace(position=None), test), "UCI rooms": uci_rooms()}
 
 
 def models(survey, method, settings):
     return [fastloc.train(survey, method, seed=seed, **settings) for seed in SEEDS]
 
 
-def right_zones(trained, test):
-    return f"{np.mean([model.locate_many(test).zone == test.zone for model in trained]):.1%}"
+def right_zones(seeded, test):
+    hits = [model.locate_many(test).zone == test.zone for model in seeded]
+    return {"zone_hit_rate": np.mean(hits)}
 
 
 def costs(trained, test):
-    """Each model's size, and the time of one call from Python on varied dicts."""
-    scans = [test.scan(at) for at in range(len(test))]
-    times = race({name: each(model.locate, scans) for name, model in trained.items()})
-    return {name: (f"{trained[name].size / 1024:,.0f} KB", duration(times[name])) for name in times}
+    """The size of each first model, and the time of one call from Python on varied dicts."""
+    scans = [test.scan(row) for row in range(len(test))]
+    times = race({name: each(seeded[0].locate, scans) for name, seeded in trained.items()})
+    return {name: {"model_bytes": trained[name][0].size, "single_s": times[name]} for name in times}
 
 
-def zone_models(sites):
-    trained = {
-        name: {site: models(survey, *recipe) for site, (survey, _) in sites.items()}
-        for name, recipe in ZONE_MODELS.items()
-    }
-    cost = costs({name: trained[name]["Miskolc"][0] for name in trained}, sites["Miskolc"][1])
-    rows = [
-        (name, *(right_zones(by_site[site], sites[site][1]) for site in sites), *cost[name])
-        for name, by_site in trained.items()
-    ]
-    print_table(("zone model", *sites, "size (Miskolc)", "one call (Miskolc)"), rows)
+def zone_models():
+    for site, (survey, test) in zone_sites().items():
+        trained = {name: models(survey, *recipe) for name, recipe in ZONE_MODELS.items()}
+        for name, cost in costs(trained, test).items():
+            yield {"site": site, "model": name} | right_zones(trained[name], test) | cost
 
 
-def ensemble_sizes(sites, sizes=(1, 5, 10, 20, 50, 170)):
-    rows = [
-        (f"{site}, {name}", *(right_zones(models(survey, *recipe(n)), test) for n in sizes))
-        for site, (survey, test) in sites.items()
-        for name, recipe in ENSEMBLES.items()
-    ]
-    print_table(("members", *sizes), rows)
+def ensemble_sizes():
+    for site, (survey, test) in zone_sites().items():
+        for name, recipe in ENSEMBLES.items():
+            for members in (1, 5, 10, 20, 50, 170):
+                row = {"site": site, "model": name, "members": members}
+                yield row | right_zones(models(survey, *recipe(members)), test)
 
 
-def regressors():
-    def error(survey, test, recipe):
-        points = survey.replace(zone=None, floor=None, building=None)
-        reports = [fastloc.evaluate(model, test) for model in models(points, *recipe)]
-        return f"{np.mean([report.mean for report in reports]):.2f}"
-
-    sites = [read_site(name) for name in POINT_SITES]
-    rows = [
-        (name, *(error(*site, recipe) for site in sites)) for name, recipe in REGRESSORS.items()
-    ]
-    print_table(("mean error (m)", *POINT_SITES), rows)
+def regressors(sites=POINT_SITES):
+    for site in sites:
+        survey, test = read_site(site)
+        survey = survey.replace(zone=None, floor=None, building=None)
+        for name, recipe in REGRESSORS.items():
+            errors = [fastloc.evaluate(model, test).mean for model in models(survey, *recipe)]
+            yield {"site": site, "model": name, "error_m": np.mean(errors)}
 
 
-def hybrids(survey, test):
+def hybrids():
     """The fine rooms are the three best surveyed that are neither lobby nor corridor."""
+    survey, test = read_site("Miskolc")
     by_size = [zone for zone, _ in Counter(survey.zone).most_common()]
     fine = [zone for zone in by_size if not zone.endswith(("Lobby", "Corridor"))][:3]
     has_points, in_fine = np.isin(survey.zone, fine), np.isin(test.zone, fine)
     mixed = survey.replace(position=np.where(has_points[:, None], survey.position, np.nan))
     trained = {name: models(mixed, "hybrid", settings) for name, settings in HYBRIDS.items()}
-    cost = costs({name: seeded[0] for name, seeded in trained.items()}, test)
 
     def errors(seeded):
         return np.array([position_errors(test, m.locate_many(test).position) for m in seeded])
 
-    rows = []
-    for name, seeded in trained.items():
-        own, whole = (
-            errors(seeded),
-            errors(models(survey, seeded[0].note["settings"]["regressor"], {})),
-        )
+    for name, cost in costs(trained, test).items():
+        own = errors(trained[name])
+        whole = errors(models(survey, trained[name][0].note["settings"]["regressor"], {}))
         scored = in_fine & ~np.isnan(own)
-        figures = (f"{own[scored].mean():.2f} m", f"{whole[scored].mean():.2f} m")
-        located = f"{scored[:, in_fine].mean():.0%}"
-        rows.append((name, right_zones(seeded, test), located, *figures, *cost[name]))
-    print(f"Fine rooms: {', '.join(fine)}, with {in_fine.sum()} test scans.\n")
-    header = (
-        "right zone",
-        "fine scans located",
-        "their error",
-        "one regressor's",
-        "size",
-        "one call",
-    )
-    print_table(("hybrid", *header), rows)
-
-
-def main():
-    miskolc, test = read_site("Miskolc")
-    sites = {"Miskolc": (miskolc.replace(position=None), test), "UCI rooms": uci_rooms()}
-    zone_models(sites)
-    ensemble_sizes(sites)
-    regressors()
-    hybrids(miskolc, test)
-
-
-if __name__ == "__main__":
-    main()
+        yield {
+            "hybrid": name,
+            **right_zones(trained[name], test),
+            "fine_scans_located": scored[:, in_fine].mean(),
+            "error_m": own[scored].mean(),
+            "one_regressor_error_m": whole[scored].mean(),
+            **cost,
+        }

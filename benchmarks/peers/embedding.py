@@ -11,8 +11,8 @@ from sklearn.ensemble import RandomForestClassifier
 import fastloc
 from benchmarks import targets
 from benchmarks.mannheim import paper_setting
-from benchmarks.timing import DATA, duration, print_table, race, read_site, seconds
-from fastloc.base.text import byte_size
+from benchmarks.sites import DATA, read_site
+from benchmarks.timing import race, seconds
 
 TL2CGEN_HOME = Path(__file__).parents[2] / ".venv-tl2cgen"
 EMLEARN_MODES = ("inline", "int16_t"), ("inline", "float"), ("loadable", "int16_t")
@@ -82,18 +82,17 @@ def emlearn_builds(trees, folder):
         yield f"emlearn, {method} {cell}", loop, "f4" if cell == "float" else "i2", flash
 
 
-def against_emlearn(home):
-    lines = []
+def against_emlearn():
     for number, (title, trees, rows) in enumerate(forests()):
-        folder = home / str(number)
+        folder = Path.cwd() / str(number)
         fastloc.export_c(fastloc.compile(trees), folder, name="site")
         ours = shared_library(folder / "ours.so", OUR_LOOPS, *targets.sources(folder))
         flash = targets.flash(
             targets.CORTEX_M4, targets.sources(folder), ["site_predict"], folder / "firmware"
         )
         builds = [
-            ("fastloc, a call a row", ours.one_by_one, "f4", flash),
-            ("fastloc, one call", ours.together, "f4", flash),
+            ("fastloc, one row a call", ours.one_by_one, "f4", flash),
+            ("fastloc, all rows in one call", ours.together, "f4", flash),
             *emlearn_builds(trees, folder),
         ]
         contenders, facts, count = {}, {}, ctypes.c_size_t(len(rows))
@@ -101,13 +100,10 @@ def against_emlearn(home):
             cells, answers = np.ascontiguousarray(rows, dtype), np.empty(len(rows), "u4")
             contenders[name] = partial(loop, cells.ctypes, count, answers.ctypes), len(rows)
             contenders[name][0]()
-            facts[name] = byte_size(flash), f"{np.mean(answers == trees.predict(rows)):.1%}"
-        times = race(contenders, rounds=15)
-        best = min(time for name, time in times.items() if name.startswith("emlearn"))
-        for name, time in times.items():
-            lines.append([title, name, duration(time), f"{best / time:.1f}×", *facts[name]])
-    header = ["forest", "engine", "a row", "speed", "Cortex-M4 flash", "scikit-learn's answers"]
-    print_table(header, lines)
+            agreement = np.mean(answers == trees.predict(rows))
+            facts[name] = {"flash_bytes": flash, "agreement": agreement}
+        for name, time in race(contenders, rounds=15).items():
+            yield {"forest": title, "engine": name, "row_s": time} | facts[name]
 
 
 TL2CGEN_BUILD = """
@@ -117,9 +113,9 @@ tl2cgen.export_lib(model, "gcc", sys.argv[2], {"parallel_comp": model.num_tree},
 """
 
 
-def against_tl2cgen(folder):
+def against_tl2cgen():
     model, trees, *_ = paper_setting()
-    compare_compiling(model, trees.ensemble_, folder)
+    yield compare_compiling(model, trees.ensemble_, Path.cwd() / "site")
 
 
 def compare_compiling(model, ensemble, folder):
@@ -139,5 +135,4 @@ def compare_compiling(model, ensemble, folder):
     (folder / "trees.txt").write_text(lightgbm_text(ensemble))
     arguments = "-c", TL2CGEN_BUILD, folder / "trees.txt", folder / "theirs.so"
     theirs = seconds(lambda: targets.run(python, *arguments))
-    row = [f"{ensemble.n_nodes:,}", duration(ours), duration(theirs), f"{theirs / ours:.0f}×"]
-    print_table(["nodes", "fastloc", "TL2cgen", "ratio"], [row])
+    return {"nodes": ensemble.n_nodes, "fastloc_s": ours, "tl2cgen_s": theirs}

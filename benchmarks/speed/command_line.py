@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -12,8 +11,7 @@ from pathlib import Path
 import polars as pl
 
 import fastloc
-from benchmarks.timing import duration, print_table, race
-from fastloc.base.text import byte_size
+from benchmarks.timing import race
 
 FASTLOC = [sys.executable, "-m", "fastloc"]
 LOGS = (("csv", 1_000_000), ("csv", 10_000_000), ("jsonl", 1_000_000))
@@ -45,37 +43,31 @@ def write_log(path, test, scans):
     return path
 
 
-def start_up(folder, model, test):
-    commands = {
-        "`import numpy`": [sys.executable, "-c", "import numpy"],
-        "`fastloc --help`": [*FASTLOC, "--help"],
-    }
-    for name, suffix in (("JSON", "json"), ("CSV", "csv")):
-        scan = write_log(folder / f"one.{suffix}", test, 1)
-        commands[f"`fastloc locate`, one scan in {name}"] = [*FASTLOC, "locate", model, scan]
-    times = race({name: (partial(run, *command), 1) for name, command in commands.items()})
-    numpy = times["`import numpy`"]
-    rows = [[name, duration(time), f"{time / numpy:.1f}×"] for name, time in times.items()]
-    print_table(["command", "time", "against NumPy"], rows)
-
-
-def streaming(folder, model, test):
-    rows = []
-    for suffix, scans in LOGS:
-        log, start = write_log(folder / f"log.{suffix}", test, scans), time.perf_counter()
-        peak = int(run(sys.executable, "-c", PEAK_MEMORY, *FASTLOC, "locate", model, log))
-        rows.append([suffix, f"{scans:,}", duration(time.perf_counter() - start), byte_size(peak)])
-    print_table(["log", "scans", "time", "peak memory"], rows)
-
-
-def main():
+def simulated_site():
+    """Save a model as site.floc, and return test scans for it."""
     survey, test = fastloc.simulate(test_points=10_000, per_test_point=1)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        fastloc.train(survey, "boosted-c45").save(folder / "site.floc")
-        start_up(folder, folder / "site.floc", test)
-        streaming(folder, folder / "site.floc", test)
+    fastloc.train(survey, "boosted-c45").save("site.floc")
+    return test
 
 
-if __name__ == "__main__":
-    main()
+def start_up():
+    test = simulated_site()
+    commands = {
+        "import numpy": [sys.executable, "-c", "import numpy"],
+        "fastloc --help": [*FASTLOC, "--help"],
+    }
+    for suffix in "json", "csv":
+        scan = write_log(Path(f"one.{suffix}"), test, 1)
+        name = f"fastloc locate, one scan in {suffix.upper()}"
+        commands[name] = [*FASTLOC, "locate", "site.floc", scan]
+    times = race({name: (partial(run, *command), 1) for name, command in commands.items()})
+    return ({"command": name, "time_s": seconds} for name, seconds in times.items())
+
+
+def long_logs():
+    test = simulated_site()
+    for suffix, scans in LOGS:
+        log, start = write_log(Path(f"log.{suffix}"), test, scans), time.perf_counter()
+        peak = int(run(sys.executable, "-c", PEAK_MEMORY, *FASTLOC, "locate", "site.floc", log))
+        elapsed = time.perf_counter() - start
+        yield {"format": suffix, "scans": scans, "time_s": elapsed, "memory_bytes": peak}

@@ -1,11 +1,6 @@
-"""Exports: flash, RAM and instructions on a Cortex-M4, and the cost of each way to call a model.
-
-Name sections to run only those. `tl2cgen` takes many minutes, and runs only when named.
-"""
+"""Exports: flash, RAM and instructions on a Cortex-M4, and the cost of each way to call a model."""
 
 import ctypes
-import sys
-import tempfile
 from pathlib import Path
 
 import numba
@@ -13,17 +8,17 @@ import numpy as np
 
 import fastloc
 from benchmarks import targets
-from benchmarks.peers.embedding import against_emlearn, against_tl2cgen, shared_library
-from benchmarks.timing import duration, print_table, race, read_site
-from fastloc.base.text import byte_size
+from benchmarks.peers.embedding import shared_library
+from benchmarks.sites import read_site
+from benchmarks.timing import race
 from fastloc.methods import METHODS
 
 FIXES = 100  # on the emulated Cortex-M4
-HEADER = ["model", "code", "code with `_open`", "RAM", "instructions a fix"]
+FOLDER = Path("site")
 
 
 def on_m4(model, test, folder):
-    """A row of HEADER. RAM is scratch for 64 readings and the deepest stack seen."""
+    """RAM is the scratch memory for 64 readings, plus the deepest stack seen."""
     sizes = fastloc.export_c(model, folder).sizes
     windows = targets.windows_of(test[:: len(test) // FIXES])
     program = targets.build(targets.CORTEX_M4, folder, targets.HERE / "replay.c")
@@ -33,31 +28,28 @@ def on_m4(model, test, folder):
         targets.flash(targets.CORTEX_M4, targets.sources(folder), functions, program) - model.size
         for functions in (targets.LOCATING, targets.EVERYTHING)
     ]
-    ram = sizes.scratch + max(one.stack for one in replayed)
-    instructions = np.mean([one.instructions for one in replayed])
-    return [*map(byte_size, [model.size, *code, ram]), f"{instructions:,.0f}"]
+    return {
+        "model_bytes": model.size,
+        "code_bytes": code[0],
+        "code_with_open_bytes": code[1],
+        "ram_bytes": sizes.scratch + max(one.stack for one in replayed),
+        "instructions": round(np.mean([one.instructions for one in replayed])),
+    }
 
 
-def methods(folder):
+def cortex_m4(methods=METHODS):
     survey, test = read_site("Mannheim")
     survey = survey.sample(per_point=5)
-    rows = []
-    for method in METHODS:
-        try:
-            model = fastloc.train(survey, method, max_kb=8192)  # the board has 16 MB
-            rows.append([f"`{method}`", *on_m4(model, test, folder)])
-        except fastloc.UnsuitableError as error:
-            print(f"{method}: {error}", file=sys.stderr)
-    print_table(["method", *HEADER], rows)
+    for method in methods:
+        model = fastloc.train(survey, method, max_kb=8192)  # the board has 16 MB
+        yield {"method": method} | on_m4(model, test, FOLDER.resolve())
 
 
-def budgets(folder):
-    rows = []
+def budgets():
     for site, max_kb in ("Mannheim", 32), ("UJIIndoorLoc", 256):
         survey, test = read_site(site)
         model = fastloc.train(survey, max_kb=max_kb)
-        rows.append([f"{site}, `max_kb={max_kb}`", *on_m4(model, test, folder)])
-    print_table(["site", *HEADER], rows)
+        yield {"site": site, "max_kb": max_kb} | on_m4(model, test, FOLDER.resolve())
 
 
 C_LOOPS = """
@@ -102,7 +94,7 @@ def by_numba(model, rows, headings):
 
 
 def calls_of(model, test, folder):
-    """Each way's cost, over the same shuffled scans."""
+    """The time of each way to call, on the same shuffled scans."""
     fastloc.export_c(model, folder)
     library = shared_library(folder / f"{model.method}.so", C_LOOPS, *targets.sources(folder))
     library.by_export.restype = library.by_handle.restype = ctypes.c_double
@@ -110,11 +102,11 @@ def calls_of(model, test, folder):
     starts, readings = test.readings.starts, targets.readings_of(test)
     handle, aps, scans = map(ctypes.c_size_t, (model._handle, rows.shape[1], count))
     loops = {
-        "exported C, BSSIDs": lambda: library.by_export(
+        "c_bssids_s": lambda: library.by_export(
             readings.ctypes, starts.ctypes, headings.ctypes, scans
         ),
-        "C, a row": lambda: library.by_handle(handle, rows.ctypes, aps, headings.ctypes, scans),
-        "Numba, a row": lambda: by_numba(model, rows, headings),
+        "c_array_s": lambda: library.by_handle(handle, rows.ctypes, aps, headings.ctypes, scans),
+        "numba_s": lambda: by_numba(model, rows, headings),
     }
     assert len({loop() for loop in loops.values()}) == 1
     fix, pairs = fastloc.Fix(), list(zip(rows, headings.tolist(), strict=True))
@@ -124,24 +116,13 @@ def calls_of(model, test, folder):
             model.locate(row, heading, fix)
 
     contenders = {name: (loop, count) for name, loop in loops.items()}
-    return race(contenders | {"Python, `out=`": (reusing, count)}, rounds=15)
+    return race(contenders | {"python_s": (reusing, count)}, rounds=15)
 
 
-def calls(folder):
+def calls():
     survey, test = read_site("Mannheim")
     test = test.with_aps(survey.aps)
     test = test[np.random.default_rng(0).permutation(np.flatnonzero(test.readings.lengths))]
-    rows = []
     for method, per_point in ("c45", 5), ("boosted-c45", 80), ("horus", 20):
-        times = calls_of(fastloc.train(survey.sample(per_point), method), test, folder)
-        ratio = times["Numba, a row"] / times["C, a row"]
-        rows.append([f"`{method}`", *map(duration, times.values()), f"{ratio:.2f}"])
-    print_table(["method", *times, "Numba ÷ C"], rows)
-
-
-SECTIONS = {"methods": methods, "budgets": budgets, "calls": calls, "emlearn": against_emlearn}
-
-if __name__ == "__main__":
-    for section in sys.argv[1:] or SECTIONS:
-        with tempfile.TemporaryDirectory() as home:
-            (SECTIONS | {"tl2cgen": against_tl2cgen})[section](Path(home) / "site")
+        model = fastloc.train(survey.sample(per_point), method)
+        yield {"method": method} | calls_of(model, test, FOLDER.resolve())

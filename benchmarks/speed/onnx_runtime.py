@@ -1,7 +1,5 @@
 """The same imported forest and the same MLP, in fastloc and in ONNX Runtime, on one thread."""
 
-from itertools import product
-
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from skl2onnx import to_onnx
@@ -9,12 +7,14 @@ from sklearn.ensemble import RandomForestClassifier
 
 import fastloc
 from benchmarks.peers.trees import onnx_graph, onnx_session
-from benchmarks.timing import each, print_table, race, read_site, versus
+from benchmarks.sites import read_site
+from benchmarks.timing import each, race
 from fastloc.compiler.image import assemble
 from fastloc.compiler.steps import CoordinateNet, Features
 from fastloc.methods import registry
 from fastloc.methods.fitting import features_of
 
+SITES = "Miskolc", "UJIIndoorLoc"
 ROWS = 4096  # drawn from the test scans
 
 
@@ -26,11 +26,11 @@ def site(name):
     return survey, test[np.random.default_rng(0).integers(len(test), size=ROWS)]
 
 
-def table_rows(label, one, many, rows, session, output, inputs):
+def timed_rows(label, one, many, rows, session, output, inputs):
     times = race(
         {
-            "one": each(one, list(rows)),
-            "peer's one": each(
+            "single": each(one, list(rows)),
+            "peer's single": each(
                 lambda row: session.run([output], {"X": row}), list(inputs[:, None])
             ),
             "batch": (lambda: many(rows), len(rows)),
@@ -38,7 +38,8 @@ def table_rows(label, one, many, rows, session, output, inputs):
         }
     )
     return [
-        [label, kind, *versus(times[kind], times[f"peer's {kind}"])] for kind in ("batch", "one")
+        label | {"call": kind, "fastloc_s": times[kind], "onnx_runtime_s": times[f"peer's {kind}"]}
+        for kind in ("batch", "single")
     ]
 
 
@@ -50,8 +51,8 @@ def forest_rows(name):
     forest = fastloc.compile(trees)
     assert (forest.predict(rows) == trees.predict(rows)).all()
     session = onnx_session(to_onnx(trees, table[:1], options={"zipmap": False}))
-    label = f"170 trees, {name}"
-    return table_rows(label, forest.predict_one, forest.predict, rows, session, "label", rows)
+    label = {"site": name, "trees": len(trees)}
+    return timed_rows(label, forest.predict_one, forest.predict, rows, session, "label", rows)
 
 
 def onnx_net(layers):
@@ -81,12 +82,16 @@ def mlp_rows(name, hidden):
     expected = session.run(["Y"], {"X": inputs})[0]
     np.testing.assert_allclose(model.locate_many(test).position, expected, rtol=1e-6, atol=1e-2)
     shape = "-".join(str(len(layer.weights)) for layer in net.layers) + f"-{expected.shape[1]}"
-    label = f"MLP {shape}, {name}"
-    return table_rows(label, model.locate, model.locate_many, test.rss, session, "Y", inputs)
+    label = {"site": name, "layers": shape}
+    return timed_rows(label, model.locate, model.locate_many, test.rss, session, "Y", inputs)
 
 
-if __name__ == "__main__":
-    rows = [row for name in ("Miskolc", "UJIIndoorLoc") for row in forest_rows(name)]
-    for name, hidden in product(("Miskolc", "UJIIndoorLoc"), (20, 256)):
-        rows += mlp_rows(name, hidden)
-    print_table(["model", "call", "fastloc", "ONNX Runtime"], rows)
+def random_forests(sites=SITES):
+    for name in sites:
+        yield from forest_rows(name)
+
+
+def mlps(sites=SITES):
+    for name in sites:
+        for hidden in (20, 256):
+            yield from mlp_rows(name, hidden)

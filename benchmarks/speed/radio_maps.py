@@ -5,10 +5,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor, NearestNeighbors
-from threadpoolctl import threadpool_limits
 
 import fastloc
-from benchmarks.timing import each, print_table, race, read_site, versus
+from benchmarks.sites import read_site
+from benchmarks.timing import each, race
 from fastloc.methods.radio_map import RadioMap
 
 K = 5
@@ -34,7 +34,7 @@ def ours(model, test):
     rows, scans = test.rss, [(test.scan(at), heading_of(test, at)) for at in range(len(test))]
     return {
         ("fastloc", "batch"): (lambda: model.locate_many(rows, test.heading), len(rows)),
-        ("fastloc", "one"): each(lambda pair: model.locate(pair[0], pair[1]), scans),
+        ("fastloc", "single"): each(lambda pair: model.locate(pair[0], pair[1]), scans),
     }
 
 
@@ -45,7 +45,7 @@ def heading_of(test, at):
 def peer(name, search, queries):
     return {
         (name, "batch"): (lambda: search(queries), len(queries)),
-        (name, "one"): each(search, list(queries[:CALLS, None])),
+        (name, "single"): each(search, list(queries[:CALLS, None])),
     }
 
 
@@ -62,6 +62,11 @@ def share_of_same_neighbours(model, survey, test):
     return (np.abs(gaps[untied]).max(axis=1) < 1e-3).mean()
 
 
+def knn(sites=("UJIIndoorLoc", "TUT6", "TUT1", "DSI1")):
+    for site in sites:
+        yield from knn_rows(site)
+
+
 def knn_rows(site):
     survey, test = read_site(site)
     survey, test = survey[survey.readings.lengths > 0], shuffled(test, survey, 1111)
@@ -71,12 +76,19 @@ def knn_rows(site):
     peers = peer("FAISS", lambda rows: index.search(rows, K), queries)
     times = race(ours(model, test) | peers | peer("SciPy", sparse_search(references), queries), 5)
     same = share_of_same_neighbours(model, survey, test[:200])
-    for kind in ("batch", "one"):
-        cells = versus(times["fastloc", kind], times["FAISS", kind], times["SciPy", kind])
-        yield [f"{site}, {len(survey):,} scans", kind, *cells, f"{same:.0%}"]
+    for kind in ("batch", "single"):
+        yield {
+            "site": site,
+            "references": len(survey),
+            "call": kind,
+            "fastloc_s": times["fastloc", kind],
+            "faiss_s": times["FAISS", kind],
+            "scipy_s": times["SciPy", kind],
+            "same_neighbours": same,
+        }
 
 
-def mannheim_rows():
+def mannheim():
     survey, test = read_site("Mannheim")
     survey, test = survey.sample(per_point=80), shuffled(test, survey, 6000)
     radio_map, queries = RadioMap.of(survey), np.nan_to_num(test.rss, nan=-99)
@@ -91,13 +103,11 @@ def mannheim_rows():
         times = race(
             ours(fastloc.train(survey, method), test) | peer("peer", rival.predict, queries)
         )
-        for kind in ("batch", "one"):
-            cells = versus(times["fastloc", kind], times["peer", kind])
-            yield [f"`{method}`", kind, cells[0], f"`{type(rival).__name__}` {cells[1]}"]
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        rows = [row for site in ("UJIIndoorLoc", "TUT6", "TUT1", "DSI1") for row in knn_rows(site)]
-        print_table(["map", "call", "`knn`", "FAISS", "SciPy sparse", "same neighbours"], rows)
-        print_table(["method", "call", "fastloc", "scikit-learn"], mannheim_rows())
+        for kind in ("batch", "single"):
+            yield {
+                "method": method,
+                "call": kind,
+                "fastloc_s": times["fastloc", kind],
+                "peer": type(rival).__name__,
+                "peer_s": times["peer", kind],
+            }

@@ -3,8 +3,6 @@
 import gzip
 import subprocess
 import sys
-import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +10,11 @@ import numpy as np
 import polars as pl
 
 import fastloc
-from benchmarks.timing import DATA, Lap, print_table, race
-from fastloc.base.text import byte_size, duration
+from benchmarks.sites import DATA, SITES
+from benchmarks.timing import on_cpu, race
 
 ROUNDS = 5
+UJI, TRACE = SITES["UJIIndoorLoc"][0], SITES["Mannheim"][0]
 
 # Prints the seconds and the extra peak memory of one read, once a small one has loaded everything.
 ONE_READ = """
@@ -39,8 +38,8 @@ print(scans, time.perf_counter() - start, peak() - before)
 """
 
 
-def unpack(name, folder):
-    path = folder / name.replace("/", "-").removesuffix(".gz")
+def unpack(name):
+    path = Path(name.replace("/", "-").removesuffix(".gz"))
     path.write_bytes(gzip.decompress((DATA / name).read_bytes()))
     return path
 
@@ -53,37 +52,44 @@ def half_heard(path):
     return path
 
 
-def cpu_time(work):
-    start = time.process_time()
-    work()
-    return Lap(time.process_time() - start)
+def converted(name, path):
+    fastloc.write(fastloc.read(DATA / name), path)
+    return Path(path)
 
 
-def against_polars(tables, trace):
-    rows = []
-    for name, path in tables.items():
-        alone = partial(pl.read_csv, path, schema_overrides=column_types(path))
-        works = (partial(fastloc.read, path), alone)
-        wall = race({work: (work, 1) for work in works}, ROUNDS).values()
-        cpu = race({work: (partial(cpu_time, work), 1) for work in works}, ROUNDS).values()
-        ratios = (f"{ours / peer:.2f}×" for ours, peer in (wall, cpu))
-        rows.append([name, byte_size(path.stat().st_size), *map(duration, wall), *ratios])
-    readers = ["`fastloc.read`", "`polars.read_csv`"]
-    print_table(["wide CSV", "size", *readers, "ratio", "ratio of CPU time"], rows)
-
-    table = tables["UJIIndoorLoc"]
-    contenders = {
-        "`fastloc.read`, Mannheim trace": (partial(fastloc.read, trace), trace.stat().st_size),
-        "`polars.read_csv`, UJIIndoorLoc": (partial(pl.read_csv, table), table.stat().st_size),
+def wide_tables():
+    tables = {
+        "UJIIndoorLoc": unpack(UJI),
+        "UJIIndoorLoc, gzipped": DATA / UJI,
+        "UJIIndoorLoc, empty cells": converted(UJI, "blank.csv"),
+        "TUT3, 992 APs": unpack(SITES["TUT3"][1]),
+        "simulated, 100 APs, half heard": half_heard(Path("dense.csv")),
+        "Mannheim, 12 APs": converted(TRACE, "narrow.csv"),
+        "Miskolc": DATA / SITES["Miskolc"][0],
     }
-    times = race(contenders, ROUNDS)
-    peer = list(times.values())[-1]
-    rows = [[name, f"{byte_size(1 / lap)}/s", f"{peer / lap:.2f}"] for name, lap in times.items()]
-    print_table(["reader", "speed", "share of polars'"], rows)
+    for name, path in tables.items():
+        readers = {
+            "fastloc_s": partial(fastloc.read, path),
+            "polars_s": partial(pl.read_csv, path, schema_overrides=column_types(path)),
+        }
+        wall = race({column: (read, 1) for column, read in readers.items()}, ROUNDS)
+        cpu = race({column: (on_cpu(read), 1) for column, read in readers.items()}, ROUNDS)
+        ratio = cpu["fastloc_s"] / cpu["polars_s"]
+        yield {"file": name, "file_bytes": path.stat().st_size, **wall, "cpu_ratio": ratio}
+
+
+def throughput():
+    trace, table = unpack(TRACE), unpack(UJI)
+    contenders = {
+        "fastloc.read, Mannheim trace": (partial(fastloc.read, trace), trace.stat().st_size),
+        "polars.read_csv, UJIIndoorLoc": (partial(pl.read_csv, table), table.stat().st_size),
+    }
+    for name, seconds in race(contenders, ROUNDS).items():
+        yield {"reader": name, "bytes_per_second": round(1 / seconds)}
 
 
 def column_types(path):
-    """polars takes a column for whole numbers if its first hundred are, and then fails."""
+    """polars assumes integers from a column's first hundred rows, and fails on a later fraction."""
     names = pl.read_csv(path, n_rows=1).columns
     fractional = pl.read_csv(path, schema=dict.fromkeys(names, pl.Float64), ignore_errors=True)
     return {column.name: pl.Float64 for column in fractional if (column % 1).sum()}
@@ -95,61 +101,39 @@ def one_read(path, *in_chunks):
     return int(scans), float(seconds), int(memory)
 
 
-def growth(files, folder):
-    rows = []
+def growth():
+    files = {
+        "UJIIndoorLoc": unpack(UJI),
+        "UJIIndoorLoc as JSON Lines": converted(UJI, "native.jsonl"),
+        "Mannheim trace": unpack(TRACE),
+    }
     for name, path in files.items():
         header, rest = path.read_bytes().split(b"\n", 1)
-        longer = folder / "longer"
+        longer = Path("longer")
         with longer.open("wb") as file:
             file.writelines([header, b"\n", *[rest] * 10])
         runs = np.median([[one_read(path), one_read(longer)] for _ in range(3)], axis=0)
         (scans, seconds, memory), tenfold = runs
-        ratios = (f"{tenfold[1] / seconds:.1f}×", f"{tenfold[2] / memory:.1f}×")
-        streamed = byte_size(one_read(longer, "in chunks")[2])
-        rows.append(
-            [name, f"{scans:,.0f}", duration(seconds), byte_size(memory), *ratios, streamed]
-        )
-    tenfold = ["time, 10× the rows", "memory, 10× the rows", "memory, 10× in chunks"]
-    print_table(["file", "scans", "time", "memory", *tenfold], rows)
+        yield {
+            "file": name,
+            "scans": int(scans),
+            "time_s": seconds,
+            "memory_bytes": int(memory),
+            "tenfold_time_ratio": tenfold[1] / seconds,
+            "tenfold_memory_ratio": tenfold[2] / memory,
+            "tenfold_chunked_bytes": one_read(longer, "in chunks")[2],
+        }
 
 
-def refusals(folder):
+def refusals():
     contents = {
         "300 million short rows, gzipped": gzip.compress(b"-50\n" * 3_000_000) * 100,
         "10 GB of long rows, gzipped": gzip.compress((b"-50," * 999 + b"-50\n") * 2500) * 1000,
         "one line of 10 GB, gzipped": gzip.compress(b"a" * 10_000_000) * 1000,
         "two million columns": b"ap," * 2_000_000,
     }
-    rows = []
     for name, content in contents.items():
-        (folder / "excess").write_bytes(content)
-        scans, seconds, memory = one_read(folder / "excess")
+        Path("excess").write_bytes(content)
+        scans, seconds, memory = one_read("excess")
         assert not scans
-        rows.append([name, duration(seconds), byte_size(memory)])
-    print_table(["input past a limit", "refused in", "memory"], rows)
-
-
-def main(folder):
-    uji = unpack("ujiindoorloc/trainingData.csv.gz", folder)
-    trace = unpack("mannheim/offline.final.trace.txt.gz", folder)
-    blank, narrow, native = folder / "blank.csv", folder / "narrow.csv", folder / "native.jsonl"
-    fastloc.write(fastloc.read(uji), blank)
-    fastloc.write(fastloc.read(uji), native)
-    fastloc.write(fastloc.read(trace), narrow)
-    tables = {
-        "UJIIndoorLoc": uji,
-        "UJIIndoorLoc, gzipped": DATA / "ujiindoorloc" / "trainingData.csv.gz",
-        "UJIIndoorLoc, blank for unheard": blank,
-        "TUT3 test, 992 APs": unpack("tut3/test.csv.gz", folder),
-        "simulated, 100 APs, half heard": half_heard(folder / "dense.csv"),
-        "Mannheim as a table, 12 APs": narrow,
-        "Miskolc": DATA / "miskolc" / "train.csv",
-    }
-    against_polars(tables, trace)
-    growth({"UJIIndoorLoc": uji, "the same as JSON Lines": native, "Mannheim trace": trace}, folder)
-    refusals(folder)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        yield {"input": name, "time_s": seconds, "memory_bytes": memory}

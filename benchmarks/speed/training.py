@@ -1,6 +1,5 @@
-"""Boosted C4.5's training time against scikit-learn's AdaBoost and, with --weka, against Weka."""
+"""Boosted C4.5's training time against scikit-learn's AdaBoost and against Weka."""
 
-import argparse
 import os
 import re
 import subprocess
@@ -13,7 +12,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import fastloc
 from benchmarks.peers import weka
-from benchmarks.timing import DATA, OTHER_SITES, SITES, print_table, seconds, versus
+from benchmarks.sites import DATA, SITES, read_site
+from benchmarks.timing import seconds
 
 FRESH_PROCESS = """
 import resource, sys, time
@@ -31,7 +31,7 @@ def mannheim_file(size):
 
 
 def ujiindoorloc():
-    survey = fastloc.read(DATA / SITES["UJIIndoorLoc"][0])
+    survey = read_site("UJIIndoorLoc")[0]
     return np.nan_to_num(survey.rss, nan=-99), survey.place_index
 
 
@@ -39,6 +39,13 @@ def gaussians():
     random = np.random.default_rng(0)
     y = random.integers(10, size=20_000)
     return random.normal(0, 0.5, (10, 20))[y] + random.normal(size=(len(y), 20)), y
+
+
+TABLES = {
+    "Mannheim": lambda: weka.read_mannheim(mannheim_file(80)),
+    "UJIIndoorLoc": ujiindoorloc,
+    "simulated": gaussians,
+}
 
 
 def race_once(X, y, peer):
@@ -50,21 +57,27 @@ def race_once(X, y, peer):
 
     before = [lap() for _ in range(3)]
     theirs = peer()
-    return *np.median([*before, lap(), lap()], axis=0), theirs
+    all_cores, one_core = np.median([*before, lap(), lap()], axis=0)
+    return {"all_cores_s": all_cores, "one_core_s": one_core, "peer_s": theirs}
 
 
-def against_scikit_learn(name, X, y):
+def race_adaboost(X, y):
     ours = fastloc.BoostedC45Classifier().fit(X, y)
     n_trees = len(ours.estimators_)
     n_leaves = round(np.mean([tree.get_n_leaves() for tree in ours.estimators_]))
     tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=n_leaves)
     peer = AdaBoostClassifier(tree, n_estimators=n_trees, random_state=0)
-    every_core, one_core, theirs = race_once(X, y, lambda: seconds(lambda: peer.fit(X, y)))
-    shape = f"{len(X):,} × {X.shape[1]}, {len(ours.classes_)}"
-    return name, shape, f"{n_trees} × {n_leaves:,}", *versus(every_core, one_core, theirs)
+    shape = {"rows": len(X), "columns": X.shape[1], "classes": len(ours.classes_)}
+    times = race_once(X, y, lambda: seconds(lambda: peer.fit(X, y)))
+    return shape | {"trees": n_trees, "leaves": n_leaves} | times
 
 
-def against_weka(size):
+def against_scikit_learn(tables=TABLES):
+    for name in tables:
+        yield {"table": name} | race_adaboost(*TABLES[name]())
+
+
+def race_weka(size):
     X, y = weka.read_mannheim(mannheim_file(size))
     ours = fastloc.BoostedC45Classifier().fit(X, y)
 
@@ -74,44 +87,18 @@ def against_weka(size):
         assert list(map(int, counts)) == [tree.get_n_leaves() for tree in ours.estimators_]
         return float(re.search(r"build model: ([\d.]+) seconds", report)[1])
 
-    return size, f"{len(X):,}", *versus(*race_once(X, y, peer))
+    return {"per_point": size, "rows": len(X)} | race_once(X, y, peer)
+
+
+def against_weka(sizes=(20,)):
+    """The sizes are 5, 20 or 80 scans for each point and heading. Weka needs over 700 s for 80."""
+    return map(race_weka, sizes)
 
 
 def fresh_processes():
-    command = [sys.executable, "-c", FRESH_PROCESS, DATA / OTHER_SITES["Mannheim"][0]]
+    command = [sys.executable, "-c", FRESH_PROCESS, DATA / SITES["Mannheim"][0]]
     with tempfile.TemporaryDirectory() as cache:
         for state in ("empty", "filled"):
             output = subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
-            elapsed, kilobytes = map(float, output.split())
-            yield state, f"{elapsed:.1f} s", f"{kilobytes / 1024:.0f} MB"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--weka",
-        nargs="?",
-        const=80,
-        type=int,
-        choices=(5, 20, 80),
-        help="also time Weka, at this many scans per point and heading; 80 takes minutes",
-    )
-    size = parser.parse_args().weka
-    # First, as a child's peak memory starts from its parent's.
-    print_table(["JIT cache", "`train`, with its imports", "peak memory"], list(fresh_processes()))
-    ours = [f"fastloc, {os.cpu_count()} threads", "fastloc, one thread"]
-    tables = {
-        "Mannheim": weka.read_mannheim(mannheim_file(80)),
-        "UJIIndoorLoc": ujiindoorloc(),
-        "simulated, continuous": gaussians(),
-    }
-    print_table(
-        ["table", "rows × columns, classes", "trees × leaves", *ours, "scikit-learn"],
-        [against_scikit_learn(name, *table) for name, table in tables.items()],
-    )
-    if size:
-        print_table(["scans per point and heading", "rows", *ours, "Weka"], [against_weka(size)])
-
-
-if __name__ == "__main__":
-    main()
+            elapsed, peak = output.split()
+            yield {"jit_cache": state, "train_s": float(elapsed), "memory_bytes": int(peak) << 10}
