@@ -33,6 +33,7 @@ plugins:
             heading_level: 3
             inherited_members: true
             merge_init_into_class: true
+            preload_modules: [fastloc_ext]
             separate_signature: true
             show_root_heading: true
             show_source: false
