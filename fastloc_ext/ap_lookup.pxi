@@ -1,5 +1,10 @@
 # A fast path from a Python string to an AP's number.
 
+cdef extern from "Python.h":
+    ctypedef struct PyASCIIObject:
+        Py_hash_t hash  # -1 until it is first computed
+
+
 cdef struct ApSlot:
     Py_hash_t hash  # -1 marks an empty slot; no Python object has that hash
     uint32_t number
@@ -17,7 +22,7 @@ cdef class ApLookup:
 
     def __cinit__(self, dict numbers):
         cdef size_t at
-        self.mask = (2 << (<object> len(numbers)).bit_length()) - 1
+        self.mask = (4 << (<object> len(numbers)).bit_length()) - 1
         self.slots = <ApSlot *> malloc((self.mask + 1) * sizeof(ApSlot))
         if self.slots == NULL:
             raise MemoryError
@@ -35,8 +40,9 @@ cdef class ApLookup:
             at = (at + 1) & self.mask
         return self.slots + at
 
-    cdef inline uint32_t number_of(self, name) except? 0xFFFFFFFE:
+    cdef inline uint32_t number_of(self, PyObject *name) except? 0xFFFFFFFE:
         """The AP's number. FLOC_NONE for any other spelling, and always on a 32-bit platform."""
-        if sizeof(Py_hash_t) < 8 or type(name) is not str:
+        if sizeof(Py_hash_t) < 8 or type(<object> name) is not str:
             return FLOC_NONE
-        return self.slot_of(hash(name)).number
+        cdef Py_hash_t cached = (<PyASCIIObject *> name).hash
+        return self.slot_of(hash(<object> name) if cached == -1 else cached).number

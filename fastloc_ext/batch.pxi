@@ -1,15 +1,19 @@
 # Batches of windows, read from NumPy arrays. fastloc.model.batches validates the shapes first.
 
 cdef class Batch:
-    cdef const double[::1] headings
+    cdef const double[::1] headings  # one for each window, or None
 
     cdef int fill(
-        self, const floc_path *path, Py_ssize_t index, Memory *readings, size_t used,
-        floc_window *window,
+        self, const floc_path *path, Py_ssize_t start, uint32_t count, Memory *readings,
+        floc_window *windows,
     ) except -1 nogil:
-        """Append window `index` after the first `used` readings. Set its `count` and `scans`."""
+        """Set `count` windows from number `start` on. They point into `readings`."""
         with gil:
             raise NotImplementedError
+
+    @cython.final
+    cdef inline float heading_of(self, Py_ssize_t index) noexcept nogil:
+        return NAN if self.headings is None else self.headings[index]
 
 
 @cython.final
@@ -18,19 +22,21 @@ cdef class DenseBatch(Batch):
 
     cdef const float[:, ::1] levels
 
-    def __cinit__(self, levels, headings):
+    def __cinit__(self, headings, levels):
         self.levels, self.headings = levels, headings
 
     cdef int fill(
-        self, const floc_path *path, Py_ssize_t index, Memory *readings, size_t used,
-        floc_window *window,
+        self, const floc_path *path, Py_ssize_t start, uint32_t count, Memory *readings,
+        floc_window *windows,
     ) except -1 nogil:
-        cdef size_t aps = self.levels.shape[1]
-        reserve(readings, (used + aps) * sizeof(floc_reading), used * sizeof(floc_reading))
-        window.scans = 1
-        window.count = path.list_heard(
-            &self.levels[index, 0], aps, <floc_reading *> readings.start + used
-        )
+        cdef uint32_t aps = self.levels.shape[1], heard, at
+        reserve(readings, <size_t> count * aps * sizeof(floc_reading))
+        cdef floc_reading *out = <floc_reading *> readings.start
+        cdef const float *rows = &self.levels[start, 0]
+        for at in range(count):
+            heard = path.list_heard(rows + <size_t> at * aps, aps, out)
+            windows[at] = floc_window(out, heard, 1, self.heading_of(start + at))
+            out += heard
         return 0
 
 
@@ -38,30 +44,40 @@ cdef class DenseBatch(Batch):
 cdef class SparseBatch(Batch):
     """Windows over scans in CSR form (`starts`, `columns`, `levels`).
 
-    Window i has the scans `firsts[i]:ends[i]`. `aps` gives each column's AP number, or -1.
+    Window i has the scans `firsts[i]:ends[i]`, and neither array decreases. `aps` gives each
+    column's AP number, or -1.
     """
 
     cdef const int64_t[::1] starts, firsts, ends
     cdef const int32_t[::1] columns, aps
     cdef const float[::1] levels
 
-    def __cinit__(self, starts, columns, levels, aps, firsts, ends, headings):
+    def __cinit__(self, headings, starts, columns, levels, aps, firsts, ends):
         self.starts, self.columns, self.levels, self.aps = starts, columns, levels, aps
         self.firsts, self.ends, self.headings = firsts, ends, headings
 
     cdef int fill(
-        self, const floc_path *path, Py_ssize_t index, Memory *readings, size_t used,
-        floc_window *window,
+        self, const floc_path *path, Py_ssize_t start, uint32_t count, Memory *readings,
+        floc_window *windows,
     ) except -1 nogil:
-        cdef int64_t first = self.starts[self.firsts[index]], cell
-        cdef int64_t count = min(self.starts[self.ends[index]] - first, FLOC_MAX_READINGS + 1)
-        reserve(readings, (used + count) * sizeof(floc_reading), used * sizeof(floc_reading))
-        cdef floc_reading *out = <floc_reading *> readings.start + used
-        for cell in range(count):
-            out[cell].ap = self.aps[self.columns[first + cell]]
-            out[cell].level = self.levels[first + cell]
-        window.scans = self.ends[index] - self.firsts[index]
-        window.count = count
+        """Windows that overlap share their readings, so each is converted once."""
+        cdef const int64_t *starts = &self.starts[0]
+        cdef const int64_t *firsts = &self.firsts[start]
+        cdef const int64_t *ends = &self.ends[start]
+        cdef int64_t offset = starts[firsts[0]], cells = starts[ends[count - 1]] - offset, at, size
+        cdef const int32_t *aps = &self.aps[0]
+        cdef const int32_t *columns = &self.columns[offset]
+        cdef const float *levels = &self.levels[offset]
+        reserve(readings, cells * sizeof(floc_reading))
+        cdef floc_reading *out = <floc_reading *> readings.start
+        for at in range(cells):
+            out[at] = floc_reading(aps[columns[at]], levels[at])
+        for at in range(count):
+            size = min(starts[ends[at]] - starts[firsts[at]], FLOC_MAX_READINGS + 1)
+            windows[at] = floc_window(
+                out + (starts[firsts[at]] - offset), size, ends[at] - firsts[at],
+                self.heading_of(start + at),
+            )
         return 0
 
 

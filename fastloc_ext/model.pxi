@@ -17,6 +17,18 @@ cdef inline uint32_t list_row(
     return path.list_heard(levels, aps, out)
 
 
+cdef inline bint read_plain_number(PyObject *number, float *out) except -1:
+    """Read a float or a small int, which runs no Python code. False for any other object."""
+    cdef int overflow = 0
+    if type(<object> number) is float:
+        out[0] = PyFloat_AS_DOUBLE(<object> number)
+    elif type(<object> number) is int:
+        out[0] = PyLong_AsLongAndOverflow(<object> number, &overflow)
+    else:
+        return False
+    return not overflow
+
+
 cdef class NativeModel(Image):
     """Locates scans. The subclass sets the names, and converts unusual inputs in `_as_scans`."""
 
@@ -27,7 +39,7 @@ cdef class NativeModel(Image):
         self.ap_lookup, self.labels = ApLookup({}), ()
 
     def _set_names(self, aps, labels):
-        spellings = [name for ap in aps for name in (ap, ap.upper())]
+        spellings = [name for ap in aps for name in (ap, ap.upper(), ap.lower())]
         self.ap_lookup = ApLookup({name: self.find(name) for name in spellings})
         self.labels = tuple(labels)
 
@@ -107,6 +119,7 @@ cdef class NativeModel(Image):
         """Write these windows' fixes into `out`, an array of floc_fix, without the GIL."""
         cdef Memory readings, scratch
         cdef floc_fix *fixes = <floc_fix *> &out[0]
+        cdef floc_window windows[BLOCK]
         cdef Py_ssize_t count, at
         cdef bint tracing = trace is not None
         begin(&readings)
@@ -115,31 +128,14 @@ cdef class NativeModel(Image):
             with nogil:
                 while start < stop:
                     count = min(stop - start, BLOCK)
-                    self.run_block(batch, start, count, &readings, &scratch, fixes + start)
+                    batch.fill(self.path, start, count, &readings, windows)
+                    self.run_windows(windows, count, &scratch, fixes + start)
                     for at in range(count if tracing else 0):
                         trace.record(start + at, floc_jobs(scratch.start) + at)
                     start += count
         finally:
             release(&readings)
             release(&scratch)
-
-    @cython.final
-    cdef int run_block(
-        self, Batch batch, Py_ssize_t start, uint32_t count, Memory *readings, Memory *scratch,
-        floc_fix *fixes,
-    ) except -1 nogil:
-        cdef floc_window windows[BLOCK]
-        cdef size_t used = 0
-        cdef uint32_t at
-        for at in range(count):
-            batch.fill(self.path, start + at, readings, used, &windows[at])
-            windows[at].heading = batch.headings[start + at]
-            used += windows[at].count
-        used = 0
-        for at in range(count):  # set the pointers last, since `fill` may reallocate
-            windows[at].readings = <floc_reading *> readings.start + used
-            used += windows[at].count
-        return self.run_windows(windows, count, scratch, fixes)
 
     @cython.final
     cdef inline int run_windows(
@@ -170,7 +166,7 @@ cdef class NativeModel(Image):
         self, scan, heading, Memory *readings, Memory *scratch, floc_fix *fix
     ) except -1:
         cdef floc_window window = floc_window(NULL, 0, 0, NAN)
-        if heading is not None:
+        if heading is not None and not read_plain_number(<PyObject *> heading, &window.heading):
             try:
                 window.heading = heading
             except (TypeError, OverflowError):
@@ -203,20 +199,25 @@ cdef class NativeModel(Image):
         reserve(readings, end * sizeof(floc_reading), at * sizeof(floc_reading))
         cdef floc_reading *out = <floc_reading *> readings.start
         while at < end and PyDict_Next(scan, &position, &key, &value):
-            name, level = <object> key, <object> value
-            out[at].ap = self.ap_lookup.number_of(name)
-            if out[at].ap == FLOC_NONE:
-                out[at].ap = self.find(name)
-            try:
-                out[at].level = NAN if level is None else <double> level
-            except (TypeError, ValueError, OverflowError):
-                if out[at].ap != FLOC_NONE:
-                    raise self._input_error(f"{name}'s level, {level!r}, is not a number") from None
-                out[at].level = 0
+            out[at].ap = self.ap_lookup.number_of(key)
+            if out[at].ap == FLOC_NONE or not read_plain_number(value, &out[at].level):
+                out[at] = self.read_any(<object> key, <object> value)
             at += 1
         window.count = min(at, FLOC_MAX_READINGS + 1)
         window.scans += 1
         return True
+
+    @cython.final
+    cdef floc_reading read_any(self, name, level) except *:
+        """Read an item of a dict whose name or level is not of the common kind."""
+        cdef floc_reading reading = floc_reading(self.find(name), 0)
+        if not read_plain_number(<PyObject *> level, &reading.level):
+            try:
+                reading.level = NAN if level is None else <double> level
+            except (TypeError, ValueError, OverflowError):
+                if reading.ap != FLOC_NONE:
+                    raise self._input_error(f"{name}'s level, {level!r}, is not a number") from None
+        return reading
 
     @cython.final
     cdef bint gather_row(self, row, Memory *readings, floc_window *window) except -1:
@@ -236,6 +237,9 @@ cdef class NativeModel(Image):
     cdef uint32_t find(self, name) except? 0:
         cdef Py_ssize_t length
         cdef const char *text
+        cdef uint32_t number = self.ap_lookup.number_of(<PyObject *> name)
+        if number != FLOC_NONE:
+            return number
         if not isinstance(name, str):
             raise self._input_error(f"the AP {name!r} is not a string; give its BSSID or name")
         try:

@@ -69,19 +69,19 @@ class Batch: ...
 
 @final
 class DenseBatch(Batch):
-    def __init__(self, levels: NDArray[Any], headings: NDArray[Any]) -> None: ...
+    def __init__(self, headings: NDArray[Any] | None, levels: NDArray[Any]) -> None: ...
 
 @final
 class SparseBatch(Batch):
     def __init__(
         self,
+        headings: NDArray[Any] | None,
         starts: NDArray[Any],
         columns: NDArray[Any],
         levels: NDArray[Any],
         aps: NDArray[Any],
         firsts: NDArray[Any],
         ends: NDArray[Any],
-        headings: NDArray[Any],
     ) -> None: ...
 
 @final

@@ -46,6 +46,8 @@ def as_batch(
     `number_of` gives the model's number for an AP's name. An array has no names, so it must have
     `aps` columns in the model's order.
     """
+    if type(scans) is np.ndarray:
+        return _from_array(scans, heading, size, aps)
     if isinstance(scans, Mapping):
         raise InputError("locate_many takes many scans; for one scan, call locate")
     if isinstance(scans, Iterator):
@@ -57,11 +59,14 @@ def as_batch(
         firsts, ends = scans.windows(size)
         headings = _headings(scans.heading if heading is None else heading, len(scans))
         return _sparse(*scans.readings[:3], numbers, firsts, ends, headings)
+    return _from_array(scans, heading, size, aps)
 
+
+def _from_array(scans: Any, heading: ArrayLike | None, size: int, aps: int) -> SizedBatch:
     levels = as_levels(scans, aps)
     headings = _headings(heading, len(levels))
     if size == 1:
-        return SizedBatch(native.DenseBatch(levels, headings), len(levels))
+        return SizedBatch(native.DenseBatch(headings, levels), len(levels))
     windows = Survey(levels[:, :0]).windows(size)
     return _sparse(*SparseRows.from_dense(levels)[:3], np.arange(aps), *windows, headings)
 
@@ -107,22 +112,23 @@ def _level(ap: str, level: Any, is_known: bool) -> float:
 
 def _ap_numbers(names: Iterable[str], number_of: Callable[[str], int]) -> Array:
     """The model's number for each name, or -1."""
-    return np.array([number_of(name) for name in names], np.uint32).view(np.int32)
+    return np.fromiter(map(number_of, names), np.uint32).view(np.int32)
 
 
 def _sparse(
     starts: Array, columns: Array, levels: Array, numbers: Array, firsts: Array, ends: Array,
-    headings: Array,
+    headings: Array | None,
 ) -> SizedBatch:  # fmt: skip
     """Build a batch from CSR arrays. A window gets the heading of its last scan."""
-    arrays = starts, columns, levels, numbers, firsts, ends, headings[ends - 1]
-    types = "i8", "i4", "f4", "i4", "i8", "i8", "f8"
-    return SizedBatch(native.SparseBatch(*map(np.ascontiguousarray, arrays, types)), len(firsts))
+    types = "i8", "i4", "f4", "i4", "i8", "i8"
+    arrays = map(np.ascontiguousarray, (starts, columns, levels, numbers, firsts, ends), types)
+    of_windows = None if headings is None else headings[ends - 1]
+    return SizedBatch(native.SparseBatch(of_windows, *arrays), len(firsts))
 
 
-def _headings(heading: ArrayLike | None, scans: int) -> Array:
+def _headings(heading: ArrayLike | None, scans: int) -> Array | None:
     try:
-        return np.full(scans, np.nan if heading is None else np.asarray(heading, float))
+        return None if heading is None else np.full(scans, np.asarray(heading, float))
     except (TypeError, ValueError) as error:
         raise InputError(
             f"give one heading in degrees, or one for each of {scans} scans"

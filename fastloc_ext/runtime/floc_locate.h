@@ -73,20 +73,29 @@ static inline uint8_t *floc_start_job(const floc_model *model, floc_job *job,
     return (uint8_t *)(job->candidates + model->needs.candidates);
 }
 
-/* Runs each step for all the jobs that have reached it. */
+/* Runs each step for all the jobs that have reached it. Only a route changes which jobs those are,
+ * so most steps reuse the list of the step before. */
 static inline void floc_run(const floc_model *model, floc_job *jobs, floc_job **ready,
                             uint32_t count, void *work)
 {
-    for (;;) {
-        uint32_t step = FLOC_NONE, n_ready = 0;
-        for (uint32_t i = 0; i < count; i++)
-            step = jobs[i].next_step < step ? jobs[i].next_step : step;
-        if (step >= model->steps.count)
-            return;
-        for (uint32_t i = 0; i < count; i++)
-            if (jobs[i].next_step == step)
-                jobs[i].next_step++, ready[n_ready++] = jobs + i;
-        floc_run_step(model, FLOC_AT(floc_step, model, model->steps)[step], ready, n_ready, work);
+    const floc_step *steps = FLOC_AT(floc_step, model, model->steps);
+    for (uint32_t step = 0; step < model->steps.count;) {
+        uint32_t n_ready = 0, end = model->steps.count;
+        for (uint32_t i = 0; i < count; i++) {
+            const uint32_t next = jobs[i].next_step;
+            ready[n_ready] = jobs + i;
+            n_ready += next <= step;
+            end = next > step && next < end ? next : end;
+        }
+        for (; n_ready && step < end; step++) {
+            if (steps[step].kind == FLOC_ROUTE) {
+                end = step + 1;
+                for (uint32_t i = 0; i < n_ready; i++)
+                    ready[i]->next_step = end;
+            }
+            floc_run_step(model, steps[step], ready, n_ready, work);
+        }
+        step = end;
     }
 }
 

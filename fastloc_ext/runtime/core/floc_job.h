@@ -41,7 +41,7 @@ typedef struct {
     uint32_t n_decided; /* number of candidates in the last decision */
     uint32_t sector;
     uint32_t class_id; /* the latest prediction, which a route or a feature can read */
-    uint32_t next_step;
+    uint32_t next_step; /* the job skips the steps before this one */
     float evidence[FLOC_N_EVIDENCE];
 } floc_job;
 

@@ -3,6 +3,7 @@
 #define FLOC_FEATURES_H
 
 #include "../core/floc_job.h"
+#include "../core/floc_pairs.h"
 
 #define FLOC_CENTROID_AXES 4
 
@@ -46,17 +47,14 @@ static inline float floc_strength(const floc_job *job)
     return (sum / (float)job->n_heard + strongest) / 2;
 }
 
-static inline void floc_apply_power(floc_feature *features, size_t count, float power)
+static inline floc_vec floc_transform_lanes(const floc_feature_rule *rule, floc_vec levels)
 {
-    float values[FLOC_WIDTH] = {0.0f};
-    for (size_t first = 0; first < count; first += FLOC_WIDTH) {
-        const size_t lanes = count - first < FLOC_WIDTH ? count - first : FLOC_WIDTH;
-        for (size_t lane = 0; lane < lanes; lane++)
-            values[lane] = features[first + lane].value;
-        floc_store(values, floc_exp2_lanes(power * floc_log2_lanes(floc_load(values))));
-        for (size_t lane = 0; lane < lanes; lane++)
-            features[first + lane].value = values[lane];
-    }
+    const floc_vec value = floc_max(levels - rule->origin, floc_splat(rule->minimum)) * rule->scale;
+    if (rule->power == 1.0f)
+        return value;
+    if (rule->power == 3.0f)
+        return value * value * value;
+    return floc_exp2_lanes(rule->power * floc_log2_lanes(value));
 }
 
 /* Writes the transformed levels after the existing features, without counting them as features
@@ -68,14 +66,28 @@ static inline void floc_transform_levels(floc_job *job, floc_feature_rule rule)
     floc_feature *features = job->features + job->n_features;
     if (rule.offset_compensation != 0.0f)
         rule.origin += rule.offset_compensation * floc_strength(job);
-    for (uint32_t i = 0; i < count; i++) {
-        float above = heard[i].value - rule.origin;
-        float value = (above > rule.minimum ? above : rule.minimum) * rule.scale;
-        features[i].index = rule.first + heard[i].index;
-        features[i].value = rule.power == 3.0f ? value * value * value : value;
+    for (uint32_t first = 0; first < count; first += FLOC_WIDTH) {
+#if FLOC_WIDTH == 16
+        const __mmask16 used = floc_used_lanes(count - first);
+        floc_pairs pairs = floc_load_pairs(heard + first, used);
+        pairs.indices += rule.first;
+        pairs.values = floc_transform_lanes(&rule, pairs.values);
+        floc_store_pairs(features + first, pairs, used);
+#else
+        /* Spare lanes repeat the last level, so that no branch depends on the count. */
+        uint32_t at[FLOC_WIDTH];
+        float values[FLOC_WIDTH];
+        for (uint32_t lane = 0; lane < FLOC_WIDTH; lane++) {
+            at[lane] = first + lane < count ? first + lane : count - 1;
+            values[lane] = heard[at[lane]].value;
+        }
+        floc_store(values, floc_transform_lanes(&rule, floc_load(values)));
+        for (uint32_t lane = 0; lane < FLOC_WIDTH; lane++) {
+            features[at[lane]].index = rule.first + heard[at[lane]].index;
+            features[at[lane]].value = values[lane];
+        }
+#endif
     }
-    if (rule.power != 1.0f && rule.power != 3.0f)
-        floc_apply_power(features, count, rule.power);
 }
 
 /* Normalises the transformed levels and adds them to the features. */

@@ -1,0 +1,75 @@
+/* floc_list_heard converts a dense row of levels to readings, and returns their count. It leaves
+ * out NaN. It may also leave out FLOC_UNHEARD, which the runtime would skip anyway. */
+#ifndef FLOC_DENSE_ROWS_H
+#define FLOC_DENSE_ROWS_H
+
+#include "core/floc_window.h"
+
+#if FLOC_WIDTH == 16
+
+#define FLOC_NARROW_ROW 128 /* APs; a wider row is mostly empty */
+
+static inline __mmask16 floc_heard_lanes(floc_vec levels, __mmask16 used)
+{
+    return _mm512_mask_cmp_ps_mask(used, levels, floc_splat(FLOC_UNHEARD), _CMP_NEQ_OQ);
+}
+
+/* Lists the APs from `ap` on, after the first `count` readings. */
+static inline uint32_t floc_list_rest(const float *levels, uint32_t ap, uint32_t aps,
+                                      floc_reading *readings, uint32_t count)
+{
+    const floc_uvec lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    for (; ap < aps; ap += 16) {
+        const __mmask16 used = floc_used_lanes(aps - ap);
+        const floc_pairs cells = {lanes + ap, _mm512_maskz_loadu_ps(used, levels + ap)};
+        const __mmask16 heard = floc_heard_lanes(cells.values, used);
+        floc_store_pairs(readings + count, floc_keep_pairs(cells, heard), used);
+        count += floc_popcount(heard);
+    }
+    return count;
+}
+
+static inline uint32_t floc_list_heard(const float *levels, uint32_t aps, floc_reading *readings)
+{
+    uint32_t count = 0, ap = 0;
+    if (aps > FLOC_NARROW_ROW) {
+        /* Pack only the AP numbers. Then expand them in place, from the last one. */
+        uint32_t *numbers = (uint32_t *)readings;
+        floc_uvec next = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        for (; ap + 16 <= aps; ap += 16, next += 16) {
+            const __mmask16 heard = floc_heard_lanes(floc_load(levels + ap), 0xFFFF);
+            _mm512_storeu_si512(numbers + count, _mm512_maskz_compress_epi32(heard, (__m512i)next));
+            count += floc_popcount(heard);
+        }
+        for (size_t at = count; at--;) {
+            const floc_reading reading = {numbers[at], levels[numbers[at]]};
+            floc_copy(readings + at, &reading, sizeof reading);
+        }
+    }
+    return floc_list_rest(levels, ap, aps, readings, count);
+}
+
+#else
+
+static inline uint32_t floc_list_heard(const float *levels, uint32_t aps, floc_reading *readings)
+{
+    uint32_t count = 0, ap = 0;
+    for (; ap + 32 <= aps; ap += 32) {
+        uint32_t bits = 0;
+        for (uint32_t lane = 0; lane < 32; lane += FLOC_WIDTH)
+            bits |= floc_mask_le(floc_load(levels + ap + lane), floc_splat(FLOC_INFINITY)) << lane;
+        for (; bits; bits &= bits - 1, count++) {
+            readings[count].ap = ap + floc_lowest_bit(bits);
+            readings[count].level = levels[readings[count].ap];
+        }
+    }
+    for (; ap < aps; ap++) {
+        readings[count].ap = ap;
+        readings[count].level = levels[ap];
+        count += levels[ap] == levels[ap];
+    }
+    return count;
+}
+
+#endif
+#endif
