@@ -28,6 +28,8 @@ plugins:
         python:
           options:
             docstring_style: numpy
+            # Unpacked keywords, and the extension's methods, have no signature to check against.
+            docstring_options: { warn_unknown_params: false, warn_missing_types: false }
             docstring_section_style: list
             filters: ["!^_"]
             heading_level: 3

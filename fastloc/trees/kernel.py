@@ -88,10 +88,10 @@ def _count_votes(votes: Ints, weights: Doubles, totals: Doubles, winners: Ints) 
             totals[votes[voter, row]] += weights[voter]
         winner = 0
         for voter in range(voters):
-            rival = votes[voter, row]
-            lead = totals[rival] - totals[winner]
-            if lead > 0 or (lead == 0 and rival < winner):
-                winner = rival
+            candidate = votes[voter, row]
+            lead = totals[candidate] - totals[winner]
+            if lead > 0 or (lead == 0 and candidate < winner):
+                winner = candidate
         winners[row] = winner
         for voter in range(voters):
             totals[votes[voter, row]] = 0
