@@ -40,7 +40,7 @@ def evaluate(
     """Measure a model's accuracy on test scans.
 
     If MODEL is a survey, it first trains a model on that survey. If there is also no TEST, it
-    tests on part of the survey: whole days, devices, points or stretches of time.
+    tests on part of the survey: whole days, devices, walks, points or visits.
     """
     from fastloc.study.cost import machine
     from fastloc.study.runs import Design, Method, Problem, cross_validate, data_hash

@@ -47,7 +47,7 @@ hold_out = click.option(
     "--hold-out",
     metavar="BY",
     default="auto",
-    help="Without test scans: days, devices, points, stretches or shuffled.",
+    help="Without test scans: days, devices, walks, points, visits, stretches or shuffled.",
 )
 
 

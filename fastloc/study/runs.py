@@ -31,7 +31,7 @@ class Design(NamedTuple):
 
     window: int = 1
     split: str = "auto"
-    folds: int | None = None  # None holds out one part
+    folds: int | None = None  # None holds out a fifth, or more of a small survey
     per_point: int | None = None
 
     def checked(self) -> Self:
@@ -101,7 +101,9 @@ class Problem(NamedTuple):
                 )
             check_test_survey(test, survey.aps, survey.places, survey.degrees)
             return cls(site, seed, design, survey, test, data_hash(survey, test))
-        if design.folds is None:
+        if design.folds is None and design.split == "auto":
+            parts = splits.validation_folds(survey, seed)
+        elif design.folds is None:
             parts = [splits.hold_out(survey, by=design.split, seed=seed)]
         else:
             parts = splits.folds(survey, design.folds, design.split, seed)
@@ -112,8 +114,8 @@ class Problem(NamedTuple):
         """A description of the test scans, for reports."""
         if isinstance(self.test, Survey):
             return f"a separate test survey of {len(self.test):,} scans"
-        if len(self.test) == 1:
-            return str(self.test[0])
+        if self.design.folds is None:
+            return f"held out {splits.describe(self.test)}"
         return f"{len(self.test)} folds of {splits.SCHEMES[self.test[0].by]}"
 
     def pairs(self) -> Iterator[tuple[Survey, Survey]]:

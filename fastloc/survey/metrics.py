@@ -51,17 +51,17 @@ def ipin_score(
     return float(np.percentile(horizontal_errors + penalties, 75))
 
 
-def mean_interval(values: Array, places: Indices, seed: int = 0) -> tuple[float, float] | None:
-    """Return a 95% bootstrap interval of the mean, or None if all values are from one place.
+def mean_interval(values: Array, groups: Indices, seed: int = 0) -> tuple[float, float] | None:
+    """Return a 95% bootstrap interval of the mean, or None if all values are from one group.
 
-    `values` and their `places` have the shape (n_scans,). The bootstrap resamples whole places,
-    because scans from one place are not independent.
+    `values` and their `groups` have the shape (n_scans,). The bootstrap resamples whole groups,
+    because the scans of one place, walk, day or device are not independent.
     """
     random = np.random.default_rng(seed)
-    distinct, group = np.unique(places, return_inverse=True)
+    distinct, group = np.unique(groups, return_inverse=True)
     if len(distinct) < 2:
         return None
-    # Pooling many places into random groups bounds the cost and keeps the variance.
+    # Pooling many groups at random bounds the cost and keeps the variance.
     group = (random.permutation(len(distinct)) % _MOST_GROUPS)[group]
     totals, counts = np.bincount(group, values), np.bincount(group)
     drawn = random.integers(len(totals), size=(_RESAMPLES, len(totals)))

@@ -5,7 +5,7 @@ look too accurate. Each scheme here gives every scan a rank from 0 to 1, with on
 that must stay together. A split then divides the scans by rank.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,22 +13,26 @@ import numpy as np
 from fastloc.base.arrays import Array, Bools, Doubles, Indices, starts_of
 from fastloc.base.checks import check_choice, check_integer
 from fastloc.base.errors import InputError, UnsuitableError
+from fastloc.survey import groups
 from fastloc.survey.places import group_rows
 from fastloc.survey.survey import Survey
 
 SCHEMES = {
     "days": "whole days",
     "devices": "whole devices",
+    "walks": "stretches of walks",
     "points": "whole points",
+    "visits": "whole visits",
     "stretches": "stretches of time",
     "shuffled": "shuffled scans (these leak, so every method looks too accurate)",
 }
 
-_SECONDS_A_DAY = 86_400
-_WALK_STRETCH_SECONDS = 30
 _AREA_METRES = 5.0
 _MIN_COVERAGE = 0.9
 _MIN_POINTS = 10
+_MAX_VISIT_SHARE = 0.8  # of a place's scans; without a longer visit, too few are left
+_MAX_VALIDATION_FOLDS = 3
+_ENOUGH_PLACES, _ENOUGH_STEPS, _ENOUGH_SCANS = 30, 250, 1000  # to hold out
 
 
 class Split(NamedTuple):
@@ -42,8 +46,7 @@ class Split(NamedTuple):
     by: str  # a key of SCHEMES
 
     def __str__(self) -> str:
-        scans = len(self.train) + len(self.test)
-        return f"held out {SCHEMES[self.by]}: {len(self.test):,} of {scans:,} scans"
+        return f"held out {describe([self])}"
 
 
 def hold_out(survey: Survey, share: float = 0.2, by: str = "auto", seed: int = 0) -> Split:
@@ -55,10 +58,11 @@ def hold_out(survey: Survey, share: float = 0.2, by: str = "auto", seed: int = 0
         The scans to split.
     share : float, default 0.2
         The approximate fraction of the scans to hold out for testing.
-    by : {"auto", "days", "devices", "points", "stretches", "shuffled"}, default "auto"
-        What to hold out: the last days, random devices, random points, the last scans of each
-        place (or random half-minutes of a walk), or random scans. "auto" uses the first of the
-        first four schemes for which the training scans cover the tested areas.
+    by : {"auto", "days", "devices", "walks", "points", "visits", "stretches", "shuffled"}
+        What to hold out: the last days, random devices, random stretches of a walk, random points,
+        the last visits to each place, the last scans of each place, or random scans. The default,
+        "auto", uses the first scheme for which the training scans cover the tested areas. It
+        never shuffles.
     seed : int, default 0
         Seeds the random choices.
 
@@ -87,48 +91,28 @@ def folds(survey: Survey, count: int = 5, by: str = "auto", seed: int = 0) -> li
     return _split(survey, by, seed, test_masks)
 
 
-def _split(
-    survey: Survey, by: str, seed: int, test_masks: Callable[[Doubles], list[Bools]]
-) -> list[Split]:
-    check_choice("the split", by, ("auto", *SCHEMES))
-    for scheme in ("days", "devices", "points", "stretches") if by == "auto" else (by,):
-        rank = _ranks(survey, scheme, np.random.default_rng(seed)) if len(survey) else None
-        if rank is None or (tests := test_masks(rank))[0].all():
-            continue
-        if by != "auto" or _is_fair(survey, scheme, tests):
-            return [Split(np.flatnonzero(~test), np.flatnonzero(test), scheme) for test in tests]
-    lacking = by if by in ("days", "devices", "points") else "scans"
-    raise UnsuitableError(f"the survey has too few {lacking} to hold some out; give a test survey")
+def validation_folds(survey: Survey, seed: int = 0) -> list[Split]:
+    """Return the splits on which `train` scores a model, and `evaluate` does by default.
+
+    The first holds out a fifth of the survey. A small survey gets one or two more of the five
+    folds, because the error of a few points says little.
+    """
+    chosen, tested = [], np.zeros(len(survey), bool)
+    for split in folds(survey, seed=seed)[::-1][:_MAX_VALIDATION_FOLDS]:
+        chosen.append(split)
+        tested[split.test] = True
+        places = len(np.unique(survey.place_index[tested]))
+        enough = _ENOUGH_STEPS if split.by == "walks" else _ENOUGH_PLACES
+        if places >= enough or tested.sum() >= _ENOUGH_SCANS:
+            break
+    return chosen
 
 
-def _ranks(survey: Survey, scheme: str, random: np.random.Generator) -> Doubles | None:
-    scans = len(survey)
-    if scheme == "days" and survey.time is not None:
-        days = np.nan_to_num(survey.time // _SECONDS_A_DAY, nan=-np.inf)
-        return _rank_groups(group_rows(days, size=scans))
-    if scheme == "devices" and survey.device is not None:
-        return _rank_groups(group_rows(survey.device, size=scans), random)
-    if scheme == "points" and survey.position is not None:
-        located = survey.has_position
-        rank = rank_within_places(survey)  # for the scans that have only a zone
-        rank[located] = _rank_groups(survey.place_index[located], random)
-        return rank
-    if scheme == "stretches" and survey.time is not None and _is_walked(survey):
-        return _rank_groups(group_rows(survey.time // _WALK_STRETCH_SECONDS, size=scans), random)
-    if scheme == "stretches":
-        return rank_within_places(survey)
-    if scheme == "shuffled":
-        return _rank_groups(np.arange(scans), random)
-    return None
-
-
-def _rank_groups(groups: Indices, random: np.random.Generator | None = None) -> Doubles:
-    """Order the groups, at random if asked, and rank each scan by its group's midpoint."""
-    if random is not None:
-        groups = random.permutation(groups.max() + 1)[groups]
-    sizes = np.bincount(groups)
-    middles: Doubles = (np.cumsum(sizes) - sizes / 2) / len(groups)
-    return middles[groups]
+def describe(splits: Sequence[Split]) -> str:
+    """Say what some splits of one survey hold out, as in "whole points: 80 of 400 scans"."""
+    tested, scans = sum(len(each.test) for each in splits), sum(map(len, splits[0][:2]))
+    turns = f", in {len(splits)} folds" if len(splits) > 1 else ""
+    return f"{SCHEMES[splits[0].by]}: {tested:,} of {scans:,} scans{turns}"
 
 
 def rank_within_places(survey: Survey) -> Doubles:
@@ -142,22 +126,75 @@ def rank_within_places(survey: Survey) -> Doubles:
     return rank
 
 
-def _is_walked(survey: Survey) -> bool:
-    """Detect a walk: each scan has its own point, but is a near copy of the previous scan."""
-    if survey.time is None or survey.places.size <= len(survey) / 2:
-        return False
-    times = np.unique(survey.time[~np.isnan(survey.time)])
-    return bool(np.ptp(times) > 2 * _WALK_STRETCH_SECONDS and np.median(np.diff(times)) < 10)
+def _split(
+    survey: Survey, by: str, seed: int, test_masks: Callable[[Doubles], list[Bools]]
+) -> list[Split]:
+    check_choice("the split", by, ("auto", *SCHEMES))
+    # Only distinct scans are ranked. A repeat goes wherever its original goes.
+    original = np.arange(len(survey)) if by == "shuffled" else groups.originals(survey)
+    kept, of_scan = np.unique(original, return_inverse=True)
+    distinct = survey if len(kept) == len(survey) else survey[kept]
+    for scheme in list(SCHEMES)[:-1] if by == "auto" else (by,):
+        rank = _ranks(distinct, scheme, np.random.default_rng(seed)) if len(survey) else None
+        if rank is None or (tests := test_masks(rank))[0].all():
+            continue
+        if by != "auto" or _is_fair(distinct, scheme, tests):
+            masks = (test[of_scan] for test in tests)
+            return [Split(np.flatnonzero(~test), np.flatnonzero(test), scheme) for test in masks]
+    lacking = "scans" if by in ("auto", "stretches", "shuffled") else by
+    raise UnsuitableError(f"the survey has too few {lacking} to hold some out; give a test survey")
+
+
+def _ranks(survey: Survey, scheme: str, random: np.random.Generator) -> Doubles | None:
+    if scheme == "days" and (day := groups.days(survey)) is not None:
+        return _rank_groups(day)
+    if scheme == "devices" and (device := groups.devices(survey)) is not None:
+        return _rank_groups(device, random)
+    if scheme in ("walks", "points", "stretches") and survey.position is not None:
+        located = survey.has_position
+        find = groups.points if scheme == "points" else groups.walks
+        if (group := find(survey if located.all() else survey[located])) is not None:
+            rank = rank_within_places(survey)  # for the scans that have only a zone
+            rank[located] = _rank_groups(group, random)
+            return rank
+    if scheme == "visits":
+        return _rank_visits(survey)
+    if scheme == "stretches":
+        return rank_within_places(survey)
+    if scheme == "shuffled":
+        return _rank_groups(np.arange(len(survey)), random)
+    return None
+
+
+def _rank_groups(group: Indices, random: np.random.Generator | None = None) -> Doubles:
+    """Order the groups, at random if asked, and rank each scan by its group's midpoint."""
+    if random is not None:
+        group = random.permutation(group.max() + 1)[group]
+    sizes = np.bincount(group)
+    middles: Doubles = (np.cumsum(sizes) - sizes / 2) / len(group)
+    return middles[group]
+
+
+def _rank_visits(survey: Survey) -> Doubles | None:
+    """Give each visit the rank of its last scan. A place with one visit keeps its scans' ranks."""
+    visit, place, rank = groups.visits(survey), survey.place_index, rank_within_places(survey)
+    last, longest = np.zeros(visit.max() + 1), np.zeros(place.max() + 1)
+    np.maximum.at(last, visit, rank)
+    np.maximum.at(longest, place, np.bincount(visit)[visit])
+    revisited = longest <= _MAX_VISIT_SHARE * np.bincount(place)
+    if revisited.mean() < 0.5 or len(last) > len(survey) / 2:  # or the rows are shuffled
+        return None
+    return np.where(revisited[place], last[visit], rank)
 
 
 def _is_fair(survey: Survey, scheme: str, tests: list[Bools]) -> bool:
     """Check that training covers the tested areas. Often a wing is surveyed on one day only."""
-    if scheme == "stretches":
+    if scheme in ("visits", "stretches"):
         return True
     cells: Array = np.empty((0, len(survey)))
-    if scheme == "points":
-        points = len(np.unique(survey.place_index[survey.has_position]))
-        if points < _MIN_POINTS or _is_walked(survey):
+    by_place = scheme in ("walks", "points")
+    if by_place:
+        if len(np.unique(survey.place_index[survey.has_position])) < _MIN_POINTS:
             return False
     elif not all(0.03 <= test.mean() <= 0.6 for test in tests):
         return False
@@ -166,4 +203,4 @@ def _is_fair(survey: Survey, scheme: str, tests: list[Bools]) -> bool:
     area = group_rows(survey.building, survey.floor, survey.zone, *cells, size=len(survey))
     covered = np.concatenate([np.isin(area[test], area[~test]) for test in tests])
     # A held-out point has neighbours in training, unless each point is a zone of its own.
-    return bool(covered.mean() >= (0.5 if scheme == "points" else _MIN_COVERAGE))
+    return bool(covered.mean() >= (0.5 if by_place else _MIN_COVERAGE))

@@ -12,7 +12,7 @@ from fastloc.compiler.steps import Decide
 from fastloc.compiler.writer import Step
 from fastloc.methods.auto.member import Member
 from fastloc.methods.auto.plan import Plan
-from fastloc.methods.calibration import held_out_scores
+from fastloc.methods.calibration import held_out_facts
 from fastloc.methods.calibration.curves import calibrate
 from fastloc.methods.calibration.holdout import Results, plan_trials
 from fastloc.methods.fitting import Fitted
@@ -55,8 +55,7 @@ def choose_blend(survey: Survey, plan: Plan, seed: int) -> Fitted:
     trust = calibrate(results[best], members[max(blend.weights)].oddness, richness(survey))
     facts = {
         "chose": blend.describe(members),
-        "held out": held_out,
-        **held_out_scores(results[best]),
+        **held_out_facts(results[best], held_out),
         "estimated time": f"{sum(members[at].microseconds for at in blend.weights):.2f} µs",
     }
     return Fitted([*blend.steps(members), trust], facts)

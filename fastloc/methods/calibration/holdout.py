@@ -16,12 +16,12 @@ from fastloc.methods.preparation.augmentation import Perturbation, perturb
 from fastloc.model import Model
 from fastloc.survey import fields
 from fastloc.survey.metrics import position_errors
-from fastloc.survey.splits import SCHEMES, folds
+from fastloc.survey.splits import describe, validation_folds
 from fastloc.survey.survey import Survey
 
+NOTHING_HELD_OUT = "nothing, as the survey is too small"
+
 _ANOTHER_DAY = Perturbation(lost=0.3, offset=3.0, gain=0.05, noise=2.0, sensitivity_limit=0.0)
-_FOLDS, _MOST_FOLDS_USED = 6, 3
-_ENOUGH_PLACES, _ENOUGH_SCANS = 30, 1000
 _MOST_SCANS = 3000
 _WINDOW = 5
 _REACH_OF_A_POINT = 0.56  # of a square grid's spacing: 90% of the floor is this near a point
@@ -108,13 +108,7 @@ def plan_trials(survey: Survey, seed: int) -> tuple[list[Trial], str]:
         return Trial(train, test, disturbed, survey.place_index[rows], _blind_spot(train, test))
 
     try:
-        splits = folds(survey, _FOLDS, seed=seed)
+        splits = validation_folds(survey, seed)
     except UnsuitableError:
-        return [trial(survey, np.arange(len(survey)))], "nothing, as the survey is too small"
-    trials, tested = [], np.empty(0, np.int64)
-    for split in splits[::-1][:_MOST_FOLDS_USED]:
-        trials.append(trial(survey[split.train], split.test))
-        tested = np.append(tested, survey.place_index[split.test])
-        if len(tested) >= _ENOUGH_SCANS or len(np.unique(tested)) >= _ENOUGH_PLACES:
-            break
-    return trials, f"{SCHEMES[splits[0].by]}, {len(tested):,} scans"
+        return [trial(survey, np.arange(len(survey)))], NOTHING_HELD_OUT
+    return [trial(survey[split.train], split.test) for split in splits], describe(splits)

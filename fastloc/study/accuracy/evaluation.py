@@ -12,6 +12,7 @@ from fastloc.base.text import columns
 from fastloc.model import Model
 from fastloc.study.accuracy.drift import Drift, describe_drift, find_drift
 from fastloc.study.accuracy.outcomes import LABELS, Outcomes, is_given, match_spelling
+from fastloc.survey.groups import independent_groups
 from fastloc.survey.metrics import ErrorSummary, ipin_score, mean_interval
 from fastloc.survey.survey import Survey
 
@@ -142,9 +143,10 @@ class Report:
                     {"truth": true, "answer": given, "count": count}
                     for (true, given), count in Counter(pairs).most_common()
                 ]
+        group = independent_groups(outcomes.truth)
         for name, (rows, values) in averaged.items():
             metrics[name] = float(values.mean())
-            if interval := mean_interval(values, outcomes.truth.place_index[rows]):
+            if interval := mean_interval(values, group[rows]):
                 metrics["intervals"][name] = list(interval)
         no_fix, unknown = (float(np.mean(~flags)) for flags in (outcomes.has_fix, outcomes.known))
         scans_per_fix = float(outcomes.scans.mean())
