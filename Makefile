@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := setup.py $(wildcard fastloc_ext/*.pyx fastloc_ext/*.px[di] fastloc_ext/*/*.[ch] fastloc_ext/*/*/*.h)
 
-.PHONY: demo test lint docs peers clean
+.PHONY: demo test lint docs data peers clean
 
 demo: .venv/built
 	$(BIN)/fastloc demo
@@ -20,6 +20,10 @@ lint: .venv/built .venv/dev
 # Writes build/manual/index.html. A broken link or a bad docstring fails the build.
 docs: .venv/built .venv/dev
 	$(BIN)/mkdocs build
+
+# Downloads the named data sets, for the benchmarks.
+data: .venv/built
+	$(BIN)/python -c "from fastloc.datasets import load, names; list(map(load, names()))"
 
 # What the benchmarks compare with.
 peers: .venv/built .venv/dev

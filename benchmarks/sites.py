@@ -1,9 +1,10 @@
 """The public sites, each as a training survey and a test survey."""
 
-import os
-from pathlib import Path
+import fastloc
+from fastloc.datasets.files import data_folder
+from fastloc.survey.splits import hold_out
 
-DATA = Path(os.environ.get("FASTLOC_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
+DATA = data_folder().resolve()
 
 
 def _split_in(folder):
@@ -25,17 +26,17 @@ SITES = {
 
 
 def read_site(name):
-    """Return a site's training survey and test survey."""
-    import fastloc
-
-    return tuple(fastloc.read(DATA / file) for file in SITES[name])
+    """Return a site's training survey and test survey, from CSV copies or the original files."""
+    copies = [DATA / file for file in SITES[name]]
+    if name.lower() in fastloc.datasets.names(include_manual=True) and not copies[0].exists():
+        return fastloc.datasets.load(name, download=False)  # `make data` downloads them
+    if not copies[0].exists():
+        raise SystemExit(f"{copies[0]} is missing; docs/reference/datasets.md says how to make it")
+    return tuple(map(fastloc.read, copies))
 
 
 def uci_rooms():
     """Return the four UCI rooms, with the last 30% of each room's scans as the test survey."""
-    import fastloc
-    from fastloc.survey.splits import hold_out
-
     whole = fastloc.read(DATA / "uci-rooms/wifi_localization.txt")
     split = hold_out(whole, 0.3, by="stretches")
     return whole[split.train], whole[split.test]

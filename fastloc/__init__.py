@@ -11,6 +11,7 @@ __version__ = "1.0.0"
 # Type checkers and editors read these imports. At run time, a name is imported when it is first
 # used, so that locating never loads what training needs.
 if TYPE_CHECKING:
+    from fastloc import datasets as datasets
     from fastloc.base.errors import FastlocError as FastlocError
     from fastloc.base.errors import InputError as InputError
     from fastloc.base.errors import MissingPackageError as MissingPackageError
@@ -64,10 +65,12 @@ else:
         "train": "methods",
         "write": "survey.writers",
     }
-    __all__ = list(_MODULES)
+    __all__ = sorted([*_MODULES, "datasets"])
 
     @explain_missing_packages()
     def __getattr__(name):
+        if name == "datasets":
+            return import_module("fastloc.datasets")
         if name not in _MODULES:
             raise AttributeError(f"module 'fastloc' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"fastloc.{_MODULES[name]}"), name)

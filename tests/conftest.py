@@ -8,12 +8,14 @@ import fastloc
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+os.environ.setdefault("FASTLOC_DATA", str(Path(__file__).parents[2] / "shared" / "data"))
+os.environ["FASTLOC_MIRROR"] = "none"  # no test may download a data set from its real address
 
 
 @pytest.fixture(scope="session")
 def data():
     """The folder of public surveys."""
-    folder = Path(os.environ.get("FASTLOC_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    folder = Path(os.environ["FASTLOC_DATA"])
     if not folder.is_dir():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop(f"no public surveys in {folder}; set FASTLOC_DATA")

@@ -44,4 +44,5 @@ def test_every_public_name_has_a_type(tmp_path):
 
 
 def test_every_public_name_can_be_imported():
-    assert [getattr(fastloc, name).__name__ for name in fastloc.__all__] == dir(fastloc)
+    names = [getattr(fastloc, name).__name__ for name in fastloc.__all__]
+    assert [name.removeprefix("fastloc.") for name in names] == dir(fastloc)

@@ -20,6 +20,7 @@ PACKAGES = {
     "numba": "numba",
     "numpy": "numpy",
     "polars": "polars",
+    "pooch": "pooch",
     "rich": "rich",
     "scipy": "scipy",
     "sklearn": "scikit-learn",
