@@ -11,6 +11,15 @@ cdef class Batch:
         with gil:
             raise NotImplementedError
 
+    cdef Py_ssize_t locate_in_lanes(
+        self, Image image, Py_ssize_t start, Py_ssize_t stop, Memory *readings, floc_fix *fixes
+    ) except -1 nogil:
+        """Locate windows from `start` on without running the steps, where that is possible.
+
+        Returns the first window that is left.
+        """
+        return start
+
     @cython.final
     cdef inline float heading_of(self, Py_ssize_t index) noexcept nogil:
         return NAN if self.headings is None else self.headings[index]
@@ -38,6 +47,17 @@ cdef class DenseBatch(Batch):
             windows[at] = floc_window(out, heard, 1, self.heading_of(start + at))
             out += heard
         return 0
+
+    cdef Py_ssize_t locate_in_lanes(
+        self, Image image, Py_ssize_t start, Py_ssize_t stop, Memory *readings, floc_fix *fixes
+    ) except -1 nogil:
+        if self.headings is not None:  # only the steps validate them
+            return start
+        reserve(readings, FLOC_TILE * self.levels.shape[1] * sizeof(floc_reading))
+        return start + image.path.locate_small_nets(
+            image.model, &self.levels[start, 0], stop - start, fixes + start,
+            <floc_reading *> readings.start,
+        )
 
 
 @cython.final

@@ -28,7 +28,7 @@ cdef extern from "floc_fix.h" nogil:
 
 
 cdef extern from "floc_locate.h" nogil:
-    enum: FLOC_N_EVIDENCE
+    enum: FLOC_N_EVIDENCE, FLOC_TILE
 
     ctypedef struct floc_span:
         uint32_t offset, count

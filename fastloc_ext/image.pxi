@@ -8,6 +8,9 @@ cdef extern from "getters.h" nogil:
         ) noexcept nogil
         void (*predict)(const floc_model *, floc_rows, void *, void *) noexcept nogil
         uint32_t (*list_heard)(const float *, uint32_t, floc_reading *) noexcept nogil
+        size_t (*locate_small_nets)(
+            const floc_model *, const float *, size_t, floc_fix *, floc_reading *
+        ) noexcept nogil
 
     const floc_path *floc_portable_path()
     const floc_path *floc_avx2_path()

@@ -127,6 +127,10 @@ cdef class NativeModel(Image):
         try:
             with nogil:
                 while start < stop:
+                    if not tracing:
+                        start = batch.locate_in_lanes(self, start, stop, &readings, fixes)
+                        if start == stop:
+                            break
                     count = min(stop - start, BLOCK)
                     batch.fill(self.path, start, count, &readings, windows)
                     self.run_windows(windows, count, &scratch, fixes + start)

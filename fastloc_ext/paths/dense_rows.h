@@ -1,5 +1,7 @@
-/* floc_list_heard converts a dense row of levels to readings, and returns their count. It leaves
- * out NaN. It may also leave out FLOC_UNHEARD, which the runtime would skip anyway. */
+/* Reads dense rows of levels, which only the extension takes.
+ *
+ * floc_list_heard converts a row to readings, and returns their count. It leaves out NaN. It may
+ * also leave out FLOC_UNHEARD, which the runtime would skip anyway. */
 #ifndef FLOC_DENSE_ROWS_H
 #define FLOC_DENSE_ROWS_H
 
@@ -38,7 +40,7 @@ static inline uint32_t floc_list_heard(const float *levels, uint32_t aps, floc_r
         floc_uvec next = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
         for (; ap + 16 <= aps; ap += 16, next += 16) {
             const __mmask16 heard = floc_heard_lanes(floc_load(levels + ap), 0xFFFF);
-            _mm512_storeu_si512(numbers + count, _mm512_maskz_compress_epi32(heard, (__m512i)next));
+            _mm512_storeu_si512(numbers + count, _mm512_mask_compress_epi32((__m512i)next, heard, (__m512i)next));
             count += floc_popcount(heard);
         }
         for (size_t at = count; at--;) {
@@ -69,6 +71,42 @@ static inline uint32_t floc_list_heard(const float *levels, uint32_t aps, floc_r
         count += levels[ap] == levels[ap];
     }
     return count;
+}
+
+#endif
+
+#if FLOC_WIDTH > 1
+
+/* The lanes that interleave the halves of two vectors from lane `at` on. */
+#define FLOC_ZIP_4(at) at, at + FLOC_WIDTH, at + 1, at + 1 + FLOC_WIDTH
+#define FLOC_ZIP_8(at) FLOC_ZIP_4(at), FLOC_ZIP_4(at + 2)
+#define FLOC_ZIP_16(at) FLOC_ZIP_8(at), FLOC_ZIP_8(at + 4)
+#define FLOC_ZIP_OF(width, at) FLOC_ZIP_##width(at)
+#define FLOC_ZIP(width, at) FLOC_ZIP_OF(width, at)
+#ifdef __clang__
+#define floc_zip(a, b, at) __builtin_shufflevector(a, b, FLOC_ZIP(FLOC_WIDTH, at))
+#else
+#define floc_zip(a, b, at) __builtin_shuffle(a, b, (floc_uvec){FLOC_ZIP(FLOC_WIDTH, at)})
+#endif
+
+/* Reads a square of FLOC_WIDTH rows, which are `stride` floats apart, as a vector for each column.
+ * Interleaving the upper and lower rows log2(FLOC_WIDTH) times transposes it. */
+static inline void floc_transpose(const float *cells, size_t stride, floc_vec *columns)
+{
+    floc_vec rows[FLOC_WIDTH], zipped[FLOC_WIDTH];
+    for (size_t i = 0; i < FLOC_WIDTH; i++)
+        rows[i] = floc_load(cells + i * stride);
+#pragma GCC unroll 4
+    for (size_t round = 1; round < FLOC_WIDTH; round *= 2) {
+        for (size_t i = 0; i < FLOC_WIDTH / 2; i++) {
+            zipped[2 * i] = floc_zip(rows[i], rows[i + FLOC_WIDTH / 2], 0);
+            zipped[2 * i + 1] = floc_zip(rows[i], rows[i + FLOC_WIDTH / 2], FLOC_WIDTH / 2);
+        }
+        for (size_t i = 0; i < FLOC_WIDTH; i++)
+            rows[i] = zipped[i];
+    }
+    for (size_t i = 0; i < FLOC_WIDTH; i++)
+        columns[i] = rows[i];
 }
 
 #endif

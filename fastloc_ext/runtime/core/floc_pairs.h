@@ -34,8 +34,9 @@ static inline floc_pairs floc_load_pairs(const void *from, __mmask16 used)
 /* Moves the entries of the lanes in `kept` to the front. */
 static inline floc_pairs floc_keep_pairs(floc_pairs pairs, __mmask16 kept)
 {
-    pairs.indices = (floc_uvec)_mm512_maskz_compress_epi32(kept, (__m512i)pairs.indices);
-    pairs.values = _mm512_maskz_compress_ps(kept, pairs.values);
+    const __m512i indices = (__m512i)pairs.indices;
+    pairs.indices = (floc_uvec)_mm512_mask_compress_epi32(indices, kept, indices);
+    pairs.values = _mm512_mask_compress_ps(pairs.values, kept, pairs.values);
     return pairs;
 }
 

@@ -52,9 +52,10 @@ FLOC_SPECIALISED void floc_apply_strip(const floc_model *model, const floc_dense
     }
 }
 
-FLOC_SPECIALISED void floc_apply_layer(const floc_model *model, const floc_dense_layer *layer,
-                                       const floc_feature *inputs, uint32_t count, float *outputs,
-                                       int is_int8)
+/* A layer's outputs, before its activation. */
+FLOC_SPECIALISED void floc_sum_layer(const floc_model *model, const floc_dense_layer *layer,
+                                     const floc_feature *inputs, uint32_t count, float *outputs,
+                                     int is_int8)
 {
     const size_t width = layer->biases.count;
     size_t at = 0;
@@ -68,9 +69,13 @@ FLOC_SPECIALISED void floc_apply_layer(const floc_model *model, const floc_dense
     for (; at < width; at += FLOC_WIDTH)
         floc_apply_strip(model, layer, inputs, count, at, outputs, 1, is_int8);
 #endif
-    for (at = 0; layer->activation == FLOC_RELU && at < width; at += FLOC_WIDTH)
+}
+
+static inline void floc_activate(const floc_dense_layer *layer, float *outputs, size_t count)
+{
+    for (size_t at = 0; layer->activation == FLOC_RELU && at < count; at += FLOC_WIDTH)
         floc_store(outputs + at, floc_max(floc_load(outputs + at), floc_splat(0.0f)));
-    for (at = 0; layer->activation == FLOC_SIGMOID && at < width; at += FLOC_WIDTH)
+    for (size_t at = 0; layer->activation == FLOC_SIGMOID && at < count; at += FLOC_WIDTH)
         floc_store(outputs + at, floc_sigmoid_lanes(floc_load(outputs + at)));
 }
 
@@ -132,9 +137,10 @@ static inline void floc_run_net(const floc_model *model, const floc_net *net, fl
             inputs = list;
         }
         if (layers[i].scales.count)
-            floc_apply_layer(model, layers + i, inputs, count, outputs, 1);
+            floc_sum_layer(model, layers + i, inputs, count, outputs, 1);
         else
-            floc_apply_layer(model, layers + i, inputs, count, outputs, 0);
+            floc_sum_layer(model, layers + i, inputs, count, outputs, 0);
+        floc_activate(layers + i, outputs, layers[i].biases.count);
     }
     if (net->readout.count)
         floc_read_out(model, net, job, outputs);
