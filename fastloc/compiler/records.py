@@ -16,6 +16,9 @@ NONE = 0xFFFFFFFF
 NO_FLOOR = -32768
 NO_BUILDING = 0xFFFF
 TILE = 16  # floats in the widest SIMD vector
+GROUP = 4  # bytes in one lane of a vector
+MAX_GROUPS = 0xFFFF // GROUP
+MAX_BYTE = 127  # so that two products of bytes always fit 16 bits
 N_EVIDENCE = 6
 
 Record = np.void
@@ -30,6 +33,7 @@ class StepKind(IntEnum):
     ROUTE = auto()
     DECIDE = auto()
     CALIBRATION = auto()
+    SHORTLIST = auto()
 
 
 class FixField(IntFlag):
@@ -108,6 +112,17 @@ TOP_K = _struct(
 AXIS = _struct(column=U32, stride=U32)
 DENSE_LAYER = _struct(weights=SPAN, scales=SPAN, biases=SPAN, inputs=U32, activation=U32)
 LOG_LINEAR = _struct(bias=F32, weights=(F32, N_EVIDENCE))
+HEAD = _struct(weights=SPAN, biases=SPAN, range=U32)
+BYTE_NET = _struct(weights=SPAN, biases=SPAN, scales=SPAN, regions=HEAD, cells=HEAD)
+REGION = _struct(first_row=U32, rows_per_tile=U32, first_tile=U32, tiles=U32, first_fingerprint=U32)
+MIXTURE = _struct(
+    net_share=U32,
+    map_share=U32,
+    fingerprint_share=U32,
+    map_range=U32,
+    net_factor=U32,
+    offset_factor=U32,
+)
 
 # Steps.
 
@@ -153,6 +168,30 @@ DECIDE = _struct(rule=U32, same_floor=U32)
 CALIBRATION = _struct(
     radius=LOG_LINEAR, correct_odds=LOG_LINEAR, known_odds=LOG_LINEAR, min_spread=F32
 )
+SHORTLIST = _struct(
+    slots=SPAN,
+    net=BYTE_NET,
+    regions=SPAN,
+    row_numbers=SPAN,
+    rows=SPAN,
+    cells=SPAN,
+    fingerprints=SPAN,
+    fingerprint_totals=SPAN,
+    mixtures=SPAN,
+    tolerances=SPAN,
+    groups=U32,
+    headings=U32,
+    max_regions=U32,
+    max_tiles=U32,
+    floor_dbm=F32,
+    offset_cost=U32,
+    plausible=U32,
+    fingerprint_range=U32,
+    usual_distance=U32,
+    weight_ratio=U32,
+    grid=F32,
+    smoothing=U32,
+)
 
 STEP_RECORDS = {
     StepKind.FEATURES: FEATURES,
@@ -163,6 +202,7 @@ STEP_RECORDS = {
     StepKind.ROUTE: ROUTE,
     StepKind.DECIDE: DECIDE,
     StepKind.CALIBRATION: CALIBRATION,
+    StepKind.SHORTLIST: SHORTLIST,
 }
 
 # The runtime's output. It is never stored, so it has the machine's own byte order.

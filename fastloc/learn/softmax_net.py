@@ -1,10 +1,11 @@
 """A ReLU network that learns class probabilities from sparse rows, trained by AdamW."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from threadpoolctl import threadpool_limits
 
 from fastloc.base.arrays import Floats, Indices, SparseRows
@@ -39,15 +40,17 @@ class _MiniBatch(NamedTuple):
         cells = own.row.astype(np.int64) * targets.shape[1] + own.col
         return cls(InputMatrix.of(table.take(np.arange(start, end))), cells, own.data)
 
-    def loss_gradient(self, scores: Floats) -> Floats:
-        """Return the gradient of the cross-entropy. It overwrites `scores`."""
-        softmax(scores).ravel()[self.target_cells] -= self.target_probabilities
+    def loss_gradient(self, scores: Floats, splits: Indices) -> Floats:
+        """Return the gradient of the heads' cross-entropies. It overwrites `scores`."""
+        for head in np.hsplit(scores, splits):
+            softmax(head)
+        scores.ravel()[self.target_cells] -= self.target_probabilities
         return scores
 
 
 def fit_softmax_net(
     table: SparseRows,
-    targets: csr_array,
+    heads: Sequence[csr_array],
     hidden: Sequence[int],
     epochs: int,
     random: np.random.Generator,
@@ -59,8 +62,8 @@ def fit_softmax_net(
     table : SparseRows of shape (n_samples, n_features)
         The training samples, already shuffled. An absent cell is 0. Scale the rows so that their
         norm is about `INPUT_LENGTH`.
-    targets : sparse array of shape (n_samples, n_classes)
-        Class probabilities. Each row sums to 1.
+    heads : sequence of sparse array of shape (n_samples, n_classes)
+        The class probabilities for each of the net's softmax heads. Each row sums to 1.
     hidden : sequence of int
         The width of each ReLU layer.
     epochs : int
@@ -71,8 +74,10 @@ def fit_softmax_net(
     Returns
     -------
     list of LayerParameters
-        The ReLU layers, then a linear layer that gives the class scores.
+        The ReLU layers, then a linear layer that gives the class scores of all heads, in order.
     """
+    targets = hstack(heads, format="csr")
+    splits = np.cumsum([head.shape[1] for head in heads[:-1]], dtype=np.int64)
     widths = [table.width, *hidden, targets.shape[1]]
     parameters = initial_parameters(table, widths, random, first_scale=0.1)
     gradient = np.empty_like(parameters)
@@ -84,7 +89,8 @@ def fit_softmax_net(
     optimiser = _AdamW(parameters, len(order))
     with threadpool_limits(1):  # faster at this size, and the same sums on any number of cores
         for batch in with_progress(order, "Training the net"):
-            backpropagate(layers, batch.inputs, RELU, batch.loss_gradient, layer_gradients)
+            loss_gradient = partial(batch.loss_gradient, splits=splits)
+            backpropagate(layers, batch.inputs, RELU, loss_gradient, layer_gradients)
             optimiser.step(gradient)
     return layers
 

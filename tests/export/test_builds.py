@@ -50,7 +50,14 @@ def test_the_library_has_no_heap_io_or_mutable_globals(models, tmp_path):
     symbols = [line.split()[-2:] for line in run("nm", tmp_path / "build/site.o").splitlines()]
     assert {kind for kind, _ in symbols} <= set("TtRrU")
     assert all(name.startswith("site_") for kind, name in symbols if kind in "TR")
-    harmless = {"memcpy", "memset", "sqrtf", "__cpu_model", "_GLOBAL_OFFSET_TABLE_"}
+    harmless = {
+        "memcpy",
+        "memset",
+        "sqrtf",
+        "__cpu_model",
+        "__cpu_features2",
+        "_GLOBAL_OFFSET_TABLE_",
+    }
     assert {name for kind, name in symbols if kind == "U"} <= harmless
 
 

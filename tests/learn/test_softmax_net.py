@@ -21,6 +21,6 @@ def test_it_learns_shares_that_no_linear_model_can(width, hidden):
     rows = np.full((8000, width), np.nan)
     rows[:, :2] = rng.choice([-3, 3], (8000, 2))
     shares = np.where((rows[:, :1] == rows[:, 1:2]), [0.7, 0.3, 0], [0, 0.1, 0.9])
-    layers = fit_softmax_net(SparseRows.from_dense(rows), csr_array(shares), hidden, 10, rng)
+    layers = fit_softmax_net(SparseRows.from_dense(rows), [csr_array(shares)], hidden, 10, rng)
     np.testing.assert_allclose(chances(layers, rows), shares, atol=0.02)
     assert np.abs(layers[0].weights[2:]).max(initial=0) < 1e-5

@@ -4,6 +4,7 @@ A model runs its steps in order. `Features` builds an input. An engine (a forest
 a net) scores that input and proposes weighted candidates. `Decide` combines them into the fix.
 """
 
+from fastloc.compiler.steps.byte_net import ByteNet
 from fastloc.compiler.steps.calibration import Calibration, LogLinear, Term
 from fastloc.compiler.steps.decide import Decide
 from fastloc.compiler.steps.features import (
@@ -21,12 +22,14 @@ from fastloc.compiler.steps.maps import DistanceMap, GaussianMap, Metric
 from fastloc.compiler.steps.net import ClassifierNet, CoordinateNet, DenseLayer
 from fastloc.compiler.steps.place_list import PlaceList
 from fastloc.compiler.steps.route import Route
+from fastloc.compiler.steps.shortlist import Fingerprints, MeanMap, Shortlist
 from fastloc.compiler.steps.table import ProbabilityTables
 from fastloc.compiler.steps.top_k import TopK, Weighting
 
 __all__ = [
     "CENTROID_AXES",
     "SECTORS",
+    "ByteNet",
     "Calibration",
     "CentroidFeatures",
     "ClassFeatures",
@@ -37,15 +40,18 @@ __all__ = [
     "DistanceMap",
     "FeatureRule",
     "Features",
+    "Fingerprints",
     "Forest",
     "GaussianMap",
     "HeadingFeatures",
     "LevelFeatures",
     "LogLinear",
+    "MeanMap",
     "Metric",
     "PlaceList",
     "ProbabilityTables",
     "Route",
+    "Shortlist",
     "Term",
     "TopK",
     "Weighting",

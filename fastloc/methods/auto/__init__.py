@@ -1,7 +1,11 @@
-"""The default method: a blend of engines, chosen and calibrated on held-out scans."""
+"""The default method: a net lists a few regions, and two radio maps rescore them."""
 
-from fastloc.methods.auto.blend import choose_blend
-from fastloc.methods.auto.plan import plan_members
+from fastloc.base.checks import check_positive
+from fastloc.compiler.steps import Term
+from fastloc.methods.auto.ensemble import Ensemble
+from fastloc.methods.auto.plan import choose_shape, estimated_microseconds
+from fastloc.methods.auto.settings import Settings
+from fastloc.methods.calibration import fit_calibrated
 from fastloc.methods.fitting import Fitted
 from fastloc.survey.survey import Survey
 
@@ -10,4 +14,13 @@ def fit(
     survey: Survey, *, seed: int = 0, max_kb: float | None = None, max_us: float | None = None
 ) -> Fitted:
     """`max_us` bounds the estimated time of a fix, so that it gives one model on any machine."""
-    return choose_blend(survey, plan_members(survey, max_kb, max_us, seed), seed)
+    if max_us is not None:
+        check_positive("max_us", max_us)
+    settings = Settings()
+    shape = choose_shape(survey, max_kb, max_us, settings)
+    novelty = {Term.BEST_COST if shape.fingerprints else Term.MEAN_COST: 1.0}
+    fitted = fit_calibrated(
+        survey, lambda part: Ensemble(part, shape, settings).fit(seed), novelty, seed
+    )
+    time = {"estimated time": f"{estimated_microseconds(survey, shape):.2f} µs"}
+    return Fitted(fitted.steps, {**fitted.facts, **time})

@@ -1,88 +1,91 @@
-"""A small net that learns from varied scans which place they came from."""
-
-from dataclasses import replace
-from itertools import pairwise
-from typing import NamedTuple
+"""The net, which learns from augmented scans which region and cell they came from."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from fastloc.compiler.records import PLACE, TILE
-from fastloc.compiler.steps import (
-    SECTORS,
-    ClassifierNet,
-    DenseLayer,
-    FeatureRule,
-    Features,
-    HeadingFeatures,
-    Term,
-    TopK,
-)
-from fastloc.compiler.writer import Step
+from fastloc.base.arrays import SparseRows
+from fastloc.compiler.records import MAX_BYTE, TILE
+from fastloc.compiler.steps import SECTORS, ByteNet, Features, HeadingFeatures
+from fastloc.learn.network import RELU, InputMatrix, forward
 from fastloc.learn.softmax_net import INPUT_LENGTH, fit_softmax_net
-from fastloc.methods.auto.member import Cost, Member
+from fastloc.methods.auto.settings import Settings
+from fastloc.methods.auto.site import Site
 from fastloc.methods.fitting import features_of
 from fastloc.methods.preparation.augmentation import Perturbation, augment
-from fastloc.methods.preparation.cells import Cells
-from fastloc.methods.preparation.traits import (
-    candidates,
-    cubed_levels,
-    has_headings,
-    overhead_microseconds,
-    richness,
-    typical_aps,
-)
+from fastloc.methods.preparation.traits import has_headings, richness
 from fastloc.survey.survey import Survey
 
+MAX_SCORED_CELLS = 1024  # with more, training would be slow, so the net only lists regions
+
 _PERTURBATION = Perturbation(lost=0.5, offset=3.5, gain=0.05, noise=2.0, sensitivity_limit=0.25)
-_REACH = 0.6  # of each target, in spacings between places
-_SHARPNESS = 1.3
 _EPOCHS = 3
-_ODDNESS = {Term.BEST_COST: 0.5, Term.SPREAD: 1.0, Term.HEARD: -1.0}
-_RECORD_BYTES = 1024
+_SAMPLE_SCANS = 2000
 
 
-class Shape(NamedTuple):
-    hidden: tuple[int, ...]
-    places: int
-    lessons: int  # scans seen in training
+def fit_net(site: Site, units: int, settings: Settings, seed: int) -> ByteNet:
+    survey, cells, random = site.survey, site.cells, np.random.default_rng(seed)
+    strength = settings.augmentation * (0.3 + 0.7 * richness(survey))
+    perturbation = Perturbation(*(strength * amount for amount in _PERTURBATION))
+    samples = augment(
+        survey, cells, int(settings.samples * _sample_count(site)), perturbation, random
+    )
+    inputs, scale = _inputs(site, samples.scans)
 
-    def cost(self, survey: Survey) -> Cost:
-        outputs = -(-self.places // TILE) * TILE
-        inner = sum(ins * outs for ins, outs in pairwise((*self.hidden, outputs)))
-        size = (len(survey.aps) + SECTORS) * self.hidden[0] + inner + _RECORD_BYTES
-        size += 8 * (sum(self.hidden) + outputs) + PLACE.itemsize * self.places
-        products = typical_aps(survey) * self.hidden[0] + inner / 2  # half the units are silent
-        return Cost(size, overhead_microseconds(survey) + products / 32_000)
+    cell_targets = samples.places @ cells.smoother(settings.target_reach)
+    numbers = np.arange(len(cells))
+    in_region = csr_array((np.ones(len(cells), np.float32), (numbers, numbers // TILE)))
+    scores_cells = len(cells) <= MAX_SCORED_CELLS
+    heads = [cell_targets @ in_region] + [cell_targets] * scores_cells
+    hidden, output = layers = fit_softmax_net(inputs, heads, [units], _EPOCHS, random)
 
-
-def net(survey: Survey, *, shape: Shape, seed: int) -> Member:
-    cells, random = Cells.of(survey, shape.places), np.random.default_rng(seed)
-    boldness = 0.3 + 0.7 * richness(survey)
-    disturbance = Perturbation(*(boldness * amount for amount in _PERTURBATION))
-    variants = augment(survey, cells, shape.lessons // _EPOCHS, disturbance, random)
-    features = _features(survey, variants.scans[:1000])
-    inputs = features_of(variants.scans, features)
-    targets = variants.places @ cells.smoother(_REACH)
-    *hidden, last = fit_softmax_net(inputs, targets, shape.hidden, _EPOCHS, random)
-    layers = [
-        *(DenseLayer(*each, "relu", int8=True) for each in hidden),
-        DenseLayer(*last, int8=True),
-    ]
-
-    def steps(weight: float, focus: float) -> list[Step]:
-        top_k = TopK(cells.places, candidates(survey), "softmax", _SHARPNESS * focus, weight)
-        return [features, ClassifierNet(layers, top_k)]
-
-    description = f"net of {' and '.join(map(str, shape.hidden))} units over {len(cells):,} places"
-    microseconds = shape.cost(survey).microseconds
-    return Member(description, steps, microseconds, _ODDNESS, weight=boldness)
+    sample = inputs.take(np.arange(min(inputs.height, _SAMPLE_SCANS)))
+    weights = np.zeros((len(survey.aps), units))
+    weights[np.sort(site.aps)] = hidden.weights[: len(site.aps)] * scale
+    by_heading = np.vstack([hidden.weights[len(site.aps) :], np.zeros(units)])
+    head = np.vstack(output)
+    return ByteNet(
+        weights,
+        hidden.bias + by_heading,
+        largest=forward(layers, InputMatrix.of(sample), RELU)[0].max(axis=0),
+        region_head=head[:, : site.regions],
+        cell_head=settings.net_sharpness * head[:, site.regions :] if scores_cells else None,
+        margin=settings.margin,
+        share=settings.net_share * (0.3 + 0.7 * richness(survey)),
+    )
 
 
-def _features(survey: Survey, sample: Survey) -> Features:
-    """Levels scaled so that the sample's have the length that the learner expects."""
-    levels = cubed_levels(survey)
-    plain = features_of(sample, Features(len(survey.aps), [levels]))
-    growth = INPUT_LENGTH * (plain.height / np.square(plain.values, dtype=float).sum()) ** 0.5
-    scale = levels.scale * growth ** (1 / (levels.power * (1 - levels.normalisation_exponent)))
-    rules: list[FeatureRule] = [replace(levels, scale=scale)]
-    return Features(len(survey.aps), rules + [HeadingFeatures(one_hot=True)] * has_headings(survey))
+def untrained_net(site: Site, units: int) -> ByteNet:
+    """A net of random weights, which takes as many bytes as a trained one."""
+    random = np.random.default_rng(0).random
+    sectors = SECTORS * has_headings(site.survey)
+    scores_cells = len(site.cells) <= MAX_SCORED_CELLS
+    return ByteNet(
+        random((len(site.survey.aps), units)),
+        random((sectors + 1, units)),
+        largest=1 + random(units),
+        region_head=random((units + 1, site.regions)),
+        cell_head=random((units + 1, len(site.cells))) if scores_cells else None,
+        margin=1,
+        share=1,
+    )
+
+
+def _sample_count(site: Site) -> int:
+    survey = site.survey
+    for_places = np.clip(1300 * survey.places.size**0.5, 7000, 40_000)
+    return int(max(for_places, min(5 * len(survey), 100_000)))
+
+
+def _inputs(site: Site, scans: Survey) -> tuple[SparseRows, float]:
+    """The bytes of the site's APs, scaled for the learner, then the heading. Also the scale."""
+    aps, sectors = len(scans.aps), SECTORS * has_headings(site.survey)
+    rules = [*site.features.rules, *[HeadingFeatures(one_hot=True)] * bool(sectors)]
+    columns = np.full(aps + sectors, -1)
+    used = np.append(np.sort(site.aps), aps + np.arange(sectors))
+    columns[used] = np.arange(len(used))
+    table = features_of(scans, Features(aps, rules)).renumber(columns, len(used))
+    is_level = table.columns < len(site.aps)
+    levels = np.rint(table.values[is_level]).clip(0, MAX_BYTE)
+    scale = INPUT_LENGTH * (table.height / (np.square(levels, dtype=float).sum() + 1)) ** 0.5
+    table.values[is_level] = levels * scale
+    return table, scale

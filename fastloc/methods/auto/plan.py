@@ -1,130 +1,120 @@
-"""Which members to train for a survey, and how large each may be within a budget."""
+"""How large a model to build for a survey, within budgets of size and time."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Iterator
 
 import numpy as np
 
-from fastloc.base.checks import check_positive
 from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.image import assemble
-from fastloc.methods.auto import maps, net
-from fastloc.methods.auto.member import Cost, Member
-from fastloc.methods.preparation.cells import MAX_CELLS, Cells
+from fastloc.compiler.records import GROUP, MAX_GROUPS, TILE
+from fastloc.methods.auto.ensemble import Ensemble, Shape
+from fastloc.methods.auto.settings import Settings
 from fastloc.methods.preparation.traits import has_headings, typical_aps
 from fastloc.survey.survey import Survey
 
-Trainer = Callable[[Survey], Member]
-
-_NOTE_BYTES = 900  # with the steps that decide and trust
-_GAUSSIAN_SHARE = 0.6  # of a budget; with more, it would starve the net
-_COARSER_MAPS = 16_384, 4096, 1536
-_MOST_HEADING_CELLS = 200_000
-_REFERENCES = 4096, 512
-# Hidden units, and the most places.
-_NET_SHAPES = ((64,), 768), ((48,), 512), ((32,), 256), ((16,), 128), ((16,), 32)
-_LONE_NET_SHAPES = ((128,), 768), ((96,), 768)
-_FEW_APS = 32
-_MOST_CLASSES, _MOST_APS = 2048, 20_000  # past either, a net learns too slowly to help a map
+_DEFAULT_BYTES, _DEFAULT_BYTES_PER_PLACE = 3_900_000, 160
+_NOTE_BYTES = 900  # with the calibration step
+_CELLS, _FINGERPRINTS = 768, 4096
+_MAX_PLACES_PER_CELL = 32  # a larger site gets more cells, which the net is too small to score
+_MAX_CELLS = 1 << 14
+_SHRINK = 0.85
 
 
-class Recipe(NamedTuple):
-    """A member, and how to train its like on part of the survey."""
-
-    member: Member
-    train: Trainer
-    cost: Cost
-
-
-class Plan(NamedTuple):
-    recipes: list[Recipe]  # in the order in which they run
-    budget: Cost  # for the members of a blend together
-
-
-def plan_members(survey: Survey, max_kb: float | None, max_us: float | None, seed: int) -> Plan:
-    """The Gaussian map has first call on the budget, then the net, then the nearest scans.
-
-    Where time is too short for a map, a forest competes with the net.
-    """
-    budget = _budget(survey, max_kb, max_us)
-    gaussian = _first_that_fits(survey, _gaussian_maps(survey), budget.share(_GAUSSIAN_SHARE))
-    room = budget.less(*(each.cost for each in gaussian))
-    nets = _net(survey, room, seed, is_alone=not gaussian)
-    room = room.less(*(each.cost for each in nets))
-    nearest = _first_that_fits(survey, _nearest_scans(survey), room)
-    recipes = gaussian + nets + nearest
-    if not recipes:
-        raise _refusal(survey, budget, max_kb)
-    return Plan(recipes, budget)
-
-
-def _budget(survey: Survey, max_kb: float | None, max_us: float | None) -> Cost:
-    """What is left once the model has its APs, its labels and its note."""
+def choose_shape(
+    survey: Survey, max_kb: float | None, max_us: float | None, settings: Settings
+) -> Shape:
+    """Return the largest shape that fits the budgets."""
+    shape = _full_shape(survey, settings)
     if max_us is not None:
-        check_positive("max_us", max_us)
-    size = np.inf
-    if max_kb is not None:
-        named = (field for field in (survey.zone, survey.building) if field is not None)
-        labels = sum(len(str(label).encode()) + 9 for field in named for label in set(field))
-        size = 1024 * max_kb - len(assemble([], survey, {})) - labels - _NOTE_BYTES
-    return Cost(size, np.inf if max_us is None else max_us)
+        shape = _fast_enough(survey, shape, max_us)
+    default = max(_DEFAULT_BYTES, _DEFAULT_BYTES_PER_PLACE * survey.places.size)
+    budget = default if max_kb is None else min(1024 * max_kb, default)
+    if _size_bound(survey, shape) <= budget:
+        return shape
 
+    shapes = list(_smaller_shapes(shape))
+    sizes: dict[Shape, int] = {}
 
-def _first_that_fits(survey: Survey, trainers: Iterable[Trainer], room: Cost) -> list[Recipe]:
-    for train in trainers:
-        member = train(survey)
-        cost = Cost(member.size(survey) if room.size < np.inf else 0, member.microseconds)
-        if cost.fits(room):
-            return [Recipe(member, train, cost)]
-    return []
+    def fits(shape: Shape) -> bool:
+        untrained = Ensemble(survey, shape, settings).untrained_steps()
+        sizes[shape] = len(assemble(untrained, survey, {})) + _NOTE_BYTES
+        return sizes[shape] <= budget
 
-
-def _refusal(survey: Survey, budget: Cost, max_kb: float | None) -> UnsuitableError:
-    least = _net_shapes(survey, is_alone=False)[-1].cost(survey)
-    if max_kb is not None and least.size > budget.size:
-        kilobytes = math.ceil(max_kb + (least.size - budget.size) / 1024)
-        return UnsuitableError(
-            f"the smallest auto model takes {kilobytes:,} KB, over its budget of {max_kb:g} KB; "
-            "raise max_kb, or keep fewer APs with best_aps"
-        )
-    return UnsuitableError(
-        f"no auto model is estimated to fit the budget of {budget.microseconds:g} µs a fix; "
-        f"raise max_us to {math.ceil(least.microseconds * 10) / 10:g}"
+    first = 0 if fits(shapes[0]) else bisect_left(shapes, True, 1, key=fits)
+    if first < len(shapes):
+        return shapes[first]
+    if max_kb is None or sizes[shapes[-1]] <= 1024 * max_kb:
+        return shape  # the names alone are over the default size
+    least = math.ceil(sizes[shapes[-1]] / 1024)
+    raise UnsuitableError(
+        f"the smallest auto model takes {least:,} KB, over its budget of {max_kb:g} KB; "
+        "raise max_kb, or keep fewer APs with best_aps"
     )
 
 
-def _gaussian_maps(survey: Survey) -> Iterator[Trainer]:
+def estimated_microseconds(survey: Survey, shape: Shape) -> float:
+    """The time of a scan in a batch, on a desktop core with AVX-512."""
+    heard = typical_aps(survey)
+    regions = min(shape.max_regions, -(-shape.cells // TILE))
+    tiles = math.ceil(shape.fingerprints / shape.cells)
+    listing = 0.002 * shape.units / TILE * math.ceil(shape.cells / TILE**2)
+    return 0.2 + 0.005 * heard + listing + regions * (0.03 + 0.0002 * heard * (3 + tiles))
+
+
+def _full_shape(survey: Survey, settings: Settings) -> Shape:
     places = survey.places.size
-    by_heading = places * typical_aps(survey) <= _MOST_HEADING_CELLS and has_headings(survey)
-    for most in (MAX_CELLS, *(fewer for fewer in _COARSER_MAPS if fewer < places)):
-        yield partial(maps.gaussian_map, places=most, by_heading=by_heading)
+    cells, fingerprints = min(places, _CELLS), _FINGERPRINTS
+    if places > _CELLS * _MAX_PLACES_PER_CELL:
+        cells = min(places // 6, _MAX_CELLS)
+        fingerprints = 4 * cells
+    per_cell = max(settings.per_cell, 256 // cells)
+    return Shape(
+        units=64,
+        cells=cells,
+        fingerprints=min(fingerprints, per_cell * cells, len(survey)),
+        aps=min(len(survey.aps), GROUP * MAX_GROUPS),
+        by_heading=has_headings(survey),
+        max_regions=settings.max_regions,
+    )
 
 
-def _nearest_scans(survey: Survey) -> Iterator[Trainer]:
-    """Where they do little but tell whether a scan is known, a few hundred are enough."""
-    for count in _REFERENCES[-1:] if maps.nearest_weight(survey) < 0.1 else _REFERENCES:
-        yield partial(maps.nearest_scans, references=count)
+def _size_bound(survey: Survey, shape: Shape) -> float:
+    """An upper bound, which saves a small site from being measured."""
+    references = 9 * shape.cells + 2 * shape.fingerprints + 10 * TILE
+    names = len(assemble([], survey, {})) + 256 * shape.cells
+    return names + (references + shape.units) * (shape.aps + 128) + 10 * _NOTE_BYTES
 
 
-def _net(survey: Survey, room: Cost, seed: int, is_alone: bool) -> list[Recipe]:
-    for shape in _net_shapes(survey, is_alone):
-        is_quick = shape.places <= _MOST_CLASSES and len(survey.aps) <= _MOST_APS
-        if shape.cost(survey).fits(room) and (is_quick or is_alone):
-            train = partial(net.net, shape=shape, seed=seed)
-            return [Recipe(train(survey), train, shape.cost(survey))]
-    return []
+def _fast_enough(survey: Survey, shape: Shape, max_us: float) -> Shape:
+    one_each = shape._replace(fingerprints=min(shape.fingerprints, shape.cells))
+    shapes = [shape, *(one_each._replace(max_regions=regions) for regions in (4, 3, 2, 1))]
+    for each in shapes:
+        if estimated_microseconds(survey, each) <= max_us:
+            return each
+    least = math.ceil(estimated_microseconds(survey, shapes[-1]) * 10) / 10
+    raise UnsuitableError(
+        f"no auto model is estimated to fit the budget of {max_us:g} µs a fix; "
+        f"raise max_us to {least:g}"
+    )
 
 
-def _net_shapes(survey: Survey, is_alone: bool) -> list[net.Shape]:
-    """From the best to the smallest. A net that stands alone is larger, and learns for longer."""
-    for_places = np.clip(4000 * survey.places.size**0.5, 20_000, 120_000)
-    lessons = int(max(for_places, min(15 * len(survey), 300_000)))
-    shapes: list[tuple[tuple[int, ...], int]] = [*_NET_SHAPES]
-    if is_alone:
-        # Few APs tell places apart only in combination, which takes a second layer.
-        shapes = [((64, 64), 768)] * (len(survey.aps) <= _FEW_APS) + [*_LONE_NET_SHAPES, *shapes]
-        lessons = min(4 * lessons, 600_000)
-    places = {most: len(Cells.of(survey, most)) for most in {most for _, most in shapes}}
-    return [net.Shape(hidden, places[most], lessons) for hidden, most in shapes]
+def _smaller_shapes(shape: Shape) -> Iterator[Shape]:
+    """Ever smaller shapes, giving up first what costs the least accuracy."""
+    yield shape
+    while shape.fingerprints > shape.cells:
+        fewer = max(int(_SHRINK * shape.fingerprints), shape.cells)
+        yield (shape := shape._replace(fingerprints=fewer))
+    yield (shape := shape._replace(by_heading=False))
+    for step in range(1, 60):
+        share = _SHRINK**step
+        cells = int(np.clip(share * max(shape.cells, _CELLS), TILE, shape.cells))
+        yield shape._replace(
+            units=TILE * int(np.clip(4 * share**0.5 + 0.5, 1, 4)),
+            cells=cells,
+            fingerprints=min(shape.fingerprints, cells) * (cells > TILE),
+            aps=int(np.clip(share * max(shape.aps, 2000), min(TILE, shape.aps), shape.aps)),
+        )
+        if share * max(shape.cells, shape.aps, 2000) < TILE:
+            return

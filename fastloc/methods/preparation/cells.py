@@ -1,4 +1,4 @@
-"""Where a survey's places lie: which are neighbours, and how to merge them into fewer."""
+"""Cells: a survey's places, with nearby ones merged if there are too many."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,23 +9,24 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Doubles, Indices
+from fastloc.compiler.records import TILE
 from fastloc.survey.places import Places, group_rows
 from fastloc.survey.survey import Survey
 
 MAX_CELLS = 1 << 16
 
-_APART = 1e8  # metres between storeys, and around a place that has no coordinates
+_APART = 1e8  # metres between floors, and around a place that has no coordinates
 _MOST_NEIGHBOURS = 24
 _LEAST_SHARE = 0.004
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Places in an order that keeps neighbours together, which makes a map's tiles full."""
+    """The cells of a survey, in an order in which each run of 16 lies close together."""
 
     places: Places
     metres: Doubles  # (places, 2 or 3), NaN without coordinates
-    of_scan: Indices  # each scan's place
+    of_scan: Indices  # each scan's cell
 
     @classmethod
     def of(cls, survey: Survey, most: int) -> Self:
@@ -36,17 +37,17 @@ class Cells:
             metres = survey.frame.to_metres(places.position)
             places = places._replace(position=survey.frame.unwrap(places.position))
         fine = cls(places, metres, survey.place_index)
-        merged = fine._merge(fine._cells(most)) if places.size > most else fine
-        return merged._merge(np.argsort(KDTree(merged.points, leafsize=4).indices))
+        merged = fine._merge(fine._clusters(most)) if places.size > most else fine
+        return merged._merge(np.argsort(_tile_order(merged.points, np.arange(len(merged)))))
 
     def __len__(self) -> int:
         return len(self.metres)
 
     @cached_property
     def points(self) -> Doubles:
-        """Coordinates in which only places on one storey are near each other."""
-        storey = group_rows(self.places.building, self.places.floor, size=len(self))
-        island = np.where(np.isnan(self.metres[:, 0]), -1 - np.arange(len(self)), storey)
+        """Coordinates in which only places on one floor are near each other."""
+        floor = group_rows(self.places.building, self.places.floor, size=len(self))
+        island = np.where(np.isnan(self.metres[:, 0]), -1 - np.arange(len(self)), floor)
         return np.column_stack([np.nan_to_num(self.metres), island * _APART])
 
     @cached_property
@@ -75,25 +76,47 @@ class Cells:
         cells = shares[rows, ranks].astype(np.float32), (rows, nearest[rows, ranks])
         return csr_array(cells, shape=(len(self), len(self)))
 
-    def _cells(self, most: int) -> Indices:
-        """Number the places by the cells of a grid that is just coarse enough."""
-        places = self.places
-        label = group_rows(places.building, places.floor, places.zone, size=len(self))
-        offsets = self.metres - np.fmin.reduce(self.metres)
-        side, extent = self.spacing, np.nan_to_num(offsets).max()
-        while True:
-            cell = group_rows(label, *np.floor(offsets / side).T, size=len(self))
-            excess = (cell.max() + 1) / most
-            if excess <= 1 or side > extent:
-                return cell
-            side *= max(excess**0.5, 1.03)
+    def averager(self, scan_weights: Doubles | None = None) -> csr_array:
+        """Weights of shape (n_cells, n_scans) that give each cell the mean of its scans."""
+        weights = np.ones(len(self.of_scan)) if scan_weights is None else scan_weights
+        shares = weights / np.bincount(self.of_scan, weights)[self.of_scan]
+        return csr_array((shares.astype(np.float32), (self.of_scan, np.arange(len(shares)))))
+
+    def _clusters(self, most: int) -> Indices:
+        """Start with a cluster for each label, and keep halving those that are most spread out."""
+        places, metres = self.places, np.nan_to_num(self.metres)
+        unplaced = np.isnan(self.metres[:, 0]).astype(float)
+        cluster = group_rows(places.building, places.floor, places.zone, unplaced, size=len(self))
+        while (count := cluster.max() + 1) < most:
+            offsets = metres - _means(metres, cluster)[cluster]
+            scatter = _means(offsets**2, cluster) * np.bincount(cluster)[:, None]
+            widest = scatter.max(axis=1)
+            chosen = np.argsort(-widest, kind="stable")[: most - count]
+            chosen = chosen[widest[chosen] > max(widest.max() / 2, 1e-9)]
+            if not len(chosen):
+                break
+            half = np.arange(count)
+            half[chosen] = count + np.arange(len(chosen))
+            is_past_mean = offsets[np.arange(len(self)), scatter.argmax(axis=1)[cluster]] > 0
+            cluster = np.where(is_past_mean, half[cluster], cluster)
+        return cluster
 
     def _merge(self, group: Indices) -> Self:
-        def means(table: Doubles) -> Doubles:
-            totals = np.column_stack([np.bincount(group, column) for column in table.T])
-            return totals / np.bincount(group)[:, None]
-
         places = self.places.take(np.unique(group, return_index=True)[1])
         if self.places.position is not None:
-            places = places._replace(position=means(self.places.position))
-        return type(self)(places, means(self.metres), group[self.of_scan])
+            places = places._replace(position=_means(self.places.position, group))
+        return type(self)(places, _means(self.metres, group), group[self.of_scan])
+
+
+def _means(table: Doubles, group: Indices) -> Doubles:
+    totals = np.column_stack([np.bincount(group, column) for column in table.T])
+    return totals / np.bincount(group)[:, None]
+
+
+def _tile_order(points: Doubles, rows: Indices) -> Indices:
+    """Sort the rows as in a k-d tree whose leaves are whole tiles of neighbours."""
+    rows = rows[np.argsort(points[rows, np.ptp(points[rows], axis=0).argmax()], kind="stable")]
+    if len(rows) <= TILE:
+        return rows
+    middle = -(-len(rows) // (2 * TILE)) * TILE
+    return np.concatenate([_tile_order(points, rows[:middle]), _tile_order(points, rows[middle:])])

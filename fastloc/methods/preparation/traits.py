@@ -1,7 +1,5 @@
 """Settings that follow from a survey's traits, above all from how many APs its scans hear."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from fastloc.base.arrays import SparseRows
@@ -28,16 +26,6 @@ def richness(survey: Survey) -> float:
     return float(np.interp(typical_aps(survey), [3, 20], [0.05, 1]))
 
 
-def candidates(survey: Survey) -> int:
-    """How many places a map or a net proposes. Fewer APs leave more of them plausible."""
-    return int(np.clip(140 / typical_aps(survey), 10, 16))
-
-
-def overhead_microseconds(survey: Survey) -> float:
-    """What a map or a net spends on its features, and on picking and weighing its candidates."""
-    return 0.01 * typical_aps(survey) + 0.06 * candidates(survey)
-
-
 def has_headings(survey: Survey) -> bool:
     """Whether places were surveyed facing several ways, which is when a heading says most."""
     if survey.heading is None:
@@ -46,17 +34,15 @@ def has_headings(survey: Survey) -> bool:
     return bool(views.max() + 1 >= 2 * survey.places.size)
 
 
+def noise_floor(survey: Survey) -> float:
+    """A level in dBm that is clearly below any that the survey heard."""
+    return min(_FLOOR_DBM, level_range(survey.readings)[0] - 10)
+
+
 def steady_levels(survey: Survey, follow: float = 0.45) -> LevelFeatures:
     """dB above the noise floor, less up to `follow` of the device's offset."""
     follow *= richness(survey)
-    floor = min(_FLOOR_DBM, level_range(survey.readings)[0] - 10)
+    floor = noise_floor(survey)
     return LevelFeatures(
         origin=floor - _USUAL_STRENGTH_DBM * follow, minimum=1.0, offset_compensation=follow
-    )
-
-
-def cubed_levels(survey: Survey) -> LevelFeatures:
-    """Levels in which strong APs, the reliable ones, count for most."""
-    return replace(
-        steady_levels(survey), scale=0.02, power=3.0, normalisation_exponent=0.42 * richness(survey)
     )

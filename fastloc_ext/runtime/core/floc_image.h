@@ -20,7 +20,8 @@ enum {
     FLOC_NET,
     FLOC_ROUTE,
     FLOC_DECIDE,
-    FLOC_CALIBRATION
+    FLOC_CALIBRATION,
+    FLOC_SHORTLIST
 };
 
 typedef struct {

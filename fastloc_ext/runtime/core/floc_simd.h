@@ -40,6 +40,13 @@
 #define FLOC_SPECIALISED static inline
 #endif
 
+/* Force inlining, even when optimising for size: the call costs more than the body. */
+#ifdef FLOC_GNU
+#define FLOC_TINY static inline __attribute__((always_inline))
+#else
+#define FLOC_TINY static inline
+#endif
+
 #ifndef FLOC_WIDTH
 #if !defined(FLOC_GNU)
 #define FLOC_WIDTH 1

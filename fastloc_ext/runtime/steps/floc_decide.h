@@ -140,17 +140,22 @@ static inline void floc_copy_place(const floc_model *model, const floc_place *pl
         fix->building = place->building;
 }
 
+static inline void floc_vote_on_labels(floc_job *job, float total, floc_place *place)
+{
+    float *agreement = job->evidence + FLOC_AGREEMENT;
+    const floc_candidate *winner = floc_vote_winner(job, FLOC_VOTE_ON_FLOOR, 0, total, agreement);
+    if (winner)
+        place->floor = winner->place.floor, place->building = winner->place.building;
+    winner = floc_vote_winner(job, FLOC_VOTE_ON_ZONE, floc_floor_key(place), total, agreement);
+    if (winner)
+        place->zone = winner->place.zone;
+}
+
 static inline floc_place floc_combine(const floc_decide *step, floc_job *job, float total,
                                       void *work)
 {
     floc_place place = {FLOC_NAN, 0.0f, 0.0f, FLOC_NONE, FLOC_NO_FLOOR, FLOC_NO_BUILDING};
-    float *agreement = job->evidence + FLOC_AGREEMENT;
-    const floc_candidate *winner = floc_vote_winner(job, FLOC_VOTE_ON_FLOOR, 0, total, agreement);
-    if (winner)
-        place.floor = winner->place.floor, place.building = winner->place.building;
-    winner = floc_vote_winner(job, FLOC_VOTE_ON_ZONE, floc_floor_key(&place), total, agreement);
-    if (winner)
-        place.zone = winner->place.zone;
+    floc_vote_on_labels(job, total, &place);
     if (step->rule == FLOC_GEOMETRIC_MEDIAN)
         floc_find_median(job, total, &place, work);
     else if (!(step->rule == FLOC_CLOSEST_PAIR && floc_closest_pair(job, &place))

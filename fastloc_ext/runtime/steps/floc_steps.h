@@ -8,6 +8,7 @@
 #define FLOC_WITH_MAP
 #define FLOC_WITH_TABLE
 #define FLOC_WITH_NET
+#define FLOC_WITH_SHORTLIST
 #endif
 
 #include "floc_calibration.h"
@@ -25,6 +26,9 @@
 #endif
 #ifdef FLOC_WITH_NET
 #include "floc_net.h"
+#endif
+#ifdef FLOC_WITH_SHORTLIST
+#include "floc_shortlist.h"
 #endif
 
 /* Runs one step for each of these jobs. */
@@ -67,6 +71,11 @@ static inline void floc_run_step(const floc_model *model, floc_step step, floc_j
             floc_run_net(model, FLOC_AT(floc_net, model, step), jobs[i], work);
             break;
 #endif
+#ifdef FLOC_WITH_SHORTLIST
+        case FLOC_SHORTLIST:
+            floc_run_shortlist(model, FLOC_AT(floc_shortlist, model, step), jobs[i], work);
+            break;
+#endif
         }
     }
 }
@@ -100,8 +109,12 @@ static inline floc_status floc_check_step(floc_checker *checker, floc_step step)
 #ifdef FLOC_WITH_NET
     case FLOC_NET: FLOC_CHECK_AS(floc_net, floc_check_net);
 #endif
+#ifdef FLOC_WITH_SHORTLIST
+    case FLOC_SHORTLIST: FLOC_CHECK_AS(floc_shortlist, floc_check_shortlist);
+#endif
     }
-    return step.kind >= FLOC_FOREST && step.kind <= FLOC_NET ? FLOC_ENGINE_MISSING : FLOC_DAMAGED;
+    return step.kind >= FLOC_FOREST && step.kind <= FLOC_SHORTLIST ? FLOC_ENGINE_MISSING
+                                                                   : FLOC_DAMAGED;
 }
 
 #endif
