@@ -30,8 +30,9 @@ def pack_trees(ensemble: Ensemble, leaf_value_ids: Indices) -> PackedTrees:
     sizes = np.array([len(each.feature) for each in ensemble.trees])
     roots = starts_of(sizes)[:-1]
     is_leaf = tree.feature == LEAF
-    splits = np.flatnonzero(~is_leaf)[::-1]
-    left = tree.child[splits] + np.repeat(roots, sizes)[splits]
+    left_child = tree.child + np.repeat(roots, sizes)
+    splits = _depth_first(left_child, is_leaf, roots)[::-1]
+    left = left_child[splits]
     n_values = int(leaf_value_ids.max()) + 1
 
     child = np.zeros(len(is_leaf), np.int64)
@@ -59,6 +60,24 @@ def pack_trees(ensemble: Ensemble, leaf_value_ids: Indices) -> PackedTrees:
     nodes = np.concatenate([np.arange(first_pair) % n_values << 8, pairs, words[roots]])
     nodes = nodes.astype("<u8" if child_bits == _WIDE_CHILD_BITS else "<u4")
     return PackedTrees(bin_mapper, nodes, np.arange(count - len(roots), count), child_bits)
+
+
+def _depth_first(left_child: Indices, is_leaf: Bools, roots: Indices) -> Indices:
+    """List the splits depth first, so that a walk's last steps share a few cache lines."""
+    levels, level = [], roots
+    while len(level := level[~is_leaf[level]]):
+        levels.append((level, left := left_child[level]))
+        level = np.append(left, left + 1)
+    size, rank = np.zeros((2, len(is_leaf)), np.int64)
+    for level, left in reversed(levels):
+        size[level] = 1 + size[left] + size[left + 1]
+    rank[roots] = starts_of(size[roots])[:-1]
+    splits = np.empty(size[roots].sum(), np.int64)
+    for level, left in levels:
+        splits[rank[level]] = level
+        rank[left] = rank[level] + 1
+        rank[left + 1] = rank[left] + size[left]
+    return splits
 
 
 def _merge_equal_pairs(

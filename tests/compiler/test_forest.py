@@ -57,7 +57,7 @@ def test_many_equal_votes_are_counted_to_the_end_unless_settled(answers, in_orde
     st.sampled_from(list(THRESHOLDS)),
     st.sampled_from([1, 5, 9, 20, 70]),
     st.sampled_from([1, 3, 10, 33]),
-    st.sampled_from([1, 7, 48, 61, 300]),
+    st.sampled_from([1, 3, 7, 48, 61, 300]),
 )
 def test_random_ensembles_vote_as_by_hand(seed, kind, features, trees, rows):
     rng, thresholds = np.random.default_rng(seed), THRESHOLDS[kind]

@@ -4,6 +4,7 @@
 #define FLOC_WALK_H
 
 #include "floc_nodes.h"
+#include "floc_walk_headings.h"
 #include "floc_walk_x86.h"
 
 #if FLOC_WIDTH == 1 && (defined(__OPTIMIZE_SIZE__) || UINTPTR_MAX <= 0xFFFFFFFFu)
@@ -98,6 +99,12 @@ static inline void floc_walk(const floc_walks *walks)
 #if FLOC_WIDTH >= 8
     if (floc_can_walk_in_lanes(walks)) {
         floc_walk_lanes(*walks);
+        return;
+    }
+#endif
+#if FLOC_WIDTH > 1
+    if (floc_can_walk_triples(walks)) {
+        floc_walk_triples(*walks);
         return;
     }
 #endif
