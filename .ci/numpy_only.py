@@ -29,6 +29,7 @@ def check_inference():
         assert fix.matched_aps == len(scan)
         for scans in levels, [scan], fastloc.Survey(levels, model.aps):
             assert list(model.locate_many(scans, threads=2)) == [fix]
+        assert model.check([scan | {"new": -50}] * 10).scans == 10
         assert fastloc.Tracker(model).update(scan, time=0).matched_aps == len(scan)
 
 
@@ -52,6 +53,7 @@ def check_messages(folder):
         "simulate": lambda: fastloc.simulate(),
         "train": lambda: fastloc.train(survey),
         "train, trees": lambda: fastloc.train(survey, "c45"),
+        "refresh": lambda: fastloc.refresh(survey, survey),
         "compare": lambda: fastloc.compare(survey),
         "compile": lambda: fastloc.compile(None),
         "export_c": lambda: fastloc.export_c(model, folder / "site"),

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from fastloc.learn.boosting import BoostedC45Classifier as BoostedC45Classifier
     from fastloc.learn.c45 import C45Classifier as C45Classifier
     from fastloc.methods import train as train
+    from fastloc.methods.refresh import refresh as refresh
     from fastloc.model import Fix as Fix
     from fastloc.model import Fixes as Fixes
     from fastloc.model import Model as Model
@@ -61,6 +62,7 @@ else:
         "load": "model",
         "load_forest": "compiler.compiled_forest",
         "read": "survey.readers",
+        "refresh": "methods.refresh",
         "simulate": "survey.simulation",
         "train": "methods",
         "write": "survey.writers",

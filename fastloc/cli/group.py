@@ -17,6 +17,7 @@ COMMANDS = (
     "evaluate",
     "compare",
     "inspect",
+    "refresh",
     "export",
 )
 

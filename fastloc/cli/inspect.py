@@ -13,14 +13,20 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("files", metavar="MODEL | SURVEY...", type=Path, nargs=-1, required=True)
+@click.argument(
+    "files", metavar="MODEL [RECENT]... | SURVEY...", type=Path, nargs=-1, required=True
+)
 @click.option("--curves", type=Path, help="Plot a cascade's validation curves to this svg or png.")
 @options.as_json
 @with_read_options
 def inspect(
     files: tuple[Path, ...], curves: Path | None, as_json: bool, reading: "ReadOptions"
 ) -> None:
-    """Describe a model, or describe a survey and its likely problems."""
+    """Describe a model or a survey, or check a model against recent scans.
+
+    For a survey, it lists likely problems. RECENT scans need no labels: it says which APs have
+    changed, whether to refresh, and where to survey again.
+    """
     from fastloc.study.report import descriptions
 
     if curves is not None:
@@ -31,6 +37,11 @@ def inspect(
         start = b"\x89PNG" if curves.suffix.lower() == ".png" else b"<?xml"
         options.check_replaceable(curves, start, "a figure")
         save_figure(draw_curves(fastloc.load(files[0])), curves)
+    if files[1:] and options.is_model_file(files[0]):
+        model = fastloc.load(files[0])
+        health = model.check(options.read_survey(files[1:], reading | {"like": model}))
+        print_json(health.as_dict()) if as_json else print_result(str(health))
+        return
     if len(files) == 1 and options.is_model_file(files[0]):
         facts = descriptions.model_facts(fastloc.load(files[0]))
         describe = descriptions.describe_model

@@ -12,8 +12,10 @@ from fastloc.base.arrays import Array, starts_of
 from fastloc.base.errors import ModelError, UnsuitableError
 from fastloc.base.files import PathLike
 from fastloc.base.limits import MAX_MODEL_BYTES
+from fastloc.compiler.area_map import pack_area_map
 from fastloc.compiler.records import (
     AP_PROFILE,
+    AREA_LEVEL,
     CHECKSUM_START,
     EMPTY_SPAN,
     HEADER,
@@ -30,8 +32,14 @@ from fastloc.survey.places import Frame
 from fastloc.survey.survey import Survey
 from fastloc_ext import native
 
+_AREA_MAP_SHARE = 0.1
+_MIN_AREA_MAP_BYTES = 1024
+_PADDING_BYTES = 64  # the most that aligning one more array adds
 
-def assemble(steps: Sequence[Step], survey: Survey | None, note: Mapping[str, Any]) -> bytes:
+
+def assemble(
+    steps: Sequence[Step], survey: Survey | None, note: Mapping[str, Any], *, max_bytes: float = 0
+) -> bytes:
     """Compile steps into an image.
 
     Parameters
@@ -42,6 +50,8 @@ def assemble(steps: Sequence[Step], survey: Survey | None, note: Mapping[str, An
         Gives the APs and the coordinate frame. None for a forest from `fastloc.compile`.
     note : mapping
         How the model was trained. It is stored as JSON.
+    max_bytes : float, default 0
+        If the image is smaller than this, it gets a map of areas that fits in the rest.
 
     Returns
     -------
@@ -75,6 +85,9 @@ def assemble(steps: Sequence[Step], survey: Survey | None, note: Mapping[str, An
     header = np.zeros((), HEADER)
     for name, values in arrays.items():
         header[name] = writer.array(values, HEADER_ARRAYS[name])  # type: ignore[arg-type]
+    size = len(writer.image) + _PADDING_BYTES
+    room = min(max_bytes - size, max(size * _AREA_MAP_SHARE, _MIN_AREA_MAP_BYTES))
+    header["area_map"] = writer.array(pack_area_map(survey, room), AREA_LEVEL)
     header["places"] = writer.listed_places
     header["fields"] = writer.fields | (FixField.DEGREES if survey.degrees else 0)
     header["origin"], header["units_per_metre"] = _three_axes(survey.frame)
@@ -142,7 +155,7 @@ class Metadata:
     def __init__(self, image: bytes, name: str) -> None:
         header = np.frombuffer(image, HEADER, 1).copy()[0]
         if header["version"] == 1:
-            header["markers"] = EMPTY_SPAN
+            header["area_map"] = header["markers"] = EMPTY_SPAN
         self.fields = FixField(int(header["fields"]) & (2 * FixField.DEGREES - 1))
         self.origin: Array = header["origin"]
         self.units_per_metre: Array = header["units_per_metre"]
@@ -156,6 +169,7 @@ class Metadata:
             self.note: dict[str, Any] = json.loads(self.arrays["note"].tobytes())
             counts = {len(self.aps), len(self.arrays["ap_keys"]), len(self.arrays["ap_profile"])}
             is_valid = len(counts) == 1 and isinstance(self.note, dict)
+            is_valid &= bool((self.arrays["area_map"]["ap"] < len(self.aps)).all())
         except (ValueError, RecursionError):
             is_valid = False
         if not is_valid:

@@ -62,6 +62,7 @@ SPAN = _struct(offset=U32, count=U32)
 STEP = _struct(kind=U32, offset=U32)
 LABEL_ENTRY = _struct(start=U32, is_number=U32)
 AP_PROFILE = _struct(detection_rate="<f2", level="<f2")  # the runtime never reads it
+AREA_LEVEL = _struct(ap=U16, area="u1", rate="u1", level="i1")  # nor this; a rate is in 256ths
 PLACE = _struct(position=(F32, 3), zone=U32, floor=I16, building=U16)
 NEEDS = _struct(features=U32, features_per_ap=U32, candidates=U32, work=U32, work_per_window=U32)
 
@@ -76,7 +77,8 @@ HEADER_ARRAYS: dict[str, np.dtype[Any]] = {
     "ap_names": np.dtype("u1"),
     "ap_profile": AP_PROFILE,
     "note": np.dtype("u1"),
-    "markers": np.dtype(F32),  # from format 2 on
+    "area_map": AREA_LEVEL,  # this and the rest are from format 2 on
+    "markers": np.dtype(F32),
 }
 HEADER = _struct(  # floc_model
     magic=U32,

@@ -82,7 +82,7 @@ def train(
         **selection,
         **fitted.facts,
     }
-    model = Model(assemble(fitted.steps, survey, note))
+    model = Model(assemble(fitted.steps, survey, note, max_bytes=1024 * (max_kb or np.inf)))
     if max_kb is not None and model.size > max_kb * 1024:
         remedy = "use fewer APs" if method == "auto" else "use smaller settings or the method auto"
         raise UnsuitableError(

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from fastloc.base.arrays import Array, Floats, SparseRows, real_numbers, starts_of
 from fastloc.base.errors import InputError
+from fastloc.base.limits import UNHEARD_MARKER
+from fastloc.survey.editing import without_markers
 from fastloc.survey.survey import Survey
 from fastloc_ext import native
 
@@ -82,6 +84,26 @@ def read_frame(frame: Any, model: "HasAps", number_of: Callable[[str], int]) -> 
     from fastloc.survey.readers import read
 
     return read(frame, like=model)
+
+
+def as_survey(scans: Any, model: "HasAps") -> Survey:
+    """Convert a data frame or dicts, with the model's markers for unheard."""
+    if isinstance(scans, Survey):
+        return without_markers(scans, model.unheard)
+    if hasattr(scans, "columns"):
+        from fastloc.survey.readers import read
+
+        return read(scans, like=model)
+    if not isinstance(scans, Sequence) or not all(isinstance(scan, Mapping) for scan in scans):
+        raise InputError("give the scans as a survey, a data frame or a list of dicts")
+    column_of: dict[str, int] = {}
+    columns = [column_of.setdefault(name, len(column_of)) for scan in scans for name in scan]
+    rows = np.repeat(np.arange(len(scans)), [len(scan) for scan in scans])
+    levels = np.array([_level(ap, scan[ap], True) for scan in scans for ap in scan])
+    heard = ~np.isnan(levels) & ~np.isin(levels, (UNHEARD_MARKER, *model.unheard))
+    shape = len(scans), len(column_of)
+    readings = SparseRows.from_cells(rows[heard], np.array(columns)[heard], levels[heard], shape)
+    return Survey(readings, column_of)
 
 
 def _from_dicts(

@@ -1,8 +1,9 @@
 """`Model`, which locates scans with a compiled image, and `load`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +14,15 @@ from fastloc.base.files import PathLike, write_atomically
 from fastloc.base.threads import run_in_ranges
 from fastloc.compiler.image import Metadata, read_image
 from fastloc.compiler.records import FIX, NONE, FixField, StepKind
-from fastloc.model.batches import Scan, Scans, as_batch, as_levels, read_frame
+from fastloc.model.batches import Scan, Scans, as_batch, as_levels, as_survey, read_frame
 from fastloc.model.explanation import Explanation, build_explanation
 from fastloc.model.fixes import Fixes, floors_of, name_labels
 from fastloc.survey.places import Frame, Places, group_rows
 from fastloc.survey.survey import Survey
 from fastloc_ext import native
+
+if TYPE_CHECKING:
+    from fastloc.model.health import Health
 
 
 class ApProfile(NamedTuple):
@@ -145,6 +149,33 @@ class Model(native.NativeModel):
         details = self._locate_with_details(scan, heading)
         new = [name for each in dicts for name in each if self._ap_number(name) == NONE]
         return build_explanation(details, self.aps, self.ap_profile.detection_rate, new)
+
+    def check(self, recent: Survey | Sequence[Scan]) -> "Health":
+        """Find what has changed since the survey, from scans that need no labels.
+
+        Parameters
+        ----------
+        recent : Survey, data frame or list of dicts
+            Scans from everyday use, ideally hundreds from all over the site.
+
+        Returns
+        -------
+        Health
+            The APs that have vanished, appeared or moved, each device's offset, whether to call
+            `fastloc.refresh`, and the places most worth surveying again.
+        """
+        from fastloc.model import health
+
+        recent = as_survey(recent, self)
+        if len(records := self._metadata.arrays["area_map"]):
+            found = health.check_by_area(self.aps, records, recent, self.locate_many)
+        else:
+            places = self.places, self.degrees
+            found = health.check_by_profile(
+                self.aps, self.ap_profile, *places, recent, self.locate_many
+            )
+        # An AP that selection dropped would look new.
+        return replace(found, new_aps=[]) if self.note.get("best_aps") else found
 
     @cached_property
     def frame(self) -> Frame:

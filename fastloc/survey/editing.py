@@ -1,12 +1,12 @@
 """Edit a survey: drop, rename or merge places, and exclude APs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
 import numpy as np
 
-from fastloc.base.arrays import Bools
+from fastloc.base.arrays import Bools, SparseRows
 from fastloc.base.errors import InputError
 from fastloc.base.text import listed, quoted
 from fastloc.survey.fields import label_key
@@ -44,6 +44,17 @@ def exclude_aps(survey: Survey, patterns: Iterable[str]) -> Survey:
     if excluded and len(excluded) == len(survey.aps):
         raise InputError("that would exclude every AP; keep at least one")
     return survey.with_aps([ap for ap in survey.aps if ap not in excluded])
+
+
+def without_markers(survey: Survey, markers: Sequence[float]) -> Survey:
+    """Drop the readings whose level is another survey's marker for "not heard"."""
+    _, columns, levels, aps = readings = survey.readings
+    if (kept := ~np.isin(levels, markers)).all():
+        return survey
+    shape = len(survey), aps
+    return survey.replace(
+        rss=SparseRows.from_cells(readings.rows[kept], columns[kept], levels[kept], shape)
+    )
 
 
 def _scans_at(survey: Survey, place: str) -> Bools:

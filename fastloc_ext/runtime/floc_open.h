@@ -44,6 +44,7 @@ static inline floc_status floc_check_body(const floc_model *model, floc_needs *n
         && floc_check_places(&checker, model->places) && floc_check_span(&checker, model->note, 1)
         && floc_check_span(&checker, model->ap_names, 1)
         && floc_check_span(&checker, model->ap_profile, 4)
+        && (model->version < 2 || floc_check_span(&checker, model->area_map, 5))
         && floc_check_span(&checker, floc_markers(model), 4)
         && floc_markers(model).count <= FLOC_MAX_MARKERS
         && floc_check_span(&checker, model->steps, sizeof(floc_step)))

@@ -9,11 +9,12 @@ import fastloc_ext
 from fastloc.compiler import records
 from tests.export.tools import require, run
 
+NOT_READ_BY_C = ("AP_PROFILE", "AREA_LEVEL")
 RUNTIME = Path(fastloc_ext.__file__).parent / "runtime"
 RECORDS = {
     name: dtype
     for name, dtype in vars(records).items()
-    if isinstance(dtype, np.dtype) and dtype.names and name != "AP_PROFILE"  # C never reads it
+    if isinstance(dtype, np.dtype) and dtype.names and name not in NOT_READ_BY_C
 }
 STRUCTS = {name: f"floc_{name.lower()}" for name in RECORDS} | {"HEADER": "floc_model"}
 C_TYPES = {"float32": "float", "float64": "double"}

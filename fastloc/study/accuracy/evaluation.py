@@ -10,7 +10,7 @@ from fastloc.base.arrays import Array, Doubles
 from fastloc.base.checks import check_instance
 from fastloc.base.text import columns
 from fastloc.model import Model
-from fastloc.study.accuracy.drift import Drift, describe_drift, find_drift
+from fastloc.model.health.report import describe_changes
 from fastloc.study.accuracy.outcomes import LABELS, Outcomes, is_given, match_spelling
 from fastloc.survey.groups import independent_groups
 from fastloc.survey.metrics import ErrorSummary, ipin_score, mean_interval
@@ -19,6 +19,7 @@ from fastloc.survey.survey import Survey
 _SAME_POINT_METRES = 0.01
 _MAX_MAPPED_POINTS = 2000
 _MISTAKES_SHOWN = 3
+_DRIFT = ("vanished_aps", "new_aps", "moved_aps", "shifted_aps", "offset_db")
 
 _LabelValue = str | int | None
 
@@ -42,7 +43,13 @@ def evaluate(model: Model, test: Survey, window: int = 1) -> "Report":
     """
     check_instance("the model", model, Model, "fastloc.train or fastloc.load")
     report = Report.of(Outcomes.of(model, test, window), window)
-    return replace(report, drift=find_drift(model, test))
+    return replace(report, drift=drift_of(model, test))
+
+
+def drift_of(model: Model, test: Survey) -> dict[str, Any]:
+    """The part of `Model.check` that a report keeps."""
+    health = model.check(test).as_dict()
+    return {name: health[name] for name in _DRIFT}
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +99,7 @@ class Report:
     error_map : dict or None
         The lists "x", "y", "floor" and "error", with the mean error at each test point.
     drift : dict or None
-        The changes since training: "vanished_aps", "new_aps", "shifted_aps" and "offset_db".
+        "vanished_aps", "new_aps", "moved_aps", "shifted_aps" and "offset_db", from `Model.check`.
     errors : ndarray of shape (n_windows,) or None
         The error of each fix, with NaN where it has none.
     """
@@ -121,7 +128,7 @@ class Report:
     confusion: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     cdf: list[float] | None = None
     error_map: dict[str, list[Any]] | None = None
-    drift: Drift | None = None
+    drift: dict[str, Any] | None = None
     errors: Doubles | None = field(default=None, compare=False)
 
     @classmethod
@@ -179,7 +186,7 @@ class Report:
             for at, cell in enumerate(mistakes[:_MISTAKES_SHOWN]):
                 mistake = "{truth} taken for {answer} ({count:,})".format(**cell)
                 rows.append(("" if at else f"Commonest {name} mistakes", mistake))
-        return columns(rows + (describe_drift(self.drift) if self.drift else []))
+        return columns(rows + (describe_changes(self.drift) if self.drift else []))
 
 
 _METRES, _PERCENT = "{:.2f} m", "{:.1%}"

@@ -66,6 +66,7 @@ struct floc_model {
     floc_span ap_profile; /* two float16 for each AP: detection rate and mean level */
     floc_span note;       /* JSON: how the model was trained */
     /* From format 2 on. */
+    floc_span area_map; /* five bytes for each AP of each area, for Python's health check */
     floc_span markers; /* float: the levels that meant "not heard" in the survey */
 };
 

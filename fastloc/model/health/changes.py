@@ -1,0 +1,165 @@
+"""Compare unlabelled scans with a map of areas, to find what has changed since the survey."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fastloc.base.arrays import Array, Bools, Doubles, Floats, Indices
+from fastloc.survey.areas import AreaMap, mismatch, strength
+from fastloc.survey.names import ap_key
+from fastloc.survey.survey import Survey
+
+MIN_SCANS = 10
+MIN_CHANGE_DB = 6.0
+MIN_OFFSET_DB = 3.0  # a smaller offset can come from the choice of places alone
+
+_ROUNDS = 5
+_SETTLED_DB = 0.3
+_SCANS_PER_AREA = 5  # more scans of one area are no further evidence, since they are near copies
+_MIN_AREAS = 3
+_SHORTLIST = 8
+_MOVED_MISFIT = 0.1
+_MAX_MISMATCH = 0.5
+_MIN_ENERGY = 0.02  # of its area's; a scan from next door hears only a few APs, faintly
+_VANISHED_EVIDENCE = 2.5  # minus the log of the chance that every scan just missed the AP
+_WEAK_PERCENT = 10
+
+
+class Changes(NamedTuple):
+    """Arrays by scan or by the map's AP."""
+
+    area: Indices  # each scan's best match
+    inside: Bools  # whether the scan is from the surveyed site
+    offset: Floats  # how much higher the scan's device reads, in dB
+    vanished: Bools
+    moved: Bools  # its levels changed by different amounts in different areas
+    shift: Floats  # the dB by which its levels changed everywhere, or 0
+
+
+def sample(
+    recent: Survey, aps: Sequence[str], count: int, wanted: Bools | bool = False
+) -> tuple[Survey, int]:
+    """Up to `count` of the scans that are wanted or heard one of these APs, and how many are."""
+    rows = np.flatnonzero((recent.with_aps(aps).readings.lengths > 0) | wanted)
+    return recent[np.sort(np.random.default_rng(0).permutation(rows)[:count])], len(rows)
+
+
+def new_aps(known: Sequence[str], scans: Survey, min_scans: int) -> list[str]:
+    """The other APs that at least `min_scans` scans heard, the commonest first."""
+    keys, counts = set(map(ap_key, known)), np.bincount(scans.readings.columns)
+    common = np.argsort(-counts, kind="stable")[: np.sum(counts >= max(min_scans, 1))]
+    return [scans.aps[ap] for ap in common if ap_key(scans.aps[ap]) not in keys]
+
+
+def find_changes(
+    areas: AreaMap, levels: Floats, device: Indices, known_area: Indices | None = None
+) -> Changes:
+    """Match the scans to areas by the APs that seem unchanged, judge the APs, and repeat.
+
+    `levels` has a row for each scan, and the map's columns. `known_area` has the area of each
+    labelled scan, and -1 for the others.
+    """
+    heard = ~np.isnan(levels)
+    stable, offset = np.asarray(heard.any(axis=0)), np.zeros(len(levels), np.float32)
+    for _ in range(_ROUNDS):
+        corrected = levels - offset[:, None]
+        # Near the limit of hearing only the lucky readings are seen, so weak APs are not judged.
+        weak = float(np.percentile(corrected[heard], _WEAK_PERCENT)) if heard.any() else 0.0
+        area, distance = _match(areas, corrected, stable, weak)
+        is_faint = _energy(strength(levels) * stable) < _MIN_ENERGY * _energy(areas.strengths)[area]
+        inside = _are_inside(np.where(is_faint, 1, distance))
+        if known_area is not None:
+            area, inside = np.where(known_area < 0, area, known_area), inside | (known_area >= 0)
+
+        expected = np.where(areas.rate > 0.5, areas.level, np.nan)[area]
+        is_clear = (corrected + expected > 2 * weak) & inside[:, None] & stable
+        step = _offsets(np.where(is_clear, corrected - expected, np.nan), device)
+        offset += step
+
+        audible = np.where(areas.level > weak, areas.rate, 0)
+        vanished = _have_vanished(audible, area[inside], heard[inside])
+        corrected = (levels - offset[:, None])[inside]
+        moved, shift = _changed_levels(areas, area[inside], corrected, audible > 0.5)
+        was_stable, stable = stable, heard.any(axis=0) & ~vanished & ~moved & (shift == 0)
+        if np.array_equal(stable, was_stable) and (abs(step) < _SETTLED_DB).all():
+            break
+    return Changes(area, inside, offset, vanished, moved, shift)
+
+
+def _match(areas: AreaMap, levels: Floats, aps: Bools, weak: float) -> tuple[Indices, Floats]:
+    """Each scan's area by these APs, and its least mismatch.
+
+    The mismatch only makes a shortlist. It favours loud areas, which would bias the offsets.
+    """
+    distances = mismatch(strength(levels[:, aps]), areas.strengths[:, aps])
+    shortlist = np.argsort(distances, axis=1, kind="stable")[:, :_SHORTLIST]
+    ours = np.fmax(levels[:, aps] - weak, 0)
+    theirs = (areas.rate * np.fmax(areas.level - weak, 0))[:, aps]
+    costs = [abs(ours - theirs[candidates]).sum(axis=1) for candidates in shortlist.T]
+    return shortlist[np.arange(len(ours)), np.argmin(costs, axis=0)], distances.min(axis=1)
+
+
+def _energy(strengths: Floats) -> Floats:
+    return np.asarray(np.square(strengths).sum(axis=1))
+
+
+def _are_inside(distances: Array) -> Bools:
+    """Which scans match the site about as well as is usual, given each one's least mismatch."""
+    plausible = distances[distances < _MAX_MISMATCH]
+    usual = np.median(plausible) if len(plausible) else 0
+    inside: Bools = distances < min(_MAX_MISMATCH, 0.05 + 4 * usual)
+    return inside
+
+
+def _have_vanished(rate: Floats, area: Indices, heard: Bools) -> Bools:
+    scans = np.bincount(area, minlength=len(rate))
+    evidence = (scans / _SCANS_PER_AREA).clip(max=1) @ -np.log1p(-rate.clip(max=0.95))
+    expected = scans @ rate
+    vanished: Bools = (evidence >= _VANISHED_EVIDENCE) & (expected >= MIN_SCANS)
+    vanished &= heard.sum(axis=0) <= expected / 50
+    return vanished
+
+
+def _offsets(residuals: Array, device: Indices) -> Doubles:
+    """Each device's mean residual without the outer quarters, for each of its scans."""
+    offsets = np.zeros(len(device))
+    for number in np.unique(device):
+        own = residuals[device == number]
+        if len(own := np.sort(own[np.isfinite(own)])) >= MIN_SCANS:
+            offsets[device == number] = own[len(own) // 4 : -len(own) // 4].mean()
+    return offsets
+
+
+def _changed_levels(
+    areas: AreaMap, area: Indices, levels: Floats, was_usual: Bools
+) -> tuple[Bools, Floats]:
+    """An AP has changed if it fits the map far worse than others do.
+
+    It has shifted if one number of dB repairs the fit, and otherwise it has moved.
+    """
+    visited, area, scans = np.unique(area, return_inverse=True, return_counts=True)
+    averaging = ((area == np.arange(len(visited))[:, None]) / scans[:, None]).astype(np.float32)
+    weights = (scans / _SCANS_PER_AREA).clip(max=1)
+    before, was_usual = areas.strengths[visited], was_usual[visited]
+    rate = averaging @ np.isfinite(levels)
+
+    def misfit(shift: Floats | float) -> Doubles:
+        now = averaging @ strength(levels - shift)
+        return np.asarray(weights @ (now - before) ** 2 / (weights @ (now**2 + before**2) + 1e-9))
+
+    # An AP must be usual in several areas both before and now, or in many now.
+    judged = weights @ (rate > 0.5) >= _MIN_AREAS * np.where(weights @ was_usual < _MIN_AREAS, 3, 1)
+    shift = np.zeros(len(judged), np.float32)
+    if not judged.any():
+        return judged, shift
+    means = averaging @ np.nan_to_num(levels) / np.where(was_usual & (rate > 0), rate, np.nan)
+    compared = judged & np.isfinite(means).any(axis=0)
+    shift[compared] = np.nanmedian((means - areas.level[visited])[:, compared], axis=0)
+
+    unshifted, shifted = misfit(0), misfit(shift)
+    typical = np.median(unshifted[judged])
+    is_repaired = shifted < np.minimum(unshifted, _MOVED_MISFIT + 4 * typical) / 2
+    is_shifted = is_repaired & (abs(shift) >= MIN_CHANGE_DB) & (unshifted > 2 * typical)
+    moved = judged & ~is_shifted & (unshifted > _MOVED_MISFIT + 4 * typical)
+    return moved, shift * is_shifted
