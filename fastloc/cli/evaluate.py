@@ -43,7 +43,8 @@ def evaluate(
     tests on part of the survey: whole days, devices, walks, points or visits.
     """
     from fastloc.study.cost import machine
-    from fastloc.study.runs import Design, Method, Problem, cross_validate, data_hash
+    from fastloc.study.method import Method
+    from fastloc.study.runs import Design, Problem, cross_validate, data_hash
 
     if options.is_model_file(subject):
         if not files:
@@ -56,7 +57,8 @@ def evaluate(
         name, split, digest = model.method, "a separate test survey", data_hash(test)
         training_seed = model.note.get("seed")
     else:
-        chosen = Method.of(options.parse_method(method))
+        if not (chosen := Method.of(method)).learns:
+            raise InputError(f"{method}: is already trained; to score it, use fastloc compare")
         surveys = (
             options.read_survey([subject], reading),
             options.read_survey(files, reading) if files else None,

@@ -34,7 +34,7 @@ def inspect(
         from fastloc.study.report.figures import save_figure
 
         options.check_outputs([curves], files)
-        start = b"\x89PNG" if curves.suffix.lower() == ".png" else b"<?xml"
+        start = {".png": b"\x89PNG", ".pdf": b"%PDF"}.get(curves.suffix.lower(), b"<?xml")
         options.check_replaceable(curves, start, "a figure")
         save_figure(draw_curves(fastloc.load(files[0])), curves)
     if files[1:] and options.is_model_file(files[0]):

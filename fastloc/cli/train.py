@@ -6,6 +6,7 @@ import click
 
 import fastloc
 from fastloc.base.errors import InputError
+from fastloc.base.settings import parse_settings
 from fastloc.base.text import byte_size, duration, printable
 from fastloc.cli import options
 from fastloc.cli.reading import with_read_options
@@ -38,7 +39,7 @@ def train(
     from fastloc.study.report.descriptions import describe_note
 
     options.check_model_output(output, files)
-    settings: dict[str, Any] = {"seed": seed, "max_kb": max_kb} | options.parse_settings(pairs)
+    settings: dict[str, Any] = {"seed": seed, "max_kb": max_kb} | parse_settings(pairs)
     if taken := settings.keys() & {"survey", "method"}:
         raise InputError(f"{taken.pop()} is not a setting; see `fastloc train --help`")
     survey = options.read_survey(files, reading)

@@ -1,34 +1,38 @@
 """Compare methods on the same scans: accuracy, training time, size, latency and energy."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from fastloc.base.checks import check_positive
+from fastloc import datasets
+from fastloc.base.checks import check_choice, check_positive
 from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike
 from fastloc.base.packages import explain_missing_packages
 from fastloc.base.progress import log
 from fastloc.study.cost.energy import DEFAULT_WATTS, POWERCAP, EnergyMeter
+from fastloc.study.cost.fix_cost import Device
 from fastloc.study.cost.timing import measure_costs
+from fastloc.study.external.fingerprint import Fingerprint, fingerprint
+from fastloc.study.method import Method, methods_of
 from fastloc.study.report.results import Study
-from fastloc.study.runs import Design, Method, Problem, Row, Run, train_and_score
+from fastloc.study.runs import Design, Problem, Row, Run, train_and_score
 from fastloc.study.sweep import Checkpoints, workers
 from fastloc.survey.survey import Survey
 
 DEFAULT_METHODS = ("auto", "forest", "boosted-c45", "knn", "radar", "horus", "rice", "compass")
 
-Sites = Mapping[str, Survey | tuple[Survey, Survey | None]]
+Sites = str | Iterable[str] | Mapping[str, str | Survey | tuple[Survey, Survey | None]]
 
 
 @explain_missing_packages()
 def compare(
     survey: Survey | Sites,
     test: Survey | None = None,
-    methods: Iterable[Any] | Mapping[str, Any] = DEFAULT_METHODS,
+    methods: Any = DEFAULT_METHODS,
     *,
+    baseline: str | None = None,
     window: int = 1,
     split: str = "auto",
     folds: int | None = None,
@@ -36,6 +40,9 @@ def compare(
     seed: int | Iterable[int] = 0,
     seconds: float = 1.0,
     watts: float = DEFAULT_WATTS,
+    scan_rate: float | None = None,
+    scan_joules: float | None = None,
+    battery_wh: float | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     resume: PathLike | None = None,
@@ -46,14 +53,23 @@ def compare(
 
     Parameters
     ----------
-    survey : Survey or dict
-        The training scans. For several sites, give `{name: survey}` or `{name: (survey, test)}`.
+    survey : Survey, list of str, or dict
+        The training scans. For several sites, give names from `fastloc.datasets`, or
+        `{name: survey}`, or `{name: (survey, test)}`.
     test : Survey, optional
         The test scans. Without them, part of the survey is held out for testing.
-    methods : iterable or dict
-        Each method is a name, a pair `(name, settings)`, or a scikit-learn estimator. The keys of
-        a dict are the names to show. The default is "auto", "forest", "boosted-c45", "knn",
-        "radar", "horus", "rice" and "compass".
+    methods : list or dict
+        The keys of a dict are the names to show. Each method is one of these:
+
+        - a built-in method's name, or a pair `(name, settings)`;
+        - an object or class with `fit(survey)` and `locate(scan, heading=None)`;
+        - a scikit-learn estimator;
+        - a trained `Model`, or the path of a model file or of a file of predictions.
+
+        The default is "auto", "forest", "boosted-c45", "knn", "radar", "horus", "rice" and
+        "compass".
+    baseline : str, optional
+        The method that the summary compares the others with. See `Study.summary`.
     window : int, default 1
         The number of consecutive test scans to average for each fix.
     split : {"auto", "days", "devices", "points", "stretches", "shuffled"}, default "auto"
@@ -68,32 +84,46 @@ def compare(
         How long to time each method.
     watts : float, default 10
         The power of a busy core. It is used to estimate energy if that cannot be measured.
+    scan_rate, scan_joules, battery_wh : float, optional
+        A device's scans per second, the energy of one scan, and its battery's watt-hours. With
+        these, each row says what share of the energy and of the battery its fixes take.
     jobs : int, default 1
         The number of worker processes; -1 gives one per core.
     scheduler : str, optional
         The address of a Dask scheduler. Its cluster then does the work.
     resume : str or path-like, optional
-        A folder in which to save finished runs. A later call skips the runs that it finds there.
+        A folder in which to save finished runs. A later call skips the runs that it finds there,
+        unless the data, the settings or the method's code have changed.
 
     Returns
     -------
     Study
-        A row for each site, seed and method. Print it to see the tables.
+        A row for each site, seed and method. Print it to see the tables, or call `summary`.
     """
     check_positive("seconds", seconds, most=3600)
     check_positive("watts", watts, most=10_000)
     design = Design(window, split, folds, per_point).checked()
+    device = Device(scan_rate, scan_joules, battery_wh).checked()
+    candidates = methods_of(methods)
+    if baseline is not None:
+        check_choice("the baseline", baseline, [method.name for method in candidates])
     problems = _problems(survey, test, design, list(seed) if isinstance(seed, Iterable) else [seed])
-    candidates = _methods(methods)
     if not problems or not candidates:
         raise InputError("a comparison needs at least one site, one method and one seed")
 
-    cache_keys = {
-        (p, m): repr((problem.site, problem.seed, problem.data_hash, design, seconds, watts))
-        + method.cache_key
+    plan = {
+        (p, m): _method_for(problem, method)
         for p, problem in enumerate(problems)
         for m, method in enumerate(candidates)
     }
+    # Before any run, because running a method may change its global variables.
+    distinct = {id(method): method for method in plan.values()}
+    hashed = {key: fingerprint((each.kind, dict(each.settings))) for key, each in distinct.items()}
+    identities = {key: hashed[id(method)] for key, method in plan.items()}
+    cache_keys = {}
+    for (p, m), method in plan.items():
+        inputs = problems[p].site, problems[p].seed, problems[p].data_hash, design, seconds, watts
+        cache_keys[p, m] = repr((inputs, method.name, identities[p, m].code_hash))
     saved = None if resume is None else Checkpoints(resume)
     runs = {key: old for key in cache_keys if saved and (old := saved.load(cache_keys[key]))}
     if runs:
@@ -104,9 +134,11 @@ def compare(
         if saved:
             saved.save(cache_keys[key], run)
 
-    with workers(jobs, scheduler) as pool:
+    with workers(jobs, scheduler, hashed.values()) as pool:
         training = {
-            (p, m): partial(train_and_score, problems[p], candidates[m])
+            (p, m): partial(
+                _run_in_worker if pool.parallel else train_and_score, problems[p], plan[p, m]
+            )
             for p, m in cache_keys
             if (p, m) not in runs
         }
@@ -124,38 +156,61 @@ def compare(
         for p, rows in pool.run(timing, "Timing sites"):
             for m, row in rows.items():
                 keep((p, m), Run(row, None))
-    return Study([runs[key].row for key in cache_keys], design)
+
+    finished = [_described(runs[key].row, plan[key], identities[key], device) for key in plan]
+    notes = [note for problem in problems for note in problem.survey.notes]
+    credits = [datasets.describe(name).credit for name in datasets.names(include_manual=True)]
+    citations = [credit for credit in credits if credit in notes]
+    return Study(finished, design, baseline=baseline, device=device, citations=citations)
 
 
 def _problems(
     survey: Survey | Sites, test: Survey | None, design: Design, seeds: Sequence[int]
 ) -> list[Problem]:
-    if isinstance(survey, Mapping) and test is not None:
+    sites: Mapping[str, Any] = {"": (survey, test)}
+    names = [survey] if isinstance(survey, str) else survey
+    if isinstance(survey, Mapping):
+        sites = survey
+    elif isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+        sites = {datasets.describe(name).name: name for name in names}
+    if sites.keys() != {""} and test is not None:
         raise InputError(
             "with several sites, give each its own test survey: {name: (survey, test)}"
         )
-    sites = survey if isinstance(survey, Mapping) else {"": (survey, test)}
-    pairs = {
-        name: site if isinstance(site, tuple) else (site, None) for name, site in sites.items()
-    }
+    loaded = {name: datasets.load(s) if isinstance(s, str) else s for name, s in sites.items()}
+    pairs = {name: s if isinstance(s, tuple) else (s, None) for name, s in loaded.items()}
     return [
-        Problem.of(name, *pair, design, seed)
-        for name, pair in pairs.items()
+        Problem.of(str(name), training, testing, design, seed)
+        for name, (training, testing) in pairs.items()
         for seed in dict.fromkeys(seeds)
     ]
 
 
-def _methods(given: Iterable[Any] | Mapping[str, Any]) -> list[Method]:
-    if isinstance(given, Mapping):
-        return [Method.of(method, name) for name, method in given.items()]
-    is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], Mapping)
-    single = is_pair or isinstance(given, str) or hasattr(given, "fit")
-    methods, seen = [], Counter[str]()
-    for method in map(Method.of, [given] if single else given):
-        seen[method.name] += 1
-        repeat = f" ({seen[method.name]})" if seen[method.name] > 1 else ""
-        methods.append(method._replace(name=method.name + repeat))
-    return methods
+def _method_for(problem: Problem, method: Method) -> Method:
+    if not method.learns and not isinstance(problem.test, Survey):
+        raise InputError(
+            f"{method.name} is already trained, so it may have seen any held-out scan; "
+            "give a separate test survey"
+        )
+    return method.for_site(problem.site, problem.seed)
+
+
+def _run_in_worker(problem: Problem, method: Method) -> Run:
+    row, model = run = train_and_score(problem, method)
+    if model is not None and row.model_bytes is None:
+        return Run(
+            row.failed(InputError("it cannot be pickled, so only one job can time it")), None
+        )
+    return run
+
+
+def _described(row: Row, method: Method, identity: Fingerprint, device: Device) -> Row:
+    """Add what is known without running the method."""
+    battery = device.use(row.cost) if row.cost else None
+    row = replace(row, settings=method.all_settings, battery=battery)
+    if method.is_built_in:
+        return row
+    return replace(row, libraries=identity.libraries, code_hash=identity.code_hash)
 
 
 def _time(

@@ -1,94 +1,91 @@
 """Wrap a user's scikit-learn estimator in the interface of a model, for use in a study."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import cloudpickle
 import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 
-from fastloc.base.arrays import Array, Bools, Floats, SparseRows, spans
+from fastloc.base.arrays import Array, Floats
 from fastloc.base.errors import UnsuitableError
-from fastloc.survey import fields
-from fastloc.survey.places import Places
+from fastloc.study.cost.timing import Workload, varied_rows
+from fastloc.study.external.adapter import Adapter, PlainFixes, floor_heights, nearest, with_gaps
 from fastloc.survey.survey import Survey
 
 _FILL_DBM = -105.0  # the level that an estimator receives for an unheard AP
 
 
-class EstimatorFixes(NamedTuple):
-    """The fields of `Fixes` that a study reads."""
+class EstimatorModel(Adapter):
+    """Fits clones on levels in dBm. A classifier learns places; a regressor, coordinates.
 
-    known: Bools
-    position: Array | None
-    zone: Array | None
-    floor: Array | None
-    building: Array | None
-    radius: None = None
-
-
-class EstimatorModel:
-    """Fits a clone on levels in dBm. A classifier learns places; a regressor, coordinates."""
+    `estimators` has the fitted clones. A regressor gets one for each axis if it can learn only one
+    output, and one more for the floor if heights do not tell the floors apart.
+    """
 
     def __init__(self, estimator: Any, survey: Survey, seed: int) -> None:
-        self.aps, self.degrees, self._frame = survey.aps, survey.degrees, survey.frame
-        self._columns = {name: column for column, name in enumerate(self.aps)}
         self._classifies = is_classifier(estimator)
-        estimator = clone(estimator)
-        for name, value in estimator.get_params().items():
-            if name.endswith("random_state") and value is None:
-                estimator.set_params(**{name: seed})
-
-        target: Array
-        if self._classifies:
-            survey = survey[survey.has_position | survey.has_zone]
-            self.places, target = survey.places, survey.place_index
-        elif survey.position is None:
+        if not self._classifies and survey.position is None:
             raise UnsuitableError("a regressor needs positions; use a classifier for zones")
-        else:
-            target = self._frame.to_metres(survey.position[survey.has_position])
-            survey = survey[survey.has_position]
-            self.places = Places(survey.places.position)
-            if not get_tags(estimator).target_tags.multi_output:
-                estimator = MultiOutputRegressor(estimator)
-        self._estimator = estimator.fit(survey.readings.to_dense(_FILL_DBM), target)
+        survey = survey[survey.has_position | (survey.has_zone & self._classifies)]
+        super().__init__(survey)
+        estimator, levels = _seeded(estimator, seed), survey.readings.to_dense(_FILL_DBM)
+        self._floors = np.empty(0)
+        if self._classifies:
+            self.estimators = [estimator.fit(levels, survey.place_index)]
+            return
+        assert survey.position is not None
+        metres = self.frame.to_metres(survey.position)
+        targets = [metres] if get_tags(estimator).target_tags.multi_output else list(metres.T)
+        self.estimators = [clone(estimator).fit(levels, target) for target in targets]
+        if survey.floor is not None and not floor_heights(self.places):
+            given = ~np.isnan(survey.floor)
+            self._floors = np.unique(survey.floor[given])
+            if len(self._floors) > 1:
+                self.estimators.append(clone(estimator).fit(levels[given], survey.floor[given]))
 
     @property
     def size(self) -> int:
-        """The size of the pickled estimator, in bytes."""
-        return len(cloudpickle.dumps(self._estimator))  # pickle would fail on a lambda
+        """The size of the pickled estimators, in bytes."""
+        return len(cloudpickle.dumps(self.estimators))  # pickle would fail on a lambda
 
-    def locate(self, scan: Any, /, heading: float | None = None) -> Places:
-        """Locate a scan given as a dict, or a window given as a list of them."""
-        totals, counts = np.zeros((2, 1, len(self.aps)), np.float32)
-        for levels in scan if isinstance(scan, list) else [scan]:
-            heard = {self._columns[ap]: dbm for ap, dbm in levels.items() if ap in self._columns}
-            totals[0, list(heard)] += list(heard.values())
-            counts[0, list(heard)] += 1
-        return self._predict(np.where(counts > 0, totals / counts.clip(min=1), _FILL_DBM))
+    def workload(self, test: Survey, batch: Survey, window: int) -> Workload:
+        """Return the calls to time. Their input arrays are ready, so only `predict` is timed."""
+        rows, table = (self._levels(self.queries(scans, window)[0]) for scans in (test, batch))
+        predict = _calling_each([estimator.predict for estimator in self.estimators])
+        requests = [(rows[at : at + 1], None) for at in varied_rows(len(rows))]
+        return Workload(predict, requests, lambda: predict(table, None), len(table))
 
-    def locate_many(self, scans: Survey, /, *, window: int = 1) -> EstimatorFixes:
-        """Locate each window of a survey."""
-        means = _window_means(scans if scans.aps == self.aps else scans.with_aps(self.aps), window)
-        known = means.lengths > 0
-        predictions = self._predict(means.to_dense(_FILL_DBM))
-        # Add an empty row, and use it as the result for the scans that heard no AP.
-        padded = Places._make(fields.join([field, None], [len(known), 1]) for field in predictions)
-        return EstimatorFixes(known, *padded.take(np.where(known, np.arange(len(known)), -1)))
-
-    def _predict(self, levels: Floats) -> Places:
-        prediction = self._estimator.predict(levels)
+    def _locate_windows(self, scans: Survey, window: int) -> PlainFixes:
+        queries, heard = self.queries(scans, window)
+        levels, known = self._levels(queries), np.ones(len(queries), bool)
+        outputs = [estimator.predict(levels) for estimator in self.estimators]
         if self._classifies:
-            return self.places.take(prediction)
-        return Places(self._frame.from_metres(prediction))
+            return with_gaps(PlainFixes(known, *self.places.take(outputs[0])), heard)
+        floor = None
+        if len(self._floors):
+            numbers = np.ravel(outputs.pop()) if len(self._floors) > 1 else np.zeros(len(levels))
+            floor = self._floors[nearest(numbers, self._floors)]
+        position = self.frame.from_metres(np.column_stack(outputs))
+        return with_gaps(PlainFixes(known, position, None, floor, None), heard)
+
+    @staticmethod
+    def _levels(queries: Survey) -> Floats:
+        return queries.readings.to_dense(_FILL_DBM)
 
 
-def _window_means(survey: Survey, window: int) -> SparseRows:
-    if window == 1:
-        return survey.readings
-    firsts, ends = survey.windows(window)
-    members = survey.readings.take(spans(firsts, ends - firsts))
-    rows = np.repeat(np.arange(len(firsts)), ends - firsts)[members.rows]
-    shape = (len(firsts), members.width)
-    return SparseRows.from_cells(rows, members.columns, members.values, shape)
+def _seeded(estimator: Any, seed: int) -> Any:
+    estimator = clone(estimator)
+    for name, value in estimator.get_params().items():
+        if name.endswith("random_state") and value is None:
+            estimator.set_params(**{name: seed})
+    return estimator
+
+
+def _calling_each(functions: list[Callable[[Array], object]]) -> Callable[[Array, object], None]:
+    def call(levels: Array, _heading: object) -> None:
+        for function in functions:
+            function(levels)
+
+    return call

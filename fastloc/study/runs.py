@@ -2,24 +2,32 @@
 
 import hashlib
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
+from fastloc.base.arrays import Indices
 from fastloc.base.checks import check_count, check_instance, check_seed
 from fastloc.base.errors import FastlocError, InputError
 from fastloc.base.progress import with_progress
-from fastloc.methods import settings_of, train
 from fastloc.model import Model
 from fastloc.study.accuracy.evaluation import Report, evaluate
-from fastloc.study.accuracy.outcomes import ModelLike, Outcomes, check_test_survey
+from fastloc.study.accuracy.outcomes import (
+    ModelLike,
+    Outcomes,
+    check_test_survey,
+    is_given,
+    match_spelling,
+)
+from fastloc.study.cost.fix_cost import BatteryUse, FixCost
 from fastloc.study.cost.machine import cpu_name, timed_with_peak_memory
-from fastloc.study.cost.timing import FixCost
+from fastloc.study.method import Method
 from fastloc.survey import splits
+from fastloc.survey.groups import independent_groups
 from fastloc.survey.survey import FIELDS, Survey
 
 _WARM_UP_SCANS = 200
@@ -41,42 +49,6 @@ class Design(NamedTuple):
             for name, count in (("folds", self.folds), ("per_point", self.per_point))
         )
         return type(self)(check_count("the window", self.window), self.split, folds, per_point)
-
-
-class Method(NamedTuple):
-    """A method in a study, with its settings."""
-
-    name: str  # the name to show in reports
-    kind: Any  # the name of one of fastloc's methods, or a scikit-learn estimator
-    settings: Mapping[str, Any]
-
-    @classmethod
-    def of(cls, given: Any, name: str | None = None) -> Self:
-        """Build from a name such as "knn", a pair such as ("knn", {"k": 3}), or an estimator."""
-        kind, settings = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
-        if isinstance(kind, str) and isinstance(settings, Mapping):
-            settings_of(kind)  # a misspelt name stops the study before it starts
-            if taken := settings.keys() & {"survey", "method"}:
-                raise InputError(f"{kind} has no setting {taken.pop()!r}; leave it out")
-            changes = ",".join(f"{key}={value}" for key, value in settings.items())
-            return cls(name or (f"{kind}:{changes}" if changes else kind), kind, settings)
-        if settings or not hasattr(kind, "get_params") or isinstance(kind, type):
-            raise InputError(f"{given!r} is not a method's name, (name, settings) or an estimator")
-        return cls(name or type(kind).__name__, kind, {})
-
-    @property
-    def cache_key(self) -> str:
-        """Text that changes whenever the method or any of its settings does."""
-        parameters = self.settings if isinstance(self.kind, str) else self.kind.get_params()
-        return repr((self.name, self.kind, sorted(parameters.items())))
-
-    def train(self, survey: Survey, seed: int) -> ModelLike:
-        """Train this method on a survey."""
-        if isinstance(self.kind, str):
-            return train(survey, self.kind, **{"seed": seed, **self.settings})
-        from fastloc.study.estimators import EstimatorModel
-
-        return EstimatorModel(self.kind, survey, seed)
 
 
 class Problem(NamedTuple):
@@ -131,6 +103,15 @@ class Problem(NamedTuple):
         """The first fold's test scans. Only that fold's models are timed."""
         return self.test if isinstance(self.test, Survey) else self.survey[self.test[0].test]
 
+    @property
+    def test_rows(self) -> Indices:
+        """The row, in its original survey, of the first scan of each tested window."""
+        window = self.design.window
+        if isinstance(self.test, Survey):
+            return self.test.windows(window)[0]
+        firsts = [part.test[self.survey[part.test].windows(window)[0]] for part in self.test]
+        return np.concatenate(firsts)
+
     def _sampled(self, survey: Survey) -> Survey:
         per_point = self.design.per_point
         return survey if per_point is None else survey.sample(per_point, self.seed)
@@ -157,13 +138,24 @@ class Row:
     accuracy : Report or None
         The errors and hit rates.
     training_seconds : float or None
-        The training time.
+        The training time. It is None for a trained model and for a file of predictions.
     peak_memory_bytes : int or None
         The most memory that training added to the process.
     model_bytes : int or None
         The size of the model.
     cost : FixCost or None
-        The time and energy of a fix.
+        The time, energy and memory of a fix.
+    battery : BatteryUse or None
+        What that energy means for a device, if `compare` was told about one.
+    settings : dict
+        The method's settings, including its defaults.
+    libraries : dict of str to str
+        For a user's method, the version of each installed package that it refers to.
+    code_hash : str or None
+        For a user's method, a SHA-256 hash of its code and settings.
+    unit_errors : dict of str to float
+        The mean error in each held-out unit, such as a place or a walk, for the paired tests.
+        Without coordinates, it is the fraction of wrong zones.
     """
 
     site: str
@@ -178,8 +170,13 @@ class Row:
     peak_memory_bytes: int | None = None
     model_bytes: int | None = None
     cost: FixCost | None = None
+    battery: BatteryUse | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    libraries: dict[str, str] = field(default_factory=dict)
+    code_hash: str | None = None
+    unit_errors: dict[str, float] = field(default_factory=dict)
 
-    def failed(self, error: Exception) -> Self:
+    def failed(self, error: BaseException) -> Self:
         """Return a copy with this error as its `failure`."""
         reason = error if isinstance(error, FastlocError) else f"{type(error).__name__}: {error}"
         return replace(self, failure=" ".join(str(reason).split()))
@@ -189,6 +186,7 @@ class Row:
         return vars(self) | {
             "accuracy": self.accuracy and self.accuracy.as_dict(),
             "cost": self.cost and dict(vars(self.cost)),
+            "battery": self.battery and dict(vars(self.battery)),
         }
 
     @classmethod
@@ -209,7 +207,7 @@ def train_and_score(problem: Problem, method: Method) -> Run:
     """Train and evaluate a method on each fold. An error becomes the row's `failure`."""
     seed, window = problem.seed, problem.design.window
     row = Row(problem.site, method.name, seed, problem.data_hash, problem.split, cpu_name())
-    first, outcomes, training_costs = None, [], []
+    first, outcomes, training_costs, sizes = None, [], [], []
     try:
         for survey, test in problem.pairs():
             if first is None:
@@ -217,19 +215,25 @@ def train_and_score(problem: Problem, method: Method) -> Run:
             model, seconds, peak = _measure_training(method, survey, seed)
             first = first or model
             outcomes.append(Outcomes.of(model, test, window))
-            training_costs.append((seconds, peak, model.size))
-        accuracy = Report.of(Outcomes.pooled(outcomes), window)
-    except Exception as error:  # a user's estimator may raise anything
+            training_costs.append((seconds, peak))
+            sizes.append(model.size)
+        pooled = Outcomes.pooled(outcomes)
+        row = replace(row, accuracy=Report.of(pooled, window))
+    except (Exception, SystemExit) as error:  # a user's method may raise anything
         return Run(row.failed(error), None)
-    seconds, peak_bytes, size = np.mean(training_costs, axis=0).tolist()
-    row = replace(row, training_seconds=seconds, peak_memory_bytes=round(peak_bytes))
-    return Run(replace(row, accuracy=accuracy, model_bytes=round(size)), first)
+    row = replace(row, unit_errors=_unit_errors(pooled, problem.test_rows))
+    if method.learns:
+        seconds, peak_bytes = np.mean(training_costs, axis=0).tolist()
+        row = replace(row, training_seconds=seconds, peak_memory_bytes=round(peak_bytes))
+    if all(sizes):
+        row = replace(row, model_bytes=round(np.array(sizes).mean()))
+    return Run(row, first if method.learns or isinstance(first, Model) else None)
 
 
 def cross_validate(problem: Problem, method: Method) -> Report:
     """Return a method's accuracy over all folds, without measuring any cost."""
     window = problem.design.window
-    if isinstance(problem.test, Survey) and isinstance(method.kind, str):  # `evaluate` adds drift
+    if isinstance(problem.test, Survey) and method.is_built_in:  # `evaluate` adds drift
         survey, test = next(problem.pairs())
         return evaluate(cast(Model, method.train(survey, problem.seed)), test, window)
     outcomes = [
@@ -253,6 +257,18 @@ def data_hash(*surveys: Survey) -> str:
     return digest.hexdigest()
 
 
+def _unit_errors(outcomes: Outcomes, test_rows: Indices) -> dict[str, float]:
+    """Name each unit by its first row, so that it has the same name with every seed."""
+    errors, true, given = outcomes.error, outcomes.truth.zone, outcomes.predicted.zone
+    if not is_given(errors).any() and true is not None and given is not None:
+        errors = np.where(is_given(true), match_spelling(true, given) != given, np.nan)
+    scored, group = is_given(errors), independent_groups(outcomes.truth)
+    firsts = np.full(group.max() + 1, test_rows.max())
+    np.minimum.at(firsts, group, test_rows)
+    totals, counts = np.bincount(group[scored], errors[scored]), np.bincount(group[scored])
+    return {str(firsts[at]): float(totals[at] / counts[at]) for at in np.flatnonzero(counts)}
+
+
 def _measure_training(method: Method, survey: Survey, seed: int) -> tuple[ModelLike, float, int]:
     work, modules = partial(method.train, survey, seed), len(sys.modules)
     model, seconds, peak = timed_with_peak_memory(work)
@@ -264,5 +280,5 @@ def _measure_training(method: Method, survey: Survey, seed: int) -> tuple[ModelL
 
 def _warm_up(method: Method, survey: Survey) -> None:
     """Import and compile the method's code, so that the measurements do not include that."""
-    with suppress(Exception):  # the method may refuse so small a survey
+    with suppress(Exception, SystemExit):  # the method may refuse so small a survey
         method.train(survey[:: max(len(survey) // _WARM_UP_SCANS, 1)], 0)

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,13 +12,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import joblib
 
-import fastloc
 from fastloc.base.errors import FastlocError, InputError
 from fastloc.base.files import PathLike, make_folder, write_atomically
 from fastloc.base.progress import with_progress
 from fastloc.base.signals import cleanup_before_termination, exit_with_parent
 from fastloc.model import Model, load
 from fastloc.study.cost.machine import exclusive_core
+from fastloc.study.external.fingerprint import Fingerprint, fastloc_hash
 from fastloc.study.runs import Row, Run
 
 Key = TypeVar("Key")
@@ -52,8 +53,10 @@ def _run_on_own_core(key: Key, job: Callable[[], Result]) -> tuple[Key, Result]:
 
 
 @contextmanager
-def workers(jobs: int, scheduler: str | None) -> Iterator[Workers]:
-    """Start `jobs` processes, or connect to the Dask `scheduler`."""
+def workers(
+    jobs: int, scheduler: str | None, code: Collection[Fingerprint] = ()
+) -> Iterator[Workers]:
+    """Start `jobs` processes, or connect to the Dask `scheduler`. They get the user's `code`."""
     if jobs < 1 and jobs != -1:
         raise InputError(f"jobs is {jobs}; give a number of processes, or -1 for one per core")
     if jobs == 1 and scheduler is None:
@@ -63,19 +66,32 @@ def workers(jobs: int, scheduler: str | None) -> Iterator[Workers]:
         if scheduler is not None:
             client = stack.enter_context(_connect(scheduler))
             stack.enter_context(joblib.parallel_config("dask", client=client))
+            _upload(client, {name for method in code for name in method.own_modules})
         count = min(jobs, joblib.cpu_count()) if scheduler is None else -1
         parallel = joblib.Parallel(
             count,
             batch_size=1,
             return_as="generator_unordered",
             max_nbytes=None,  # or large arrays would travel through temporary files
-            initializer=exit_with_parent,
-            initargs=(os.getpid(),),
+            initializer=_start_worker,
+            initargs=(os.getpid(), [method.code_hash for method in code if method.own_modules]),
         )
         try:
             yield Workers(parallel)
         except BrokenExecutor as error:
             raise FastlocError("a worker died, perhaps out of memory; use fewer jobs") from error
+
+
+def _start_worker(parent: int, _code_hashes: list[str]) -> None:
+    """joblib replaces its workers when these arguments change, so none keeps outdated code."""
+    exit_with_parent(parent)
+
+
+def _upload(client: Any, modules: set[str]) -> None:
+    """Send the user's single-file modules, each after those that it imports."""
+    for name, module in list(sys.modules.items()):  # a module enters this when it has loaded
+        if name in modules - {"__main__"} and not module.__package__ and module.__spec__:
+            client.upload_file(module.__file__)
 
 
 def _connect(scheduler: str) -> Any:
@@ -93,7 +109,7 @@ class Checkpoints:
     """A folder of finished runs. Each has a JSON file, and a model file until it is timed."""
 
     def __init__(self, folder: PathLike) -> None:
-        self._folder = make_folder(folder)
+        self._folder, self._fastloc = make_folder(folder), fastloc_hash()
 
     def load(self, cache_key: str) -> Run | None:
         """Return the saved run, or None if it is absent or damaged."""
@@ -116,5 +132,5 @@ class Checkpoints:
             model_file.unlink(missing_ok=True)
 
     def _files(self, cache_key: str) -> tuple[Path, Path]:
-        name = hashlib.sha256(f"{fastloc.__version__} {cache_key}".encode()).hexdigest()[:32]
+        name = hashlib.sha256(f"{self._fastloc} {cache_key}".encode()).hexdigest()[:32]
         return self._folder / f"{name}.json", self._folder / f"{name}.floc"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import fastloc
+from fastloc.base.settings import parse_method
 from fastloc.cli.group import COMMANDS
-from fastloc.cli.options import parse_method
 from tests.cli.running import run
 
 

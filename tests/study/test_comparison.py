@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVR
 
 import fastloc
-from fastloc.study.cost import machine, timing
+from fastloc.study.cost import fix_cost, machine, timing
 
 SURVEY, TEST = fastloc.simulate(36, 5, rooms=4, per_point=6, headings=0, test_points=12)
 QUICK = {"seconds": 0.001}
@@ -50,7 +50,7 @@ def test_a_row_has_the_accuracy_and_size_of_the_same_model_trained_alone(study):
     assert row.accuracy.mean == fastloc.evaluate(model, TEST, window=2).mean
     assert row.model_bytes == pytest.approx(model.size, abs=64)
     assert row.cost.p50_seconds <= row.cost.p99_seconds
-    assert row.cost.cold_fixes >= timing.ROUNDS
+    assert row.cost.cold_fixes >= fix_cost.ROUNDS
 
 
 def test_failures_get_a_row_and_the_rest_finish(study):
@@ -112,7 +112,7 @@ def test_estimated_energy_is_called_so_everywhere(study):
 
 def test_the_page_stands_alone_and_names_stay_text(study):
     page = study.to_html()
-    assert re.findall(r'(?:src|href)="(.{18})', page) == ["data:image/svg+xml"] * 4
+    assert re.findall(r'(?:src|href)="(.{18})', page) == ["data:image/svg+xml"] * 5
     assert "<script" not in page
     assert "=&lt;script&gt;" in page
     assert "\x1b" not in str(study)

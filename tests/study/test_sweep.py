@@ -49,6 +49,19 @@ def test_a_dask_cluster_gives_the_same_rows(expected, cluster):
     assert results(fastloc.compare(SITES, **SWEEP, scheduler=cluster)) == expected
 
 
+def test_a_users_module_is_sent_to_the_cluster_again_after_an_edit(cluster, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    survey, test = SITES["office"]
+    for x in 1, 1000:
+        (tmp_path / "fastloc_test_fixed.py").write_text(
+            f"class Fixed:\n def fit(self, survey): pass\n def locate(self, scan): return {x}, 0"
+        )
+        options = {"seconds": 0.001, "scheduler": cluster}
+        row = fastloc.compare(survey, test, "fastloc_test_fixed:Fixed", **options).rows[0]
+        del sys.modules["fastloc_test_fixed"]
+        assert row.accuracy.mean == pytest.approx(np.hypot(*(test.position - [x, 0]).T).mean())
+
+
 def test_the_dask_example_scores_a_partitioned_log(cluster, tmp_path):
     survey, test = SITES["office"]
     model = fastloc.train(survey, "knn")

@@ -19,7 +19,7 @@ LABELS = ("zone", "floor", "building")
 
 
 class ModelLike(Protocol):
-    """The part of `Model`'s interface that a study uses. `EstimatorModel` also has it."""
+    """The part of `Model`'s interface that evaluation uses. Users' methods are given it too."""
 
     @property
     def aps(self) -> Sequence[str]: ...
@@ -28,8 +28,7 @@ class ModelLike(Protocol):
     @property
     def degrees(self) -> bool: ...
     @property
-    def size(self) -> int: ...
-    def locate(self, scan: Any, /, heading: float | None = None) -> Any: ...
+    def size(self) -> int | None: ...
     def locate_many(self, scans: Survey, /, *, window: int = 1) -> Any: ...
 
 
@@ -183,14 +182,13 @@ def _buildings_overlap(truth: Survey, surveyed: Places) -> bool:
 
 
 def _floors_off(truth: Survey, predicted: Places, surveyed: Places) -> Doubles:
-    if truth.floor is None or predicted.floor is None or surveyed.floor is None:
+    """Count the floors of error. A missing floor is a random guess, so it never helps."""
+    if truth.floor is None:
         return np.zeros(len(truth))
-    guess_error = _random_guess_error(
-        truth.floor[:, None], surveyed.floor[is_given(surveyed.floor), None]
-    )
-    return np.nan_to_num(
-        np.where(is_given(predicted.floor), abs(predicted.floor - truth.floor), guess_error)
-    )
+    floors = truth.floor if surveyed.floor is None else surveyed.floor
+    given = np.full(len(truth), np.nan) if predicted.floor is None else predicted.floor
+    guess_error = _random_guess_error(truth.floor[:, None], floors[is_given(floors), None])
+    return np.nan_to_num(np.where(is_given(given), abs(given - truth.floor), guess_error))
 
 
 def _random_guess_error(truths: Doubles, guesses: Doubles) -> Doubles:

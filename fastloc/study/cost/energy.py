@@ -15,10 +15,11 @@ _IDLE_SECONDS = 0.2
 
 
 class Usage(NamedTuple):
-    """The CPU time and energy of some work."""
+    """The CPU time, energy and wall-clock time of some work."""
 
     cpu_seconds: float
     joules: float
+    seconds: float
 
 
 class _Counter(NamedTuple):
@@ -60,8 +61,8 @@ class EnergyMeter:
         watts, seconds = self._power(work)
         cpu_seconds = time.process_time() - start
         if self.estimated:
-            return Usage(cpu_seconds, cpu_seconds * self.watts)
-        return Usage(cpu_seconds, max(watts - self._idle_watts, 0) * seconds)
+            return Usage(cpu_seconds, cpu_seconds * self.watts, seconds)
+        return Usage(cpu_seconds, max(watts - self._idle_watts, 0) * seconds, seconds)
 
     def _power(self, work: Callable[[], object]) -> tuple[float, float]:
         """Call `work`. Return the mean watts of all processor packages, and the seconds taken."""

@@ -33,8 +33,19 @@ def cpu_name() -> str:
 
 def versions() -> dict[str, str]:
     """Return the versions of Python, fastloc and the libraries that affect results."""
-    libraries = {name: version(name) for name in ("numpy", "numba", "scikit-learn")}
+    libraries = {name: version(name) for name in ("numpy", "numba", "scipy", "scikit-learn")}
     return {"fastloc": fastloc.__version__, "python": platform.python_version()} | libraries
+
+
+def governor() -> str | None:
+    """Return Linux's policies for the clock frequency of the cores that this process may use."""
+    files = (_CPUS / f"cpu{cpu}/cpufreq/scaling_governor" for cpu in _allowed_cpus())
+    return ", ".join(sorted({_text(file).strip() for file in files} - {""})) or None
+
+
+def load() -> float | None:
+    """Return the load average of the last minute for each core. Windows has none."""
+    return round(os.getloadavg()[0] / (os.cpu_count() or 1), 2) if sys.platform != "win32" else None
 
 
 def largest_cache_bytes() -> int:

@@ -13,11 +13,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike, write_atomically
 from fastloc.base.text import duration, printable
 from fastloc.study.accuracy.evaluation import Report
+from fastloc.study.report.fonts import add_fallback_fonts
 from fastloc.study.runs import Row
 
 STYLE: Any = {
@@ -35,6 +37,9 @@ STYLE: Any = {
     "svg.hashsalt": "fastloc",
     "text.parse_math": False,  # a user's name with $ in it is not a formula
 }
+FORMATS = ("svg", "png", "pdf")
+_MARKERS = "os^DvPX*<>p"
+_DASHES = ("-", "--", ":", "-.")
 _MAX_FLOORS = 6
 _MAX_ZONES = 40
 
@@ -55,14 +60,27 @@ def draw_all(rows: Sequence[Row]) -> dict[str, Figure]:
             figures["error-map"] = _error_maps(located)
         if zoned and max(len(_zones(report)) for report in zoned.values()) <= _MAX_ZONES:
             figures["zone-confusion"] = _confusion_matrices(zoned)
+        for figure in figures.values() if rows[0].site else ():
+            figure.suptitle(printable(rows[0].site))
     return figures
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    """Save a figure as SVG or PNG, according to the file's suffix."""
-    if (suffix := Path(path).suffix.lower()) not in (".svg", ".png"):
-        raise InputError(f"{path}: a figure is saved as svg or png; use one of those")
-    write_atomically(path, _rendered(figure, suffix[1:]))
+    """Save a figure as SVG, PNG or PDF, according to the file's suffix."""
+    if (format := Path(path).suffix.lower()[1:]) not in FORMATS:
+        raise InputError(f"{path}: a figure is saved as svg, png or pdf; use one of those")
+    write_atomically(path, _rendered(figure, format))
+
+
+def marker_style(number: int) -> dict[str, Any]:
+    """Return a method's colour and marker. The shape alone tells methods apart in grey print."""
+    style = {"color": f"C{number}", "marker": _MARKERS[number % len(_MARKERS)]}
+    return style | {"markeredgecolor": "black", "markeredgewidth": 0.5 + number // len(_MARKERS)}
+
+
+def time_ticks(shortest: float, longest: float) -> LogLocator:
+    """Place enough ticks on a logarithmic axis to read it, even if it spans little."""
+    return LogLocator(subs=(1, 2, 5) if longest < 30 * shortest else (1,))
 
 
 def as_data_url(figure: Figure) -> str:
@@ -72,9 +90,12 @@ def as_data_url(figure: Figure) -> str:
 
 def _rendered(figure: Figure, format: str) -> bytes:
     image = io.BytesIO()
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+    # Publishers want TrueType fonts (type 42), but only type 3 can embed every fallback font.
+    font_type: Any = {"pdf.fonttype": 3 if format != "svg" and add_fallback_fonts(figure) else 42}
+    undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
+    with matplotlib.rc_context(STYLE | font_type), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image, format=format, metadata={"Date": None} if format == "svg" else None)
+        figure.savefig(image, format=format, metadata=undated)
     return image.getvalue()
 
 
@@ -82,7 +103,13 @@ def _error_cdfs(reports: dict[str, Report]) -> Figure:
     figure = Figure()
     axes = figure.subplots()
     lines = [
-        axes.plot(report.cdf or [], range(101), color=f"C{at}", linestyle=("-", "--")[at // 10 % 2])
+        axes.plot(
+            report.cdf or [],
+            range(101),
+            linestyle=_DASHES[at % len(_DASHES)],
+            markevery=(10 + 7 * at % 20, 20),
+            **marker_style(at),
+        )
         for at, report in enumerate(reports.values())
     ]
     widest = max(report.p95 or 0 for report in reports.values())
@@ -106,13 +133,14 @@ def _error_against_latency(rows: Sequence[Row], in_metres: bool) -> Figure:
         warm, cold = row.cost.p50_seconds, row.cost.cold_p50_seconds
         axes.plot([warm, warm], ends, color=f"C{at}", linewidth=1)
         axes.plot([warm, cold], [middle, middle], ":", color=f"C{at}", linewidth=1)
-        axes.plot(cold, middle, "o", color=f"C{at}", markerfacecolor="white")
-        marks += axes.plot(warm, middle, "os"[at // 10 % 2], color=f"C{at}")
+        axes.plot(cold, middle, markerfacecolor="white", **marker_style(at))
+        marks += axes.plot(warm, middle, linestyle="", **marker_style(at))
     axes.set(
         xscale="log", xlabel="median time of one fix: filled with warm caches, hollow with cold"
     )
     axes.set_ylabel(f"{'mean error (m)' if in_metres else 'wrong zone (%)'}, with 95% interval")
     axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_locator(time_ticks(*axes.get_xlim()))
     axes.xaxis.set_major_formatter(lambda seconds, _: duration(seconds))
     axes.xaxis.set_minor_formatter("")
     figure.legend(marks, [printable(row.method) for row in rows], loc="outside right upper")

@@ -1,32 +1,25 @@
 """The result of a comparison, and its output as tables, JSON, CSV, figures and a web page."""
 
-import csv
-import io
 import json
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
-from operator import attrgetter
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike, make_folder, write_atomically
 from fastloc.base.packages import explain_missing_packages
-from fastloc.base.text import byte_size, columns, duration, energy, printable
-from fastloc.study.accuracy.evaluation import Report
+from fastloc.base.text import columns, printable
 from fastloc.study.cost import machine
-from fastloc.study.cost.timing import ROUNDS, FixCost
+from fastloc.study.cost.fix_cost import MIN_P99_SAMPLES, ROUNDS, Device
+from fastloc.study.report.tables import as_csv, result_tables
 from fastloc.study.runs import Design, Row
-from fastloc.survey.formulas import guard
 
-_NESTED = {"intervals", "confusion", "cdf", "error_map", "drift", "errors"}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-
-class TextTable(NamedTuple):
-    """A table whose cells are already formatted."""
-
-    header: list[str]
-    rows: list[list[str]]
+    from fastloc.study.report.summary import Summary
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,11 +37,20 @@ class Study:
         The `window`, `split`, `folds` and `per_point` that were used.
     versions : dict of str to str
         The versions of Python, fastloc and the main libraries.
+    baseline : str or None
+        The method that the summary compares the others with, if one was chosen.
+    device : Device
+        The `scan_rate`, `scan_joules` and `battery_wh` that were given.
+    citations : sequence of str
+        The citation and licence of each named data set.
     """
 
     rows: Sequence[Row]
     design: Design
     versions: dict[str, str] = field(default_factory=machine.versions)
+    baseline: str | None = None
+    device: Device = field(default_factory=Device)
+    citations: Sequence[str] = ()
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -64,16 +66,48 @@ class Study:
         return found[0]
 
     def __repr__(self) -> str:
+        """Show one site's tables in full, and several sites or seeds as their summary."""
+        groups = self.groups()
+        if len(groups) == 1 or not (summary := self._default_summary()):
+            return self.details()
+        lines = []
+        for title, rows in groups.items():
+            lines += [title, *(f"  {row.method}: {row.failure}" for row in rows if row.failure)]
+        tests, notes = ("\n".join(map(printable, each)) for each in (lines, self.notes()))
+        return f"{tests}\n\n{summary}\n{notes}".rstrip()
+
+    def details(self) -> str:
+        """Return the tables of every site and seed, as text."""
         blocks = []
         for title, rows in self.groups().items():
-            blocks.append(printable(title))
             blocks += [
-                columns([table.header, *table.rows], "<" + ">" * len(table.header))
-                for table in result_tables(rows).values()
+                printable(title),
+                *(table.to_text() for table in result_tables(rows).values()),
             ]
             if failed := [(row.method, f"no result: {row.failure}") for row in rows if row.failure]:
                 blocks.append(columns(failed))
         return "\n\n".join([*blocks, "\n".join(map(printable, self.notes()))]).rstrip()
+
+    @explain_missing_packages()
+    def summary(self, baseline: str | None = None, metric: str = "mean") -> "Summary":
+        """Compare every method with a baseline, over all sites and seeds.
+
+        Parameters
+        ----------
+        baseline : str, optional
+            A method's name. The default is the one given to `compare`, or else "knn", or else
+            the first method. A method that failed on a site is not chosen by default.
+        metric : {"mean", "median", "p75", "p95", "ipin_score"}, default "mean"
+            The measure of error.
+
+        Returns
+        -------
+        Summary
+            Ratios, ranks and significance tests. Print it to see the tables.
+        """
+        from fastloc.study.report.summary import Summary
+
+        return Summary.of(self.rows, baseline or self.baseline, metric)
 
     def groups(self) -> dict[str, list[Row]]:
         """Group the rows by site and seed. Each key is a title that describes the test."""
@@ -85,26 +119,39 @@ class Study:
         return groups
 
     def notes(self) -> list[str]:
-        """Return sentences that say how time and energy were measured."""
+        """Return sentences that say how time and energy were measured, and credit the data."""
         costs = [row.cost for row in self.rows if row.cost]
         if not costs:
-            return []
-        cpus, sources = (
-            "; ".join(sorted({getattr(cost, name) for cost in costs}))
-            for name in ("cpu", "energy_source")
+            return list(self.citations)
+        cpus, sources, paths, governors = (
+            "; ".join(sorted({getattr(cost, name) for cost in costs} - {None}))
+            for name in ("cpu", "energy_source", "cpu_path", "governor")
         )
-        return [
-            f"Times are for one fix on one thread of {cpus}.",
-            f"The spread is the range of {ROUNDS} rounds' p50. Cold fixes follow a cache flush.",
+        loads = [cost.load for cost in costs if cost.load is not None]
+        conditions = [f"CPU path {paths}"] * bool(paths) + [f"governor {governors or 'unknown'}"]
+        conditions += [f"load up to {max(loads):.2f} per core"] if loads else []
+        notes = [
+            f"Times are for one fix on one thread of {cpus} ({', '.join(conditions)}).",
+            f"Their intervals come from {ROUNDS} rounds. Cold fixes follow a cache flush. "
+            f"A p99 is withheld below {MIN_P99_SAMPLES} calls.",
             f"Energy is {sources}, and leaves out the radio's scan.",
         ]
+        if noise := [cost.noise for cost in costs if cost.noise]:
+            notes.append(
+                f"{len(noise)} of {len(costs)} timings are noisy (in one, {noise[0]}); "
+                "time them for longer, or on an idle machine."
+            )
+        return [*notes, *self.citations]
 
     def as_dict(self) -> dict[str, Any]:
-        """Return the versions, design, notes and rows as a dict that can be written as JSON."""
+        """Return the whole study as a dict that can be written as JSON."""
+        summary = self._default_summary()
         return {
             "versions": self.versions,
             "design": self.design._asdict(),
+            "device": self.device._asdict(),
             "notes": self.notes(),
+            "summary": summary and summary.as_dict(),
             "rows": [row.as_dict() for row in self.rows],
         }
 
@@ -114,34 +161,34 @@ class Study:
 
     def to_csv(self) -> str:
         """Return CSV text with a line for each row. Nested results, like the CDF, are left out."""
-        shared: dict[str, object] = {"per_point": self.design.per_point}
-        shared |= {f"{name}_version": number for name, number in self.versions.items()}
-        records = [_flattened(row) | shared for row in self.rows]
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(records[0])
-        for record in records:
-            writer.writerow(guard(v) if isinstance(v, str) else v for v in record.values())
-        return text.getvalue()
+        versions = {f"{name}_version": number for name, number in self.versions.items()}
+        return as_csv(self.rows, {"per_point": self.design.per_point, **versions})
 
     @explain_missing_packages()
     def to_html(self) -> str:
-        """Return a web page of tables and figures. It needs no other file and no network."""
+        """Return a web page that opens on the summary. It needs no other file and no network."""
         from jinja2 import Environment, PackageLoader
 
         from fastloc.study.report.figures import as_data_url, draw_all
+        from fastloc.study.report.summary_figures import draw_summary
 
+        def embedded(figures: dict[str, "Figure"]) -> dict[str, str]:
+            return {name: as_data_url(figure) for name, figure in figures.items()}
+
+        drawn, summary = list(self._first_seeds().values()), self._default_summary()
         sections = [
             {
                 "title": title,
                 "rows": rows,
                 "tables": result_tables(rows),
-                "figures": {name: as_data_url(figure) for name, figure in draw_all(rows).items()},
+                "figures": embedded(draw_all(rows)) if rows in drawn else {},
             }
             for title, rows in self.groups().items()
         ]
+        overview = embedded(draw_summary(summary)) if summary else {}
         pages = Environment(loader=PackageLoader("fastloc.study.report"), autoescape=True)
-        return pages.get_template("report.html").render(study=self, sections=sections)
+        page = pages.get_template("report.html")
+        return page.render(study=self, summary=summary, overview=overview, sections=sections)
 
     def save(self, path: PathLike) -> None:
         """Write the study to a file.
@@ -149,11 +196,16 @@ class Study:
         Parameters
         ----------
         path : str or path-like
-            The suffix chooses the format: .json, .csv or .html.
+            The suffix chooses the format. .json, .csv and .html have all results; .md and .tex
+            have the summary's tables.
         """
         formats = {".json": self.to_json, ".csv": self.to_csv, ".html": self.to_html}
+        formats |= {
+            ".md": lambda: self.summary().to_markdown(),
+            ".tex": lambda: self.summary().to_latex(),
+        }
         if (suffix := Path(path).suffix.lower()) not in formats:
-            raise InputError(f"{path}: a study is saved as .json, .csv or .html; use one of those")
+            raise InputError(f"{path}: a study is saved as {', '.join(formats)}; use one of those")
         write_atomically(path, formats[suffix]())
 
     @explain_missing_packages()
@@ -164,98 +216,44 @@ class Study:
         ----------
         folder : str or path-like
             The folder to write to. It is created if necessary.
-        format : {"svg", "png"}, default "svg"
+        format : {"svg", "png", "pdf"}, default "svg"
             The image format.
 
         Returns
         -------
         list of Path
-            The files written. With several sites or seeds, their names end in a number.
+            The files written. A site's figures show its first seed. With several sites, their
+            names start with the site's, and the summary's figures come first.
         """
         from fastloc.study.report.figures import draw_all, save_figure
+        from fastloc.study.report.summary_figures import draw_summary
 
-        groups, written = self.groups().values(), []
-        for number, rows in enumerate(groups, 1):
-            for name, figure in draw_all(rows).items():
-                stem = f"{name}-{number}" if len(groups) > 1 else name
-                written.append(make_folder(folder) / f"{stem}.{format}")
-                save_figure(figure, written[-1])
+        sites, summary = self._first_seeds(), self._default_summary()
+        figures = draw_summary(summary) if summary and len(sites) > 1 else {}
+        for stem, rows in zip(_file_stems(list(sites)), sites.values(), strict=True):
+            prefix = f"{stem}-" if len(sites) > 1 else ""
+            figures |= {prefix + name: figure for name, figure in draw_all(rows).items()}
+        written = [make_folder(folder) / f"{name}.{format}" for name in figures]
+        for figure, path in zip(figures.values(), written, strict=True):
+            save_figure(figure, path)
         return written
 
+    def _first_seeds(self) -> dict[str, list[Row]]:
+        firsts: dict[str, list[Row]] = {}
+        for rows in self.groups().values():
+            firsts.setdefault(rows[0].site, rows)
+        return firsts
 
-def result_tables(rows: Sequence[Row]) -> dict[str, TextTable]:
-    """Format the rows as tables of accuracy, training and fix cost. Drop empty columns."""
-    metres, share = "{:.2f}".format, "{:.1%}".format
-    estimated = any(row.cost.energy_estimated for row in rows if row.cost)
-    accuracy: dict[str, tuple[str, Callable[[Any], str]]] = {
-        "mean m": ("accuracy.mean", metres),
-        "95% interval": ("accuracy.intervals", _interval),
-        "scans a fix": ("accuracy", _short_windows),
-        "of fixes": ("accuracy", _scored_share),
-        "median": ("accuracy.median", metres),
-        "p75": ("accuracy.p75", metres),
-        "p95": ("accuracy.p95", metres),
-        "IPIN": ("accuracy.ipin_score", metres),
-        "zone": ("accuracy.zone_hit_rate", share),
-        "floor": ("accuracy.floor_hit_rate", share),
-        "building": ("accuracy.building_hit_rate", share),
-        "no fix": ("accuracy.no_fix_share", share),
-    }
-    training: dict[str, tuple[str, Callable[[Any], str]]] = {
-        "training": ("training_seconds", duration),
-        "peak memory": ("peak_memory_bytes", byte_size),
-        "model": ("model_bytes", byte_size),
-    }
-    fix: dict[str, tuple[str, Callable[[Any], str]]] = {
-        "p50": ("cost.p50_seconds", duration),
-        "spread": ("cost.latency_spread", "{:.0%}".format),
-        "p99": ("cost.p99_seconds", duration),
-        "cold p50": ("cost.cold_p50_seconds", duration),
-        "cold p99": ("cost.cold_p99_seconds", duration),
-        "batch fixes/s": ("cost.fixes_per_second", "{:,.0f}".format),
-        "CPU": ("cost.cpu_seconds", duration),
-        "estimated energy" if estimated else "energy": ("cost.energy_joules", energy),
-    }
-    scored, timed = [row for row in rows if row.accuracy], [row for row in rows if row.cost]
-    parts = {"Accuracy": (scored, accuracy), "Training": (scored, training), "A fix": (timed, fix)}
-    return {name: _table(*part) for name, part in parts.items() if part[0]}
+    def _default_summary(self) -> "Summary | None":
+        """Return the summary, unless the baseline or every method failed."""
+        try:
+            return self.summary()
+        except InputError:
+            return None
 
 
-def _table(rows: list[Row], layout: dict[str, tuple[str, Callable[[Any], str]]]) -> TextTable:
-    cells = {"method": [row.method for row in rows]}
-    for title, (path, style) in layout.items():
-        column = ["" if value is None else style(value) for value in map(attrgetter(path), rows)]
-        if any(column):
-            cells[title] = [cell or "-" for cell in column]
-    return TextTable(list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
-
-
-def _interval(intervals: dict[str, list[float]]) -> str:
-    return "{:.2f} to {:.2f}".format(*intervals["mean"]) if "mean" in intervals else ""
-
-
-def _short_windows(report: Report) -> str:
-    return f"{report.scans_per_fix:.1f}" if report.scans_per_fix < report.window else ""
-
-
-def _scored_share(report: Report) -> str:
-    """Format the fraction of fixes that have an error, if it is not all, as for a hybrid."""
-    share = report.scored_positions / report.fixes
-    return f"{share:.0%}" if 0 < share < 1 else ""
-
-
-def _flattened(row: Row) -> dict[str, Any]:
-    record = {name: value for name, value in vars(row).items() if name not in ("accuracy", "cost")}
-    for item in fields(Report):
-        if item.name not in _NESTED:
-            record[item.name] = getattr(row.accuracy, item.name, None)
-    interval = row.accuracy and row.accuracy.intervals.get("mean")
-    record["mean_low"], record["mean_high"] = interval or (None, None)
-    return (
-        record
-        | {item.name: getattr(row.cost, item.name, None) for item in fields(FixCost)}
-        | {
-            "training_cpu": row.cpu,
-            "cpu": row.cost.cpu if row.cost else row.cpu,
-        }
-    )
+def _file_stems(sites: list[str]) -> list[str]:
+    """Make a safe and distinct start of a file name from each site's name."""
+    stems = [re.sub(r"\W+", "-", site).strip("-")[:60] or "site" for site in sites]
+    distinct = len({stem.casefold() for stem in stems}) == len(stems)
+    return stems if distinct else [f"{stem}-{number}" for number, stem in enumerate(stems, 1)]

@@ -51,7 +51,7 @@ def machine(tmp_path, monkeypatch):
 
 def test_rapl_sums_the_packages_across_a_wrap_and_subtracts_the_idle_draw(machine, tmp_path):
     meter = energy.EnergyMeter(powercap=tmp_path)
-    assert meter.measure(machine.work) == pytest.approx((0.5, 2 * (7 - 2) * 0.5))
+    assert meter.measure(machine.work)[:2] == pytest.approx((0.5, 2 * (7 - 2) * 0.5))
     assert not meter.estimated
     assert "RAPL" in meter.source
 

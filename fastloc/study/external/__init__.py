@@ -1,0 +1,1 @@
+"""Users' own methods in a study: objects with `fit` and `locate`, and files of predictions."""
