@@ -62,6 +62,7 @@ nav:
       - reference/learners.md
       - reference/input-formats.md
       - reference/scanners.md
+      - reference/own-methods.md
       - reference/metrics.md
       - reference/datasets.md
       - reference/glossary.md

@@ -2,6 +2,8 @@
 
 import reprlib
 from collections.abc import Iterable, Sequence
+from itertools import starmap
+from unicodedata import east_asian_width
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 60
@@ -33,9 +35,18 @@ def first_few(items: Sequence[object], count: int = 8) -> str:
 def columns(rows: Iterable[Sequence[object]], align: str = "") -> str:
     """Align rows of cells as text. `align` has `<` (the default) or `>` for each column."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    layout = "  ".join(f"{{:{align[at : at + 1]}{width or 1}}}" for at, width in enumerate(widths))
-    return "\n".join(layout.format(*row).rstrip() for row in cells)
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(at: int, cell: str) -> str:
+        gap = " " * (widths[at] - _width(cell))
+        return gap + cell if align[at : at + 1] == ">" else cell + gap
+
+    return "\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells)
+
+
+def _width(text: str) -> int:
+    """Count a terminal's cells. A Chinese, Japanese or Korean character takes two."""
+    return sum(1 + (east_asian_width(char) in "WF") for char in text)
 
 
 def duration(seconds: float) -> str:

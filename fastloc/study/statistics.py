@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from statistics import stdev
 from typing import Self
 
 import numpy as np
@@ -68,8 +69,7 @@ class Statistics:
         }
         errors = {s: {m: float(np.mean(v)) for m, v in at.items()} for s, at in by_seed.items()}
         deviations = {
-            site: {m: float(np.std(v, ddof=1)) for m, v in at.items() if len(v) > 1}
-            for site, at in by_seed.items()
+            site: {m: stdev(v) for m, v in at.items() if len(v) > 1} for site, at in by_seed.items()
         }
         ratios = {
             site: {m: error / at[baseline] for m, error in at.items()} if at.get(baseline) else {}

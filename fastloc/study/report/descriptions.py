@@ -79,7 +79,7 @@ def describe_survey(facts: Facts) -> str:
             + f"scan{'s' * (len(found['scans']) > 1)} {first_few(found['scans'])}"
             for found in facts["likely_mislabels"]
         ]
-        lines += _listed("Most telling APs", ranking) + _listed("Thinly surveyed", thin)
+        lines += _listed("Most informative APs", ranking) + _listed("Thinly surveyed", thin)
         lines += _listed("Cannot be told apart", alike) + _listed("Likely mislabels", mislabels)
     return columns(lines)
 

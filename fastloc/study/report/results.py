@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,9 +71,10 @@ class Study:
         groups = self.groups()
         if len(groups) == 1 or not (summary := self._default_summary()):
             return self.details()
-        lines = []
-        for title, rows in groups.items():
-            lines += [title, *(f"  {row.method}: {row.failure}" for row in rows if row.failure)]
+        failures = Counter((row.method, row.failure) for row in self.rows if row.failure)
+        lines = [*groups]
+        for (method, reason), count in failures.items():
+            lines.append(f"{method} failed in {count} of {len(groups)} runs: {reason}")
         tests, notes = ("\n".join(map(printable, each)) for each in (lines, self.notes()))
         return f"{tests}\n\n{summary}\n{notes}".rstrip()
 

@@ -71,7 +71,9 @@ class Summary(Statistics):
     def tables(self) -> dict[str, TextTable]:
         """Return the table of ratios and the table of errors, by their captions."""
         metric, seeds = METRICS[self.metric], len(self.seeds)
-        over_seeds = f", as the mean ± standard deviation of {seeds} seeds" if seeds > 1 else ""
+        over_seeds = (
+            f" over {seeds} seeds, ± the standard deviation if it varies" if seeds > 1 else ""
+        )
         unit = "" if self.sites == self.zone_sites else " in metres"
         zones = " Percentages are wrong zones." if self.zone_sites else ""
         footer: dict[str, tuple[Mapping[str, float], Callable[[float], str]]] = {
@@ -139,5 +141,5 @@ class Summary(Statistics):
 
     def _error(self, site: str, method: str) -> str:
         style = "{:.1%}" if site in self.zone_sites else "{:.2f}"
-        values = self.errors[site][method], self.deviations[site].get(method)
+        values = self.errors[site][method], self.deviations[site].get(method) or None
         return " ± ".join(style.format(value) for value in values if value is not None)

@@ -35,8 +35,8 @@ def _accuracy_against_cost(summary: Statistics) -> Figure:
     axes = figure.subplots()
     points = {
         method: (summary.fix_seconds[method], summary.mean_ratios[method])
-        for method in summary.methods
-        if method in summary.fix_seconds and method in summary.mean_ratios
+        for method in summary.mean_ratios  # in the study's order, so each keeps its marker
+        if method in summary.fix_seconds
     }
     times, errors = np.transpose(sorted(points.values()))
     front = axes.step(times, np.minimum.accumulate(errors), where="post", color="0.75", zorder=1)

@@ -68,9 +68,9 @@ def result_tables(rows: Sequence[Row]) -> dict[str, TextTable]:
     battery: Layout = {
         f"{estimated}energy, cold": ("battery.computing_joules", energy),
         "share of scan and fix": ("battery.computing_share", _small_share),
-        "fixes per day": ("battery.computing_joules_per_day", energy),
-        "battery per day: fixes": ("battery.computing_battery_per_day", _small_share),
-        "scans": ("battery.scanning_battery_per_day", _small_share),
+        "energy per day": ("battery.computing_joules_per_day", energy),
+        "battery per day": ("battery.computing_battery_per_day", _small_share),
+        "and for scans": ("battery.scanning_battery_per_day", _small_share),
     }
     scored, timed = [row for row in rows if row.accuracy], [row for row in rows if row.cost]
     tables = {
