@@ -1,6 +1,10 @@
 from benchmarks.pages.charts import bar_figure, draw_bars
 
-EXPERIMENTS = {"errors": "papers.cascade:errors", "exact-points": "papers.cascade:exact_points"}
+EXPERIMENTS = {
+    "errors": "papers.cascade:errors",
+    "exact-points": "papers.cascade:exact_points",
+    "ap-selection": "papers.cascade:ap_selection",
+}
 VARIANTS = {"filter_only_m": "AP selection", "cascade_m": "cascade", "per_cluster_m": "per cluster"}
 
 
@@ -10,7 +14,15 @@ def figures(data):
         rows = data["errors"].filter(classifier=classifier)
         series = {"cascade": rows["cascade_m"], "classifier alone": rows["alone_m"]}
         draw_bars(axes, rows["site"], series, "{:.1f} m".format, f"Mean error with {classifier}")
-    return {"filter-cascade": figure}
+    rows = data["ap-selection"].filter(aps=50)
+    selection, axes = bar_figure(3 * len(rows))
+    series = {
+        "best_aps": rows["best_aps_m"],
+        "random": rows["random_m"],
+        "information gain": rows["information_gain_m"],
+    }
+    draw_bars(axes, rows["site"], series, "{:.1f} m".format, "Mean error of k-NN with 50 APs")
+    return {"filter-cascade": figure, "ap-selection": selection}
 
 
 def table(data):

@@ -2,9 +2,12 @@
 
 from functools import partial
 
+import numpy as np
+
 import fastloc
 from benchmarks.sites import read_site
 from benchmarks.timing import each, race
+from fastloc.methods.selection import rank_aps
 from fastloc.survey.splits import hold_out
 
 # The settings of each classifier without the cascade. The perceptron's cascade trains up to 17
@@ -58,3 +61,26 @@ def exact_points(classifiers=PLAIN):
         }
         hits = {name: fastloc.evaluate(m, test).point_hit_rate for name, m in models.items()}
         yield {"classifier": classifier} | hits
+
+
+def ap_selection(sites=("UJIIndoorLoc", "DSI1", "LIB1", "TUT1", "TUT3", "TUT6", "mall-f6")):
+    """k-NN on APs chosen by `best_aps`, by the paper's filter, and at random (five draws)."""
+    for site in sites:
+        survey, test = read_site(site)
+        ranked = [name for name, _ in rank_aps(survey)]
+        shuffled = [np.random.default_rng(seed).permutation(survey.aps) for seed in range(5)]
+
+        def error(aps, survey=survey, test=test, **settings):
+            return fastloc.evaluate(
+                fastloc.train(survey.with_aps(aps), "knn", **settings), test
+            ).mean
+
+        for count in 10, 20, 50, 100:
+            yield {
+                "site": site,
+                "aps": count,
+                "best_aps_m": error(survey.aps, best_aps=count),
+                "information_gain_m": error(ranked[:count]),
+                "random_m": np.mean([error(aps[:count]) for aps in shuffled]),
+                "all_aps_m": error(survey.aps),
+            }

@@ -44,7 +44,7 @@ def train(
         The maximum size of the model in KB. "auto" builds a model that fits. Other methods raise
         an error if their model is larger.
     best_aps : int, optional
-        Keep only this many APs: those with the highest information gain about the place.
+        Keep only this many APs: those that together tell places apart and cover the site.
     **settings
         The method's own settings, such as `k=3` for "knn". `fastloc.methods.settings_of(method)`
         lists them with their defaults.
@@ -69,7 +69,10 @@ def train(
         check_count("best_aps", best_aps, most=MAX_APS)
     survey, selection = _usable_scans(survey), {}
     if best_aps is not None:
-        ranking = rank_aps(survey)[:best_aps]
+        from fastloc.methods.best_aps import choose_aps  # SciPy is slow to import
+
+        gains = dict(rank_aps(survey))
+        ranking = [(name, gains[name]) for name in choose_aps(survey, best_aps)]
         survey = _usable_scans(survey.with_aps([name for name, _ in ranking]))
         selection = {"best_aps": best_aps, "ap_ranking": ranking}
     fitted = fit(survey, method, seed=seed, max_kb=max_kb, **settings)

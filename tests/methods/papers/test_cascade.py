@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import fastloc
-from benchmarks.timing import SITES
+from benchmarks.sites import SITES
+from fastloc.methods.best_aps import choose_aps
 from fastloc import InputError, Survey, UnsuitableError
 from fastloc.methods.selection import rank_aps
 from fastloc.study.curves import draw_curves
@@ -67,9 +68,8 @@ def test_aps_are_ranked_by_what_they_tell():
 @pytest.mark.parametrize("method", ["knn", "c45", "naive-bayes", "hybrid", "cascade"])
 def test_any_method_can_keep_only_the_best_aps(method):
     model = fastloc.train(SURVEY, method, best_aps=5)
-    ranking = [list(pair) for pair in rank_aps(SURVEY)[:5]]
-    assert list(model.aps) == [name for name, _ in ranking]
-    assert model.note["ap_ranking"][:3] == ranking[:3]
+    assert list(model.aps) == choose_aps(SURVEY, 5)
+    assert dict(model.note["ap_ranking"]).items() <= dict(rank_aps(SURVEY)).items()
     assert fastloc.evaluate(model, TEST).mean < 4
 
 
