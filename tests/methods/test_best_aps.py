@@ -8,7 +8,7 @@ NAN = np.nan
 # Two wings of two rooms. The east wing has three copies of one AP, and most of the scans.
 LEVELS = {"east 1": [-40, -40, -40, NAN, NAN], "east 2": [-80, -80, -80, NAN, NAN]}
 LEVELS |= {"west 1": [NAN, NAN, NAN, -50, NAN], "west 2": [NAN, NAN, NAN, -80, NAN]}
-ROOM = np.repeat(range(4), [30, 30, 5, 5])
+ROOM = np.repeat(range(4), [20, 20, 10, 10])
 WINGS = fastloc.Survey(
     np.array([*LEVELS.values()])[ROOM],
     ["e1", "e2", "e3", "w", "silent"],

@@ -3,8 +3,8 @@ import pytest
 
 import fastloc
 from benchmarks.sites import SITES
-from fastloc.methods.best_aps import choose_aps
 from fastloc import InputError, Survey, UnsuitableError
+from fastloc.methods.best_aps import choose_aps
 from fastloc.methods.selection import rank_aps
 from fastloc.study.curves import draw_curves
 from tests.cli.running import run
