@@ -43,3 +43,10 @@ cdef inline const char *label_text(const Handle *handle, uint32_t label) noexcep
 cdef inline floc_status predict(const Handle *handle, const double *row, void *out) noexcept nogil:
     """Write a forest's uint32 index into `classes`, or a regressor's `handle.outputs` doubles."""
     return handle.predict_row(handle, row, True, out)
+
+
+cdef inline floc_status predict_proba(
+    const Handle *handle, const double *row, double *out
+) noexcept nogil:
+    """Write a compiled classifier's probability for each class."""
+    return handle.predict_proba_row(handle, row, True, out)

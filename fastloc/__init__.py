@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from fastloc.base.errors import ModelError as ModelError
     from fastloc.base.errors import SurveyError as SurveyError
     from fastloc.base.errors import UnsuitableError as UnsuitableError
-    from fastloc.compiler.compiled_forest import compile as compile
     from fastloc.compiler.compiled_forest import load_forest as load_forest
     from fastloc.export import export_c as export_c
     from fastloc.export import export_runtime as export_runtime
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
     from fastloc.model import Fixes as Fixes
     from fastloc.model import Model as Model
     from fastloc.model import load as load
+    from fastloc.model.compiling import compile as compile
     from fastloc.model.tracker import Tracker as Tracker
     from fastloc.study.accuracy.evaluation import evaluate as evaluate
     from fastloc.study.comparison import compare as compare
@@ -54,7 +54,7 @@ else:
         "Tracker": "model.tracker",
         "UnsuitableError": "base.errors",
         "compare": "study.comparison",
-        "compile": "compiler.compiled_forest",
+        "compile": "model.compiling",
         "evaluate": "study.accuracy.evaluation",
         "export_c": "export",
         "export_runtime": "export",

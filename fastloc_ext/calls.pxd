@@ -19,3 +19,6 @@ cdef struct Handle:
     floc_status (*locate_window)(const Handle *, const floc_window *, floc_fix *) noexcept nogil
     const floc_model *model
     const void *path
+    floc_status (*predict_proba_row)(
+        const Handle *, const void *cells, uint32_t is_double, void *out
+    ) noexcept nogil

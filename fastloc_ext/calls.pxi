@@ -4,12 +4,13 @@ STATUS_MESSAGES = {int(status): reason for status, reason in _MESSAGES.items()}
 
 
 cdef Handle make_handle(const floc_model *model, const floc_path *path) noexcept:
-    cdef const floc_forest *forest = floc_standalone_forest(model)
+    cdef floc_signature signature = floc_signature_of(model)
     cdef Handle handle = Handle(
-        locate_rows, predict_row, model.ap_keys.count, 0, locate_window, model, path
+        locate_rows, predict_row, model.ap_keys.count, 0, locate_window, model, path,
+        predict_proba_row,
     )
-    if forest != NULL and not model.ap_keys.count:
-        handle.width, handle.outputs = forest.bin_mapper.first_columns.count - 1, forest.outputs
+    if signature.outputs and not model.ap_keys.count:
+        handle.width, handle.outputs = signature.features, signature.outputs
     return handle
 
 
@@ -62,15 +63,27 @@ cdef floc_status locate_rows(
 cdef floc_status predict_row(
     const Handle *handle, const void *cells, uint32_t is_double, void *out
 ) noexcept nogil:
-    cdef Memory scratch
     if not handle.outputs:
         return FLOC_NOT_A_MODEL
+    return run_row(handle, floc_rows(cells, 1, is_double), False, out)
+
+
+cdef floc_status predict_proba_row(
+    const Handle *handle, const void *cells, uint32_t is_double, void *out
+) noexcept nogil:
+    if not floc_signature_of(handle.model).has_probabilities:
+        return FLOC_NOT_A_MODEL
+    return run_row(handle, floc_rows(cells, 1, is_double), True, out)
+
+
+cdef inline floc_status run_row(
+    const Handle *handle, floc_rows row, bint probabilities, void *out
+) noexcept nogil:
+    cdef Memory scratch
     begin(&scratch)
     if not try_reserve(&scratch, floc_predict_scratch_size(handle.model, 1)):
         return FLOC_SCRATCH_TOO_SMALL
-    (<const floc_path *> handle.path).predict(
-        handle.model, floc_rows(cells, 1, is_double), out, scratch.start
-    )
+    (<const floc_path *> handle.path).predict(handle.model, row, probabilities, out, scratch.start)
     release(&scratch)
     return FLOC_OK
 

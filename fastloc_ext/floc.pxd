@@ -74,18 +74,12 @@ cdef extern from "floc_open.h" nogil:
 
 
 cdef extern from "floc_predict.h" nogil:
-    enum: FLOC_PROBABILITY
-
-    ctypedef struct floc_bin_mapper:
-        floc_span first_columns
-
-    ctypedef struct floc_forest:
-        floc_bin_mapper bin_mapper
-        uint32_t combine, outputs
+    ctypedef struct floc_signature:
+        uint32_t features, outputs, is_classifier, has_probabilities, is_sum
 
     ctypedef struct floc_rows:
         const void *cells
         uint32_t count, is_double
 
-    const floc_forest *floc_standalone_forest(const floc_model *model)
+    floc_signature floc_signature_of(const floc_model *model)
     size_t floc_predict_scratch_size(const floc_model *model, size_t rows)

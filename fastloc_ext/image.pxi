@@ -6,7 +6,7 @@ cdef extern from "getters.h" nogil:
         floc_status (*locate)(
             const floc_model *, const floc_window *, uint32_t, floc_fix *, void *, size_t
         ) noexcept nogil
-        void (*predict)(const floc_model *, floc_rows, void *, void *) noexcept nogil
+        void (*predict)(const floc_model *, floc_rows, uint32_t, void *, void *) noexcept nogil
         uint32_t (*list_heard)(const float *, uint32_t, floc_reading *) noexcept nogil
         size_t (*locate_small_nets)(
             const floc_model *, const float *, size_t, floc_fix *, floc_reading *

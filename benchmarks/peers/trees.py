@@ -40,32 +40,41 @@ def lightgbm_text(ensemble):
     return "\n\n".join([*blocks, "end of trees", "pandas_categorical:null\n"])
 
 
+def lleaves_home():
+    python = LLEAVES_HOME / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", LLEAVES_HOME], check=True)
+        subprocess.run([python, "-m", "pip", "install", "lleaves", "llvmlite==0.43.0"], check=True)
+    return LLEAVES_HOME
+
+
 class Lleaves:
     """lleaves in a process of its own. The first run installs it and compiles for minutes."""
 
-    def __init__(self, ensemble, rows):
-        python = LLEAVES_HOME / "bin" / "python"
-        if not python.exists():
-            subprocess.run([sys.executable, "-m", "venv", LLEAVES_HOME], check=True)
-            subprocess.run(
-                [python, "-m", "pip", "install", "lleaves", "llvmlite==0.43.0"], check=True
-            )
-        text = lightgbm_text(ensemble)
-        model = LLEAVES_HOME / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.txt"
-        model.write_text(text)
-        rows_file, sums_file = LLEAVES_HOME / "rows.npy", LLEAVES_HOME / "sums.npy"
+    def __init__(self, model_file, rows, single_rows=None):
+        python = lleaves_home() / "bin" / "python"
+        rows_file, results_file = (model_file.with_suffix(f".{x}.npy") for x in ("rows", "results"))
         np.save(rows_file, rows)
+        worker = Path(__file__).with_name("lleaves_worker.py")
         command = [
             python,
-            Path(__file__).with_name("lleaves_worker.py"),
-            model,
+            worker,
+            model_file,
             rows_file,
-            sums_file,
+            results_file,
+            str(single_rows or len(rows)),
         ]
         pipe = subprocess.PIPE
         self.worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
         self.compile_seconds = float(self.worker.stdout.readline())
-        self.sums = np.load(sums_file)
+        self.results = np.load(results_file)
+
+    @classmethod
+    def of(cls, ensemble, rows):
+        text = lightgbm_text(ensemble)
+        model_file = lleaves_home() / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.txt"
+        model_file.write_text(text)
+        return cls(model_file, rows)
 
     def lap(self, kind):
         """Seconds by the worker's own clock, so that the pipe does not count."""

@@ -22,8 +22,8 @@ def locating(model, scans):
 def boosted_trees():
     model, trees, _, rows = paper_setting()
     ensemble, labels, count = trees.ensemble_, trees.predict(rows), len(rows)
-    lleaves, session, floats = Lleaves(ensemble, rows), onnx_vote(ensemble), rows.astype("f4")
-    assert (lleaves.sums == kernel.leaf_values(ensemble, rows).sum(axis=0)).all()
+    lleaves, session, floats = Lleaves.of(ensemble, rows), onnx_vote(ensemble), rows.astype("f4")
+    assert (lleaves.results == kernel.leaf_values(ensemble, rows).sum(axis=0)).all()
     assert (session.run(["Y"], {"X": floats})[0] == labels).mean() > 0.999  # it votes in float32
 
     # Each scan is a window's mean, with new string objects, so no name is cached by identity.

@@ -25,6 +25,7 @@ PACKAGES = {
     "scipy": "scipy",
     "sklearn": "scikit-learn",
     "threadpoolctl": "threadpoolctl",
+    "xgboost": "xgboost",
     "zlib_ng": "zlib-ng",
 }
 

@@ -19,7 +19,7 @@ _GRID_SCALES = (1, 2, 4, 16, 256)
 
 
 class Thresholds(NamedTuple):
-    """Distinct thresholds, sorted by feature, then by the side that NaN takes, then by value."""
+    """Distinct thresholds, sorted by feature, then those that send NaN right, then by value."""
 
     feature: Indices
     nan_goes_right: Bools
@@ -42,7 +42,10 @@ class BinMapper(NamedTuple):
         `use_grids` to false when the bins must be consecutive, as they must to index a table.
         """
         feature, nan_goes_right, value = thresholds
-        group = np.cumsum(np.diff(2 * feature + nan_goes_right, prepend=-1) > 0) - 1
+        # NaN has one bin if it goes right at the lower thresholds and left at the higher ones.
+        starts_group = np.diff(feature, prepend=-1) > 0
+        starts_group[1:] |= value[1:] <= value[:-1]
+        group = np.cumsum(starts_group) - 1
         group_starts = starts_of(np.bincount(group))
         scale = _grid_scales(value, group_starts)[group] * use_grids
         on_grid = scale > 0
@@ -58,11 +61,14 @@ class BinMapper(NamedTuple):
         columns["feature"], columns["scale"] = feature[first], scale[first]
         columns["first"] = np.where(on_grid, step, np.cumsum(~on_grid) - 1)[first]
         columns["n_thresholds"] = bins[last] + 1
-        columns["nan_bin"] = columns["n_thresholds"] * nan_goes_right[first]
+        columns["nan_bin"] = np.maximum.reduceat((bins + 1) * nan_goes_right, first)
         return cls(columns, value[~on_grid], column, bins)
 
-    def to_record(self, writer: Writer, n_features: int, fill: ArrayLike) -> Record:
-        """Write the arrays. An absent feature gets the bin of `fill`, a scalar or (n_features,)."""
+    def to_record(self, writer: Writer, n_features: int, fill: ArrayLike, spare: int = 0) -> Record:
+        """Write the arrays. An absent feature gets the bin of `fill`, a scalar or (n_features,).
+
+        `spare` zeros follow the thresholds, for a kernel that loads whole vectors.
+        """
         feature = self.columns["feature"]
         defaults = self._bins(np.broadcast_to(np.asarray(fill, float), n_features)[feature])
         first_columns = starts_of(np.bincount(feature, minlength=n_features))
@@ -70,7 +76,7 @@ class BinMapper(NamedTuple):
             BIN_MAPPER,
             columns=writer.array(self.columns, COLUMN),
             first_columns=writer.array(first_columns, "<u4"),
-            thresholds=writer.array(self.off_grid, "<f8"),
+            thresholds=writer.array(np.pad(self.off_grid, (0, spare)), "<f8"),
             default_bins=writer.array(pad_to_tiles(defaults if len(defaults) else [0]), "u1"),
         )
 

@@ -1,52 +1,30 @@
-"""`fastloc.compile`: run a tree ensemble on any tabular data with the forest engine."""
+"""`CompiledForest`, which runs a tree ensemble on any tabular data."""
 
-from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Any, Literal, overload
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastloc.base.arrays import Array, real_numbers
+from fastloc.base.arrays import Array, Doubles
 from fastloc.base.errors import InputError, ModelError
 from fastloc.base.files import PathLike, write_atomically
-from fastloc.base.packages import explain_missing_packages
 from fastloc.base.threads import run_in_ranges
 from fastloc.compiler.image import Metadata, assemble, read_image
+from fastloc.compiler.row_checks import RowChecks
 from fastloc.compiler.steps.forest import Forest
+from fastloc.compiler.steps.tree_sum import SHALLOW_LEAVES, Probabilities, SumOfTrees
+from fastloc.compiler.writer import Step
+from fastloc.survey.places import Places
+from fastloc.trees.importers.imported import FrameCategories, Imported
 from fastloc.trees.nodes import Ensemble
+from fastloc.trees.sums import TreeSum, sum_of
 from fastloc_ext import native
 
-
-class _RowChecks:
-    """Input validation, shared by both back ends."""
-
-    n_features: int
-    feature_names: Sequence[str] | None
-
-    def _as_table(self, rows: Any, ndim: int = 2) -> Array:
-        """Convert to contiguous float32 or float64. Put named columns in the training order."""
-        names = getattr(rows, "columns" if ndim == 2 else "index", None)
-        if self.feature_names is not None and names is not None and not callable(names):
-            if sorted(map(str, names)) != sorted(self.feature_names):
-                raise InputError(f"the columns must be {', '.join(self.feature_names)}")
-            rows = rows[list(self.feature_names)]
-        try:
-            table = real_numbers(rows)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"rows must be a dense table of real numbers ({error})") from error
-        if table.ndim != ndim or table.shape[-1] != self.n_features:
-            wanted = "one row" if ndim == 1 else "rows"
-            raise InputError(
-                f"got shape {table.shape}; give {wanted} of {self.n_features} features"
-            )
-        return table
-
-    def _as_row(self, row: Any) -> Array:
-        return self._as_table(row, ndim=1)
+_MAX_SUMMED_OUTPUTS = 4
 
 
-class CompiledForest(native.NativeForest, _RowChecks):
+class CompiledForest(native.NativeForest, RowChecks):
     """A compiled tree ensemble. Get one from `fastloc.compile` or `fastloc.load_forest`.
 
     It is immutable, so threads can share it. It can be pickled, and passed to Numba functions.
@@ -78,6 +56,8 @@ class CompiledForest(native.NativeForest, _RowChecks):
         self.note = Metadata(image, name).note
         try:
             self.feature_names = self.note["features"]
+            if "categories" in self.note:
+                self._categories = FrameCategories(*self.note["categories"])
             classes = self.note["classes"]
             self.classes = None if classes is None else np.array(classes, self.note["dtype"])
             if self.classes is not None and self.classes.shape != (self.n_outputs,):
@@ -107,8 +87,35 @@ class CompiledForest(native.NativeForest, _RowChecks):
             out: Array = np.empty(len(table), np.uint32)
         else:
             out = np.empty((len(table), self.n_outputs) if self.n_outputs != 1 else len(table))
-        run_in_ranges(partial(self._predict_range, table, out), len(table), threads)
+        run_in_ranges(partial(self._predict_range, table, False, out), len(table), threads)
         return out if self.classes is None else self.classes.take(out)
+
+    def predict_proba(self, X: ArrayLike, threads: int = 1) -> Doubles:
+        """Predict the probability of each class for many rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows, as for `predict`.
+        threads : int, default=1
+            The number of threads. The GIL is released.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, in the order of `classes`.
+
+        Raises
+        ------
+        InputError
+            If the trees are a regressor.
+        """
+        if not self._has_probabilities:
+            self._refuse_probabilities()
+        table = self._as_table(X)
+        out = np.empty((len(table), self.n_outputs))
+        run_in_ranges(partial(self._predict_range, table, True, out), len(table), threads)
+        return out
 
     def save(self, path: PathLike) -> None:
         """Write the forest to a file, atomically. `fastloc.load_forest` opens it.
@@ -132,86 +139,34 @@ class CompiledForest(native.NativeForest, _RowChecks):
         return type_of_forest(self)
 
 
-class NumbaForest(_RowChecks):
-    """The result of `compile(trees, "numba")`. It predicts with the reference kernel."""
-
-    def __init__(self, ensemble: Ensemble, feature_names: Sequence[str] | None) -> None:
-        self.ensemble, self.feature_names = ensemble, feature_names
-        self.n_features, self.classes = ensemble.n_features, ensemble.classes
-
-    def predict(self, X: ArrayLike, threads: int = 1) -> Array:
-        """Predict many rows, as `CompiledForest.predict` does."""
-        from fastloc.trees.kernel import predict
-
-        table = self._as_table(X)
-        parts = {0: predict(self.ensemble, table[:0])}
-
-        def work(start: int, stop: int) -> None:
-            parts[start] = predict(self.ensemble, table[start:stop])
-
-        run_in_ranges(work, len(table), threads)
-        out = np.concatenate([parts[start] for start in sorted(parts)])
-        return out[:, 0] if out.shape[1:] == (1,) else out
-
-    def predict_one(self, row: ArrayLike) -> Any:
-        """Predict one row, as `CompiledForest.predict_one` does."""
-        return self.predict(self._as_row(row)[None])[0]
-
-
-@overload
-def compile(trees: Any, backend: Literal["numba"]) -> NumbaForest: ...
-@overload
-def compile(trees: Any, backend: str = "native") -> CompiledForest: ...
-@explain_missing_packages()
-def compile(trees: Any, backend: str = "native") -> CompiledForest | NumbaForest:
-    """Compile a fitted tree or tree ensemble for fast prediction.
-
-    The result predicts exactly as the original does, including NaN handling and float32 rounding.
-
-    Parameters
-    ----------
-    trees : estimator
-        A fitted `C45Classifier` or `BoostedC45Classifier`, or one of scikit-learn's decision trees,
-        random forests, extra trees or AdaBoost over trees, as a classifier or a regressor.
-    backend : {"native", "numba", "avx512", "avx2", "portable"}, default="native"
-        "native" is the C runtime with the fastest instruction set that this machine supports. The
-        last three choose the instruction set. "numba" is the slower reference kernel, whose
-        result cannot be saved or exported.
-
-    Returns
-    -------
-    CompiledForest or NumbaForest
-        An object with `predict` and `predict_one`.
-
-    Raises
-    ------
-    InputError
-        If the estimator is not fitted, or uses anything that fastloc might predict differently.
-    """
-    from fastloc.learn.import_checks import check_predictions
-    from fastloc.learn.imported import ensemble_of
-
-    ensemble = trees if isinstance(trees, Ensemble) else ensemble_of(trees)
-    forest = _build(trees, ensemble, backend)
-    if type(trees).__module__.startswith("sklearn."):
-        check_predictions(trees, ensemble, forest.predict)
-    return forest
-
-
-def _build(trees: Any, ensemble: Ensemble, backend: str) -> CompiledForest | NumbaForest:
-    named = getattr(trees, "feature_names_in_", None)
-    names = None if named is None else list(named)
-    if backend == "numba":
-        return NumbaForest(ensemble, names)
-    classes = ensemble.classes
-    note = {
-        "method": type(trees).__name__,
-        "features": names,
-        "classes": classes,
-        "dtype": None if classes is None else classes.dtype.str,
+def compile_forest(imported: Imported, cpu_path: str | None = None) -> CompiledForest:
+    """Write imported trees into an image, for the engine that suits their shape."""
+    trees = imported.trees
+    note: dict[str, Any] = {
+        "method": imported.name,
+        "features": imported.feature_names,
+        "classes": trees.classes,
+        "dtype": None if trees.classes is None else trees.classes.dtype.str,
     }
-    image = assemble([Forest(ensemble)], None, note)
-    return CompiledForest(image, cpu_path=None if backend == "native" else backend)
+    if imported.categories is not None:
+        note["categories"] = imported.categories
+    steps: list[Step] = [engine_for(trees)]
+    if isinstance(steps[0], Forest) and trees.classes is not None:
+        steps.append(Probabilities(trees.link, trees.classes))
+    return CompiledForest(assemble(steps, None, note), cpu_path=cpu_path)
+
+
+def engine_for(
+    trees: Ensemble | TreeSum, places: Places | None = None, fill: float = np.nan
+) -> Forest | SumOfTrees:
+    """Boosted trees are a sum. A forest of shallow trees with few outputs is faster as one too."""
+    if isinstance(trees, Ensemble):
+        is_shallow = max(len(tree.feature) for tree in trees.trees) < 2 * SHALLOW_LEAVES
+        is_narrow = trees.values is not None and trees.values.shape[1] <= _MAX_SUMMED_OUTPUTS
+        if not (is_shallow and is_narrow and trees.combine != "median"):
+            return Forest(trees, places, fill)
+        trees = sum_of(trees)
+    return SumOfTrees(trees, places, fill)
 
 
 def load_forest(path: PathLike) -> CompiledForest:

@@ -19,6 +19,7 @@ from numba.core import cgutils, imputils
 from fastloc.base.errors import InputError
 
 WRONG_WIDTH = -1
+_NOT_A_MODEL = 1  # the runtime's status for a call that the image does not support
 
 
 class HandleSlot(IntEnum):
@@ -28,6 +29,7 @@ class HandleSlot(IntEnum):
     PREDICT_ROW = 1
     WIDTH = 2
     OUTPUTS = 3
+    PREDICT_PROBA_ROW = 7
 
 
 class ImageType(types.Type):  # type: ignore[misc]
@@ -158,6 +160,21 @@ def _predict_one(forest: Any, row: Any) -> Any:
     return {"Classifier": classify, "Regressor": regress}.get(forest.kind, regress_several)
 
 
+@extending.overload_method(ImageType, "predict_proba_one", inline="always")  # type: ignore[untyped-decorator]
+def _predict_proba_one(forest: Any, row: Any) -> Any:
+    if forest.kind != "Classifier" or getattr(row, "ndim", None) != 1:
+        return None
+
+    def predict_proba_one(forest: Any, row: Any) -> Any:
+        out = np.empty(forest._handle[HandleSlot.OUTPUTS.value])
+        slot = HandleSlot.PREDICT_PROBA_ROW.value
+        status, probabilities = call(forest, slot, len(row), as_cells(row), out)
+        _check(status)
+        return probabilities
+
+    return predict_proba_one
+
+
 @extending.register_jitable(inline="always")  # type: ignore[untyped-decorator]
 def _predict(forest: Any, row: Any, initial: Any) -> Any:
     status, result = call(forest, HandleSlot.PREDICT_ROW.value, len(row), as_cells(row), initial)
@@ -169,6 +186,8 @@ def _predict(forest: Any, row: Any, initial: Any) -> Any:
 def _check(status: int) -> None:
     if status == WRONG_WIDTH:
         raise InputError("the row has the wrong length; give a value for each feature")
+    if status == _NOT_A_MODEL:
+        raise InputError("this forest was saved without probabilities; compile it again")
     if status:
         raise MemoryError
 

@@ -43,7 +43,7 @@ def pack_trees(ensemble: Ensemble, leaf_value_ids: Indices) -> PackedTrees:
     count = first_pair + 2 * len(left_of_pair) + len(roots)
 
     thresholds = tree.threshold[splits]
-    distinct, threshold_of_split = _distinct_thresholds(
+    distinct, threshold_of_split = distinct_thresholds(
         tree.feature[splits],
         tree.nan_goes_right[splits],
         _round_down_to_single(thresholds) if ensemble.single_precision else thresholds,
@@ -100,14 +100,14 @@ def _merge_equal_pairs(
     return pair, left_of_pair
 
 
-def _distinct_thresholds(
+def distinct_thresholds(
     feature: Array, nan_goes_right: Bools, value: Doubles
 ) -> tuple[Thresholds, Indices]:
     values, rank = np.unique(value, return_inverse=True)
-    keys = (2 * feature.astype(np.int64) + nan_goes_right) * len(values) + rank
+    keys = (2 * feature.astype(np.int64) + ~nan_goes_right) * len(values) + rank
     keys, threshold_of_split = np.unique(keys, return_inverse=True)
     group, rank = np.divmod(keys, max(len(values), 1))
-    return Thresholds(group // 2, group % 2 == 1, values[rank]), threshold_of_split
+    return Thresholds(group // 2, group % 2 == 0, values[rank]), threshold_of_split
 
 
 def _round_down_to_single(values: Doubles) -> Doubles:

@@ -34,6 +34,8 @@ class StepKind(IntEnum):
     DECIDE = auto()
     CALIBRATION = auto()
     SHORTLIST = auto()
+    TREE_SUM = auto()
+    LINK = auto()
 
 
 class FixField(IntFlag):
@@ -125,6 +127,7 @@ MIXTURE = _struct(
     net_factor=U32,
     offset_factor=U32,
 )
+CATEGORICAL = _struct(edges=SPAN, indicators=SPAN, feature=U32, bytes=U32)
 
 # Steps.
 
@@ -194,6 +197,32 @@ SHORTLIST = _struct(
     grid=F32,
     smoothing=U32,
 )
+LINK = _struct(divisor=F64, cutoff=F64, kind=U32, classes=U32)
+TREE_SUM = _struct(
+    link=LINK,
+    missing_low=F64,
+    missing_high=F64,
+    bin_mapper=BIN_MAPPER,
+    search_roots=SPAN,
+    search_trees=SPAN,
+    ranges=SPAN,
+    background_bins=SPAN,
+    categoricals=SPAN,
+    first_trees=SPAN,
+    first_leaves=SPAN,
+    nodes=SPAN,
+    first_splits=SPAN,
+    splits=SPAN,
+    values=SPAN,
+    base=SPAN,
+    places=SPAN,
+    columns=U32,
+    width=U32,
+    is_shallow=U32,
+    first_steps=U32,
+    mean_depth=U32,
+    row_bytes=U32,
+)
 
 STEP_RECORDS = {
     StepKind.FEATURES: FEATURES,
@@ -205,6 +234,8 @@ STEP_RECORDS = {
     StepKind.DECIDE: DECIDE,
     StepKind.CALIBRATION: CALIBRATION,
     StepKind.SHORTLIST: SHORTLIST,
+    StepKind.TREE_SUM: TREE_SUM,
+    StepKind.LINK: LINK,
 }
 
 # The runtime's output. It is never stored, so it has the machine's own byte order.

@@ -117,7 +117,7 @@ def export_runtime(folder: PathLike, *, force: bool = False) -> list[str]:
 
 def _engines_of(model: Model | CompiledForest, everything: bool) -> list[str]:
     if isinstance(model, CompiledForest):
-        return ["FOREST"]
+        return ["TREE_SUM" if model._is_sum else "FOREST"]
     used = {kind.name for kind in model.step_kinds}
     return [engine for engine in runtime.engines() if everything or engine in used]
 

@@ -95,8 +95,11 @@ def _model_context(model: Model) -> dict[str, Any]:
 
 
 def _forest_context(forest: CompiledForest) -> dict[str, Any]:
+    vectors = synthetic_rows(forest)
+    first_rows = [vector.row for vector in vectors[:4]]
     return {
         "example": "examples/predict/predict.c",
-        "vectors": synthetic_rows(forest),
+        "vectors": vectors,
+        "probabilities": forest._has_probabilities and forest.predict_proba(first_rows).tolist(),
         "classes": forest.note["classes"],
     }

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from fastloc.learn.c45 import C45Classifier
 from fastloc.learn.c45.arithmetic import TOLERANCE
 from fastloc.learn.classifier import Refit, TrainingSet
 from fastloc.learn.voting import C45Ensemble, VotingEnsemble, class_indices, fit_member
+from fastloc.trees.nodes import Ensemble
 
 StopReason = Literal["all rounds done", "no training error", "error of one half or more"]
 
@@ -107,6 +108,12 @@ class AdaBoostM1Classifier(VotingEnsemble):
         if len(self.estimators_) == 1 and hasattr(self.estimators_[0], "predict_proba"):
             probabilities = self.estimators_[0].predict_proba(self._check_rows(X))
         return probabilities
+
+    def _with_probabilities(self) -> Ensemble:
+        if len(self.estimators_) > 1:
+            return replace(self.ensemble_, softmax_divisor=1.0)
+        alone: Ensemble = self.estimators_[0]._with_probabilities()
+        return alone
 
 
 @dataclass(eq=False, repr=False)

@@ -8,7 +8,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fastloc.base.arrays import Array, Bools, Doubles, Floats, Indices, SparseRows
 from fastloc.base.progress import with_progress
-from fastloc.trees.nodes import LEAF, Ensemble, Tree
+from fastloc.trees.importers.sklearn_parts import tree_of
+from fastloc.trees.nodes import Ensemble, Tree
 
 _MAX_BOOTSTRAP_SIZE = 20_000  # limits a tree's size; together the trees still see every row
 _N_ALPHAS = 40
@@ -109,23 +110,6 @@ def fit_regression_tree(
     tree, means = tree_of(nodes, splits, leaf_indices), nodes.value[kept, :, 0]
     ensemble = Ensemble((tree,), np.ones(1), table.width, "mean", values=means)
     return RegressionTree(ensemble, _representatives(nodes, leaves, values)[kept])
-
-
-def tree_of(
-    nodes: Any, splits: Bools, leaf_indices: Array, nan_goes_right: Bools | bool = False
-) -> Tree:
-    """Convert a scikit-learn `tree_`, keeping only the nodes marked in `splits` as splits.
-
-    A leaf holds `leaf_indices[node]`. Siblings are adjacent: the children of split number n
-    become nodes 2n + 1 and 2n + 2.
-    """
-    order = np.append(0, np.c_[nodes.children_left[splits], nodes.children_right[splits]])
-    return Tree(
-        np.where(splits, nodes.feature, LEAF)[order].astype(np.int32),
-        nodes.threshold[order],
-        np.where(splits, 2 * np.cumsum(splits) - 1, leaf_indices)[order].astype(np.int32),
-        (splits & nan_goes_right)[order],
-    )
 
 
 def _filled(table: SparseRows) -> Floats:

@@ -50,6 +50,10 @@ class VotingEnsemble(TableClassifier):
         trees = tuple(member.ensemble_.trees[0] for member in self.estimators_)
         return Ensemble(trees, self.estimator_weights_, self.n_features_in_, classes=self.classes_)
 
+    def _with_probabilities(self) -> Ensemble:
+        """`ensemble_`, with all that a compiled `predict_proba` needs."""
+        return self.ensemble_
+
     def _base_estimator(self) -> Any:
         """Return the unfitted classifier that is cloned for each member."""
         return self.estimator

@@ -1,12 +1,16 @@
 """The reference predictor. The learners use it, and the tests compare the C runtime with it."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastloc.base.arrays import Array, Doubles, Ints
 from fastloc.base.errors import InputError
 from fastloc.base.jit import kernel
+from fastloc.trees.flat_sums import FlatSum
 from fastloc.trees.nodes import LEAF, Ensemble, Tree
+from fastloc.trees.sums import TreeSum
 
 
 def leaves(tree: Tree, X: ArrayLike) -> Ints:
@@ -29,17 +33,43 @@ def leaf_values(ensemble: Ensemble, X: ArrayLike) -> Ints:
 
 def predict(ensemble: Ensemble, X: ArrayLike) -> Array:
     """Return a classifier's labels, (n_rows,), or a regressor's values, (n_rows, n_outputs)."""
-    chosen = leaf_values(ensemble, X)
     if ensemble.values is None:
-        winners = weighted_vote(chosen, ensemble.weights)
+        winners = weighted_vote(leaf_values(ensemble, X), ensemble.weights)
     elif ensemble.combine == "median":
-        return _weighted_median(ensemble.values[chosen, 0], ensemble.weights)
+        return _weighted_median(ensemble.values[leaf_values(ensemble, X), 0], ensemble.weights)
     else:
-        mean: Doubles = np.asarray(sum(ensemble.values[rows] for rows in chosen)) / len(chosen)
+        mean = scores(ensemble, X) / len(ensemble.trees)
         if ensemble.combine == "mean":
             return mean
         winners = mean.argmax(axis=1)
     return winners if ensemble.classes is None else ensemble.classes[winners]
+
+
+def scores(ensemble: Ensemble, X: ArrayLike) -> Doubles:
+    """Return the sum of the votes or of the leaf values, with shape (n_rows, n_outputs)."""
+    chosen = leaf_values(ensemble, X)
+    if ensemble.values is not None:
+        return np.asarray(sum(ensemble.values[rows] for rows in chosen))
+    assert ensemble.classes is not None
+    totals = np.zeros((chosen.shape[1], len(ensemble.classes)))
+    for classes, weight in zip(chosen, ensemble.weights, strict=True):
+        totals[np.arange(len(totals)), classes] += weight
+    return totals
+
+
+def sum_scores(model: TreeSum, flat: FlatSum, X: ArrayLike) -> Doubles:
+    """Return the scores of a tree sum, with shape (n_rows, n_scores). `flat` is its flat form."""
+    table = _as_table(X)
+    columns = [np.where((model.missing[0] <= table) & (table <= model.missing[1]), np.nan, table)]
+    for feature, edges, indicators in flat.categoricals:
+        values = table[:, feature]
+        columns.append(indicators[edges.searchsorted(values) + np.isnan(values)])
+    table, totals = np.hstack(columns), np.tile(model.base, (len(table), 1))
+    for (start, end), output in zip(pairwise(flat.starts), flat.outputs, strict=True):
+        tree = Tree._make(array[start:end] for array in flat.nodes)
+        reached = flat.values[tree.child[leaves(tree, table)]]
+        totals[:, output : output + reached.shape[1]] += reached
+    return totals
 
 
 def weighted_vote(votes: Ints, weights: Doubles) -> Ints:

@@ -1,9 +1,13 @@
 """The tree format that the learners produce and the compiler reads."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from fastloc.base.arrays import Array, Bools, Doubles, Ints
+from fastloc.trees.links import Link
 
 LEAF = -1
 
@@ -57,6 +61,9 @@ class Ensemble:
         The leaf values. "vote" has none, since its leaves hold classes.
     single_precision : bool, default=False
         Round each row to float32 before comparing, as scikit-learn does.
+    softmax_divisor : float, optional
+        For "vote": the probabilities are the softmax of the classes' weights divided by this. By
+        default they are the classes' shares of the total weight.
     """
 
     trees: tuple[Tree, ...]
@@ -66,7 +73,36 @@ class Ensemble:
     classes: Array | None = None
     values: Doubles | None = None
     single_precision: bool = False
+    softmax_divisor: float | None = None
+
+    @property
+    def link(self) -> Link:
+        """Turns the sum of the votes or of the leaf values into probabilities or means."""
+        if self.softmax_divisor is not None:
+            return Link("softmax", self.softmax_divisor)
+        total = self.weights.sum() if self.combine == "vote" else len(self.trees)
+        return Link(divisor=float(total))
 
     @property
     def n_nodes(self) -> int:
         return sum(len(tree.feature) for tree in self.trees)
+
+
+def index_probabilities(
+    tables: Iterable[Doubles], n_classes: int
+) -> tuple[list[Array], Doubles | None]:
+    """Gather each tree's (n_leaves, n_classes) probabilities into one table.
+
+    Returns each tree's row indices, and the table. A pure leaf's index is its class. If all leaves
+    are pure, the table is None: the trees vote.
+    """
+    leaf_indices, mixed_rows, count = [], [], n_classes
+    for probabilities in tables:
+        indices, is_mixed = probabilities.argmax(axis=1), probabilities.max(axis=1) != 1
+        indices[is_mixed] = count + np.arange(is_mixed.sum())
+        count += is_mixed.sum()
+        leaf_indices.append(indices)
+        mixed_rows.append(probabilities[is_mixed])
+    if count == n_classes:
+        return leaf_indices, None
+    return leaf_indices, np.concatenate([np.eye(n_classes), *mixed_rows])

@@ -13,7 +13,7 @@ typedef struct {
     floc_status (*open)(const void *, size_t, const floc_model **);
     floc_status (*locate)(const floc_model *, const floc_window *, uint32_t, floc_fix *,
                           void *, size_t);
-    void (*predict)(const floc_model *, floc_rows, void *, void *);
+    void (*predict)(const floc_model *, floc_rows, uint32_t, void *, void *);
     uint32_t (*list_heard)(const float *, uint32_t, floc_reading *);
     size_t (*locate_small_nets)(const floc_model *, const float *, size_t, floc_fix *,
                                 floc_reading *);

@@ -1,22 +1,51 @@
-/* Prediction with a standalone forest, from fastloc.compile: dense rows in, classes or values
- * out. */
+/* Prediction with a model from fastloc.compile: dense rows in, and classes, probabilities or values
+ * out. Its only step is a tree sum, or it is a forest, with a link step if it has probabilities. */
 #ifndef FLOC_PREDICT_H
 #define FLOC_PREDICT_H
 
-#include "steps/floc_forest.h"
+#ifndef FLOC_ONLY_CHOSEN_ENGINES
+#define FLOC_WITH_FOREST
+#define FLOC_WITH_TREE_SUM
+#endif
 
+#ifdef FLOC_WITH_FOREST
+#include "trees/floc_forest_rows.h"
+#endif
+#ifdef FLOC_WITH_TREE_SUM
+#include "steps/floc_tree_sum.h"
+#endif
+
+/* All zero for a model that is not from fastloc.compile. */
 typedef struct {
-    const void *cells; /* count × the forest's features, row by row */
-    uint32_t count, is_double;
-} floc_rows;
+    uint32_t features;
+    uint32_t outputs; /* classes or regression targets */
+    uint32_t is_classifier, has_probabilities, is_sum;
+} floc_signature;
 
-/* The model's forest if that is its only step, or NULL. */
-static inline const floc_forest *floc_standalone_forest(const floc_model *model)
+static inline floc_signature floc_signature_of(const floc_model *model)
 {
     const floc_step *steps = FLOC_AT(floc_step, model, model->steps);
-    if (model->steps.count != 1 || steps->kind != FLOC_FOREST)
-        return NULL;
-    return FLOC_AT(floc_forest, model, *steps);
+    floc_signature signature = {0, 0, 0, 0, 0};
+#ifdef FLOC_WITH_FOREST
+    const int has_link = model->steps.count == 2 && steps[1].kind == FLOC_LINK;
+    if ((model->steps.count == 1 || has_link) && steps->kind == FLOC_FOREST) {
+        const floc_forest *forest = FLOC_AT(floc_forest, model, *steps);
+        signature.features = forest->bin_mapper.first_columns.count - 1;
+        signature.outputs = forest->outputs;
+        signature.is_classifier = forest->combine <= FLOC_PROBABILITY;
+        signature.has_probabilities = signature.is_classifier && has_link;
+    }
+#endif
+#ifdef FLOC_WITH_TREE_SUM
+    if (model->steps.count == 1 && steps->kind == FLOC_TREE_SUM) {
+        const floc_tree_sum *sum = FLOC_AT(floc_tree_sum, model, *steps);
+        signature.features = sum->bin_mapper.first_columns.count - 1;
+        signature.outputs = sum->link.classes ? sum->link.classes : sum->base.count;
+        signature.is_classifier = signature.has_probabilities = sum->link.classes > 0;
+        signature.is_sum = 1;
+    }
+#endif
+    return signature;
 }
 
 static inline size_t floc_predict_scratch_size(const floc_model *model, size_t rows)
@@ -24,106 +53,24 @@ static inline size_t floc_predict_scratch_size(const floc_model *model, size_t r
     return model->needs.work + rows * model->needs.work_per_window;
 }
 
-/* floc_bin_on_grid, in double precision. */
-static inline uint8_t floc_bin_double_on_grid(floc_column column, double value)
+/* For each row, writes a classifier's uint32 class, or `outputs` doubles: a regressor's values or,
+ * if asked for, the probabilities. The model's signature must allow that, and the scratch memory
+ * must be aligned to 8 bytes. */
+static inline void floc_predict(const floc_model *model, floc_rows rows, uint32_t probabilities,
+                                void *out, void *scratch)
 {
-    const double rounder = 6755399441055744.0, scaled = value * (double)column.scale;
-    const double rounded = scaled + rounder;
-    const int64_t low = INT64_C(0x4338000000000000) + column.first,
-                  high = low + column.n_thresholds;
-    int64_t ceiling;
-    floc_copy(&ceiling, &rounded, sizeof ceiling);
-    ceiling += rounded - rounder < scaled;
-    ceiling = ceiling > low ? ceiling : low;
-    return (uint8_t)((ceiling < high ? ceiling : high) - low);
-}
-
-static inline double floc_cell(floc_rows rows, size_t at, int single_precision)
-{
-    if (!rows.is_double)
-        return (double)((const float *)rows.cells)[at];
-    double cell = ((const double *)rows.cells)[at];
-    return single_precision ? (double)(float)cell : cell;
-}
-
-/* Goes column by column, so that the branches in the inner loop are predictable. */
-FLOC_SPECIALISED void floc_bin_rows(const floc_model *model, const floc_forest *forest,
-                                    floc_rows rows, uint8_t *bins)
-{
-    const floc_bin_mapper bin_mapper = forest->bin_mapper;
-    const double *thresholds = FLOC_AT(double, model, bin_mapper.thresholds);
-    const size_t width = bin_mapper.first_columns.count - 1, stride = bin_mapper.default_bins.count;
-    const int single_precision = forest->single_precision != 0;
-    for (size_t row = 0; !bin_mapper.columns.count && row < rows.count; row++)
-        bins[row * stride] = 0; /* even a leaf reads column 0 */
-    for (uint32_t at = 0; at < bin_mapper.columns.count; at++) {
-        const floc_column column = FLOC_AT(floc_column, model, bin_mapper.columns)[at];
-        for (size_t row = 0; row < rows.count; row++) {
-            double cell = floc_cell(rows, row * width + column.feature, single_precision);
-            uint32_t bin = column.scale != 0.0f ? floc_bin_double_on_grid(column, cell)
-                                                : floc_bin_by_search(&column, thresholds, cell);
-            uint32_t is_nan = 0 - (uint32_t)(cell != cell);
-            bins[row * stride + at] = (uint8_t)((bin & ~is_nan) | (column.nan_bin & is_nan));
-        }
-    }
-}
-
-static inline void floc_mean_values(const floc_model *model, const floc_forest *forest,
-                                    const uint32_t *leaf_values, size_t stride, double *out)
-{
-    const double *values = FLOC_AT(double, model, forest->values);
-    for (size_t output = 0; output < forest->outputs; output++) {
-        double sum = 0.0;
-        for (size_t tree = 0; tree < forest->roots.count; tree++)
-            sum += values[(size_t)leaf_values[tree * stride] * forest->outputs + output];
-        out[output] = sum / forest->roots.count;
-    }
-}
-
-/* The compiler sorts the leaf values, so a binary search over their indices finds the median. */
-static inline void floc_median_values(const floc_model *model, const floc_forest *forest,
-                                      const uint32_t *leaf_values, size_t stride, double *out)
-{
-    const double *weights = FLOC_AT(double, model, forest->weights);
-    uint32_t low = 0, high = forest->n_leaf_values - 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        double below = 0.0, total = 0.0;
-        for (size_t tree = 0; tree < forest->roots.count; tree++) {
-            below += weights[tree] * (leaf_values[tree * stride] <= middle);
-            total += weights[tree];
-        }
-        if (below >= 0.5 * total)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    const double *values = FLOC_AT(double, model, forest->values) + (size_t)low * forest->outputs;
-    for (size_t output = 0; output < forest->outputs; output++)
-        out[output] = values[output];
-}
-
-/* Writes a uint32 class for each row or, for a regressor, `outputs` doubles. The model must be a
- * standalone forest, and the scratch memory must be aligned to 8 bytes. */
-static inline void floc_predict(const floc_model *model, floc_rows rows, void *out, void *scratch)
-{
-    const floc_forest *forest = floc_standalone_forest(model);
-    const floc_rows one_row = {rows.cells, 1, rows.is_double};
-    if (FLOC_WIDTH > 1 && rows.count == 1)
-        floc_bin_rows(model, forest, one_row, floc_bins_in(forest, scratch));
-    else
-        floc_bin_rows(model, forest, rows, floc_bins_in(forest, scratch));
-    const uint32_t *leaf_values = floc_evaluate_rows(model, forest, rows.count, scratch);
-    for (size_t row = 0; row < rows.count; row++) {
-        if (forest->combine <= FLOC_PROBABILITY)
-            ((uint32_t *)out)[row] = leaf_values[row];
-        else if (forest->combine == FLOC_MEAN)
-            floc_mean_values(model, forest, leaf_values + row, rows.count,
-                             (double *)out + row * forest->outputs);
-        else
-            floc_median_values(model, forest, leaf_values + row, rows.count,
-                               (double *)out + row * forest->outputs);
-    }
+    const floc_step *steps = FLOC_AT(floc_step, model, model->steps);
+#ifdef FLOC_WITH_FOREST
+    if (steps->kind == FLOC_FOREST)
+        floc_predict_forest(model, FLOC_AT(floc_forest, model, *steps),
+                            probabilities ? FLOC_AT(floc_link, model, steps[1]) : NULL, rows, out,
+                            scratch);
+#endif
+#ifdef FLOC_WITH_TREE_SUM
+    if (steps->kind == FLOC_TREE_SUM)
+        floc_predict_sum(model, FLOC_AT(floc_tree_sum, model, *steps), probabilities, rows, out,
+                         scratch);
+#endif
 }
 
 #endif

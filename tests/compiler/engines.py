@@ -8,11 +8,15 @@ from fastloc.trees.nodes import LEAF, Ensemble, Tree
 from fastloc_ext.native import PATHS
 
 
-def assert_engines_agree(trees, rows, expected):
-    """The Numba kernel, and each CPU path on the reloaded image, in batch and row by row."""
+def engines_for(trees):
+    """The Numba kernel, then each CPU path on the reloaded image."""
     image = fastloc.compile(trees).to_bytes()
     engines = [CompiledForest(image, cpu_path=path) for path in PATHS]
-    for engine in (fastloc.compile(trees, backend="numba"), *engines):
+    return [fastloc.compile(trees, backend="numba"), *engines]
+
+
+def assert_engines_agree(trees, rows, expected):
+    for engine in engines_for(trees):
         np.testing.assert_array_equal(engine.predict(rows), expected)
         np.testing.assert_array_equal([engine.predict_one(row) for row in rows[:40]], expected[:40])
 

@@ -7,7 +7,8 @@ import pytest
 from sklearn import ensemble, linear_model, tree
 
 import fastloc
-from tests.compiler.engines import assert_engines_agree
+from fastloc.learn.bagging import BaggedC45Classifier
+from tests.compiler.engines import assert_engines_agree, engines_for
 
 RNG = np.random.default_rng(0)
 X = np.c_[RNG.normal(size=(400, 3)), RNG.integers(-90, -30, (400, 3))]
@@ -27,12 +28,21 @@ ESTIMATORS = [
     (ensemble.RandomForestRegressor(**FEW), VALUES),
     (ensemble.ExtraTreesClassifier(min_samples_leaf=3, **FEW), X[:, 3] // 10),
     (ensemble.ExtraTreesRegressor(**FEW), VALUES[:, 0]),
+    (ensemble.BaggingClassifier(max_samples=9, max_features=4, **FEW), X[:, 3] // 10),
+    (ensemble.BaggingRegressor(max_features=4, bootstrap_features=True, **FEW), VALUES[:, 0]),
 ]
 
 
 @pytest.fixture(scope="module")
 def forest():
     return fastloc.compile(ensemble.RandomForestClassifier(**FEW).fit(X, LABELS))
+
+
+def assert_same_probabilities(estimator, rows):
+    for engine in engines_for(estimator) if hasattr(estimator, "predict_proba") else ():
+        expected = estimator.predict_proba(rows)
+        np.testing.assert_allclose(engine.predict_proba(rows), expected, rtol=1e-11)
+        np.testing.assert_allclose(engine.predict_proba_one(rows[7]), expected[7], rtol=1e-11)
 
 
 def on_thresholds(estimator):
@@ -51,6 +61,7 @@ def test_imported_trees_predict_as_scikit_learn_does(estimator, target, training
     estimator.fit(training, target)
     rows = np.r_[np.full((1, 6), np.nan), GAPPY[::-1] + 0.01, on_thresholds(estimator)]
     assert_engines_agree(estimator, rows, estimator.predict(rows))
+    assert_same_probabilities(estimator, rows)
 
 
 @pytest.mark.parametrize(
@@ -62,11 +73,14 @@ def test_imported_trees_predict_as_scikit_learn_does(estimator, target, training
         (ensemble.AdaBoostRegressor(**FEW), VALUES[:, 0]),
         (fastloc.C45Classifier(), LABELS),
         (fastloc.BoostedC45Classifier(), LABELS),
+        (fastloc.BoostedC45Classifier(1), LABELS),
+        (BaggedC45Classifier(40), LABELS),
     ],
 )
 def test_boosted_and_c45_trees_predict_as_their_originals(estimator, target):
     rows = np.r_[X, X[::-1] * 0.9]
     assert_engines_agree(estimator.fit(X, target), rows, estimator.predict(rows))
+    assert_same_probabilities(estimator, rows)
 
 
 def test_a_lone_boosted_tree_of_no_weight_still_decides():
@@ -84,10 +98,11 @@ def test_a_threshold_of_nan_sends_every_number_right():
 @pytest.mark.parametrize(
     ("estimator", "message"),
     [
-        (ensemble.GradientBoostingClassifier(), "GradientBoostingClassifier cannot"),
+        (ensemble.IsolationForest(), "IsolationForest cannot"),
+        (ensemble.GradientBoostingClassifier(), "not fitted"),
         (ensemble.RandomForestClassifier(), "not fitted"),
         (fastloc.C45Classifier(), "not fitted"),
-        ("trees", "str cannot"),
+        ("trees", "trees cannot be read"),
         (ensemble.AdaBoostRegressor(linear_model.Ridge(), n_estimators=2).fit(X, X[:, 0]), "Ridge"),
         (tree.DecisionTreeClassifier().fit(X, X[:, :2] > 0), "several outputs"),
     ],

@@ -5,7 +5,7 @@ import pytest
 from sklearn import ensemble, tree
 
 import fastloc
-from fastloc.learn import import_checks
+from fastloc.trees.importers import sklearn_checks
 
 X = np.array([[a, b] for a in range(8) for b in range(5)] * 5, float)
 Y = np.isin(X[:, 0], [1, 4, 6]).astype(int)
@@ -20,24 +20,6 @@ def assert_refused(estimator, reason):
     for backend in ("native", "numba"):
         with pytest.raises(fastloc.InputError, match=reason):
             fastloc.compile(estimator, backend)
-
-
-@pytest.mark.skipif(
-    "categorical_features" not in tree.DecisionTreeClassifier().get_params(),
-    reason="scikit-learn has categorical splits from 1.10",
-)
-@pytest.mark.parametrize(
-    "make",
-    [
-        tree.DecisionTreeClassifier,
-        ensemble.RandomForestClassifier,
-        ensemble.RandomForestRegressor,
-        ensemble.ExtraTreesClassifier,
-        lambda **given: ensemble.AdaBoostClassifier(tree.DecisionTreeClassifier(**given)),
-    ],
-)
-def test_categorical_splits_are_refused(make):
-    assert_refused(make(categorical_features=[0]).fit(X, Y), "categorical features")
 
 
 @pytest.mark.parametrize("name", ["rotation_", "_encoder", "predict", "is_categorical_"])
@@ -61,14 +43,22 @@ def test_unused_state_and_a_users_notes_are_harmless(forest):
     ],
 )
 def test_a_new_node_field_tree_state_or_setting_is_refused(forest, known, name, monkeypatch):
-    monkeypatch.setattr(import_checks, known, getattr(import_checks, known) - {name})
+    monkeypatch.setattr(sklearn_checks, known, getattr(sklearn_checks, known) - {name})
     assert_refused(forest, name)
 
 
-@pytest.mark.parametrize("kind", [ensemble.RandomForestClassifier, ensemble.ExtraTreesRegressor])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        ensemble.RandomForestClassifier,
+        ensemble.ExtraTreesRegressor,
+        ensemble.GradientBoostingClassifier,
+    ],
+)
 def test_known_fields_with_another_meaning_are_refused(kind, monkeypatch):
-    estimator, usual = kind(5, random_state=0).fit(X, Y), kind.predict
-    monkeypatch.setattr(kind, "predict", lambda self, rows: usual(self, rows + 1))
+    method = "predict_proba" if hasattr(kind, "predict_proba") else "predict"
+    estimator, usual = kind(n_estimators=5, random_state=0).fit(X, Y), getattr(kind, method)
+    monkeypatch.setattr(kind, method, lambda self, rows: usual(self, rows + 1))
     assert_refused(estimator, "predictions that differ")
 
 

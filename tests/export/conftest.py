@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.multioutput import MultiOutputRegressor
 
 import fastloc
 from fastloc.methods import METHODS
@@ -37,4 +39,7 @@ def scans(site):
 
 @pytest.fixture(scope="session")
 def models(site):
-    return {method: fastloc.train(site[0], method) for method in METHODS}
+    survey, boosted = site[0], HistGradientBoostingRegressor(max_iter=9)
+    coordinates = MultiOutputRegressor(boosted).fit(survey.rss, survey.position)
+    imported = {"imported": fastloc.compile(coordinates, aps=survey.aps, unheard=np.nan)}
+    return {method: fastloc.train(survey, method) for method in METHODS} | imported

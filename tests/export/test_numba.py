@@ -5,7 +5,11 @@ import weakref
 import numba
 import numpy as np
 import pytest
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 
 import fastloc
 from fastloc_ext.native import PATHS
@@ -19,6 +23,11 @@ def locate(model, scan, heading):
 @numba.njit
 def predict(forest, row):
     return forest.predict_one(row)
+
+
+@numba.njit
+def predict_proba(forest, row):
+    return forest.predict_proba_one(row)
 
 
 def as_fix(found, model):
@@ -103,3 +112,11 @@ def test_forests_on_a_table():
         np.testing.assert_array_equal([predict(forest, row) for row in rows], forest.predict(rows))
         with pytest.raises(fastloc.InputError, match="wrong length"):
             predict(forest, rows[0, 1:])
+
+
+def test_probabilities():
+    rows = np.random.default_rng(0).normal(size=(60, 4))
+    for trees in (RandomForestClassifier(5), GradientBoostingClassifier(n_estimators=5)):
+        forest = fastloc.compile(trees.fit(rows, rows[:, :3].argmax(axis=1)))
+        found = [predict_proba(forest, row) for row in rows]
+        np.testing.assert_array_equal(found, forest.predict_proba(rows))

@@ -77,7 +77,7 @@ def test_one_x86_build_checks_out_on_older_processors(models, tmp_path):
         assert "48 of 48" in run("qemu-x86_64 -cpu", processor, tmp_path / "build/check")
 
 
-@pytest.mark.parametrize("method", ["c45", "knn", "bayes-net", "hybrid"])
+@pytest.mark.parametrize("method", ["c45", "knn", "bayes-net", "hybrid", "imported"])
 def test_the_stated_sizes_are_near_the_truth(method, models, tmp_path):
     require_working(CORTEX_M4)
     model = models[method]

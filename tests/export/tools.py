@@ -2,6 +2,7 @@ import os
 import shutil
 import tempfile
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,11 @@ def require(*commands):
     for program in (command.split()[0] for command in commands if command):
         if not shutil.which(program):
             missing(f"{program} is not installed")
+
+
+def require_module(name):
+    """Import an optional package, which CI must have."""
+    return import_module(name) if os.environ.get("CI") else pytest.importorskip(name)
 
 
 def require_working(target, source=PROGRAM):

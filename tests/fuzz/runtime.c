@@ -73,11 +73,12 @@ static void locate(const floc_model *model, uint32_t count, uint64_t *state)
 
 static void predict(const floc_model *model, uint32_t count, uint64_t *state)
 {
-    const floc_forest *forest = floc_standalone_forest(model);
+    const floc_signature signature = floc_signature_of(model);
+    const uint32_t probabilities = signature.has_probabilities && below(2, state);
     const double edges[] = {FLOC_NAN, FLOC_INFINITY, -FLOC_INFINITY, 3e38, -3e38};
-    const int is_classifier = forest->combine <= FLOC_PROBABILITY, is_double = (int)below(2, state);
-    const size_t cells = (size_t)count * (forest->bin_mapper.first_columns.count - 1);
-    const size_t out_size = count * (is_classifier ? 4 : 8 * (size_t)forest->outputs);
+    const int gives_classes = signature.is_classifier && !probabilities, is_double = (int)below(2, state);
+    const size_t cells = (size_t)count * signature.features;
+    const size_t out_size = count * (gives_classes ? 4 : 8 * (size_t)signature.outputs);
     const size_t size = floc_predict_scratch_size(model, count);
     if (size > MOST_BYTES || out_size > MOST_BYTES || 8 * cells > MOST_BYTES)
         return;
@@ -90,9 +91,10 @@ static void predict(const floc_model *model, uint32_t count, uint64_t *state)
             ((float *)table)[at] = (float)cell;
     }
     const floc_rows rows = {table, count, (uint32_t)is_double};
-    floc_predict(model, rows, out, memset(take(SCRATCH, size), (int)below(256, state), size));
-    for (uint32_t at = 0; is_classifier && at < count; at++)
-        assert(((uint32_t *)out)[at] < forest->outputs);
+    void *scratch = memset(take(SCRATCH, size), (int)below(256, state), size);
+    floc_predict(model, rows, probabilities, out, scratch);
+    for (uint32_t at = 0; gives_classes && at < count; at++)
+        assert(((uint32_t *)out)[at] < signature.outputs);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -114,7 +116,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const uint32_t counts[] = {1, 2 + below(below(4, &state) ? 6 : MOST_WINDOWS - 1, &state)};
     for (int at = 0; at < 2; at++) {
         locate(model, counts[at], &state);
-        if (floc_standalone_forest(model))
+        if (floc_signature_of(model).outputs)
             predict(model, counts[at], &state);
     }
     return 0;

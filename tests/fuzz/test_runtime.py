@@ -13,6 +13,7 @@ import pytest
 from sklearn.ensemble import (
     AdaBoostRegressor,
     ExtraTreesClassifier,
+    HistGradientBoostingClassifier,
     RandomForestClassifier,
     RandomForestRegressor,
 )
@@ -49,7 +50,7 @@ def corpus(tmp_path_factory):
         model = fastloc.train(survey, method, **few_trees)
         model.save(folder / method)
         kinds |= model.step_kinds
-    assert kinds == set(StepKind)
+    assert kinds == set(StepKind) - {StepKind.TREE_SUM, StepKind.LINK}
 
     table = np.nan_to_num(survey.rss, nan=-100)
     for trees, target in [
@@ -61,6 +62,14 @@ def corpus(tmp_path_factory):
         trees.set_params(random_state=0).fit(table / 1.1, target)
         fastloc.compile(trees).save(folder / type(trees).__name__)
     fastloc.compile(fastloc.BoostedC45Classifier(3).fit(table, survey.zone)).save(folder / "vote")
+
+    boosted = HistGradientBoostingClassifier(max_iter=9, max_depth=3).fit(table, survey.zone)
+    fastloc.compile(boosted, aps=survey.aps, unheard=-100).save(folder / "boosted locator")
+    boosted.set_params(categorical_features=[0]).fit(table // 8, survey.floor)
+    fastloc.compile(boosted).save(folder / "categories")
+    deep = RandomForestRegressor(1, bootstrap=False, random_state=0)
+    deep.fit(table, np.random.default_rng(0).normal(size=(len(table), 2)))
+    fastloc.compile(deep, aps=survey.aps, unheard=-100).save(folder / "deep sum")
     return folder
 
 

@@ -25,6 +25,7 @@ from fastloc.compiler.steps.route import Route
 from fastloc.compiler.steps.shortlist import Fingerprints, MeanMap, Shortlist
 from fastloc.compiler.steps.table import ProbabilityTables
 from fastloc.compiler.steps.top_k import TopK, Weighting
+from fastloc.compiler.steps.tree_sum import SumOfTrees
 
 __all__ = [
     "CENTROID_AXES",
@@ -52,6 +53,7 @@ __all__ = [
     "ProbabilityTables",
     "Route",
     "Shortlist",
+    "SumOfTrees",
     "Term",
     "TopK",
     "Weighting",

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Any, Self
 
@@ -23,7 +23,7 @@ from fastloc.learn.c45.thread_pool import ThreadPool
 from fastloc.learn.c45.trainer import TreeTrainer
 from fastloc.learn.classifier import Refit, TableClassifier, TrainingSet
 from fastloc.trees import kernel
-from fastloc.trees.nodes import Ensemble
+from fastloc.trees.nodes import LEAF, Ensemble, index_probabilities
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -146,6 +146,21 @@ class C45Classifier(C45Settings, TableClassifier):
                 return clone(self)._set_tree(trained, data), predictions
 
             yield refit
+
+    def _with_probabilities(self) -> Ensemble:
+        """The tree, with each leaf's class frequencies in place of its class."""
+        tree, n_classes = self._trained.tree, len(self.classes_)
+        leaves = np.flatnonzero(tree.feature == LEAF)
+        table = self._trained.class_probabilities(leaves, n_classes)
+        # Training breaks near ties in its own way. The leaf's class must stay the most probable.
+        tied = np.flatnonzero(table.argmax(axis=1) != tree.child[leaves])
+        table[tied, tree.child[leaves[tied]]] = np.nextafter(table[tied].max(axis=1), 1)
+        child = tree.child.copy()
+        (child[leaves],), values = index_probabilities([table], n_classes)
+        if values is None:
+            return self.ensemble_
+        trees = (tree._replace(child=child),)
+        return replace(self.ensemble_, trees=trees, combine="probability", values=values)
 
     def _set_tree(self, trained: Trained, data: TrainingSet) -> Self:
         self._trained = trained

@@ -2,7 +2,7 @@
  *
  * A column holds up to 255 sorted thresholds of one feature. A value's bin is the number of
  * thresholds below it, so `value <= threshold i` is exactly `bin <= i`. A feature has several
- * columns if it has more thresholds, or if NaN goes left at some splits and right at others.
+ * columns if it has more thresholds, or if no one bin can stand for NaN at all its splits.
  * Thresholds on a regular grid need no search. */
 #ifndef FLOC_BINS_H
 #define FLOC_BINS_H

@@ -21,7 +21,9 @@ enum {
     FLOC_ROUTE,
     FLOC_DECIDE,
     FLOC_CALIBRATION,
-    FLOC_SHORTLIST
+    FLOC_SHORTLIST,
+    FLOC_TREE_SUM,
+    FLOC_LINK
 };
 
 typedef struct {

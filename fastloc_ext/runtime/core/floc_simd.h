@@ -47,6 +47,14 @@
 #define FLOC_TINY static inline
 #endif
 
+/* Unroll the next loop, whose count is a small constant, so that its arrays become registers.
+ * Clang does so unasked. */
+#if defined(FLOC_GNU) && !defined(__clang__) && __GNUC__ >= 8
+#define FLOC_UNROLLED _Pragma("GCC unroll 8")
+#else
+#define FLOC_UNROLLED
+#endif
+
 #ifndef FLOC_WIDTH
 #if !defined(FLOC_GNU)
 #define FLOC_WIDTH 1

@@ -41,10 +41,8 @@ static inline uint8_t *floc_bins_in(const floc_forest *forest, void *work)
     return (uint8_t *)work + floc_tally_bytes(forest);
 }
 
-/* Evaluates the rows whose bins are in `work`. For a classifier, returns a class for each row. For
- * a regressor, returns the leaf values as trees × rows. */
-static inline const uint32_t *floc_evaluate_rows(const floc_model *model, const floc_forest *forest,
-                                                 uint32_t rows, void *work)
+static inline floc_walks floc_plan_walks(const floc_model *model, const floc_forest *forest,
+                                         uint32_t rows, void *work)
 {
     uint8_t *bins = floc_bins_in(forest, work);
     uint8_t *leaf_values = bins + (size_t)rows * forest->bin_mapper.default_bins.count;
@@ -56,6 +54,15 @@ static inline const uint32_t *floc_evaluate_rows(const floc_model *model, const 
                               rows,
                               forest->bin_mapper.default_bins.count,
                               (uint32_t *)(void *)leaf_values};
+    return walks;
+}
+
+/* Evaluates the rows whose bins are in `work`. For a classifier, returns a class for each row. For
+ * a regressor, returns the leaf values as trees × rows. */
+static inline const uint32_t *floc_evaluate_rows(const floc_model *model, const floc_forest *forest,
+                                                 uint32_t rows, void *work)
+{
+    const floc_walks walks = floc_plan_walks(model, forest, rows, work);
     const int is_unweighted = !forest->weights.count;
     if (!is_unweighted || rows != 1)
         floc_walk(&walks);

@@ -9,8 +9,10 @@
 #define FLOC_WITH_TABLE
 #define FLOC_WITH_NET
 #define FLOC_WITH_SHORTLIST
+#define FLOC_WITH_TREE_SUM
 #endif
 
+#include "../core/floc_link.h"
 #include "floc_calibration.h"
 #include "floc_decide.h"
 #include "floc_features.h"
@@ -30,6 +32,9 @@
 #ifdef FLOC_WITH_SHORTLIST
 #include "floc_shortlist.h"
 #endif
+#ifdef FLOC_WITH_TREE_SUM
+#include "floc_tree_sum.h"
+#endif
 
 /* Runs one step for each of these jobs. */
 static inline void floc_run_step(const floc_model *model, floc_step step, floc_job *const *jobs,
@@ -39,6 +44,12 @@ static inline void floc_run_step(const floc_model *model, floc_step step, floc_j
 #ifdef FLOC_WITH_FOREST
     if (step.kind == FLOC_FOREST) {
         floc_run_forest(model, FLOC_AT(floc_forest, model, step), jobs, count, work);
+        return;
+    }
+#endif
+#ifdef FLOC_WITH_TREE_SUM
+    if (step.kind == FLOC_TREE_SUM) {
+        floc_run_tree_sum(model, FLOC_AT(floc_tree_sum, model, step), jobs, count, work);
         return;
     }
 #endif
@@ -97,6 +108,7 @@ static inline floc_status floc_check_step(floc_checker *checker, floc_step step)
     case FLOC_ROUTE: FLOC_CHECK_AS(floc_route, floc_check_route);
     case FLOC_DECIDE: FLOC_CHECK_AS(floc_decide, floc_check_decide);
     case FLOC_CALIBRATION: FLOC_CHECK_AS(floc_calibration, floc_check_calibration);
+    case FLOC_LINK: FLOC_CHECK_AS(floc_link, floc_check_link);
 #ifdef FLOC_WITH_FOREST
     case FLOC_FOREST: FLOC_CHECK_AS(floc_forest, floc_check_forest);
 #endif
@@ -112,9 +124,11 @@ static inline floc_status floc_check_step(floc_checker *checker, floc_step step)
 #ifdef FLOC_WITH_SHORTLIST
     case FLOC_SHORTLIST: FLOC_CHECK_AS(floc_shortlist, floc_check_shortlist);
 #endif
+#ifdef FLOC_WITH_TREE_SUM
+    case FLOC_TREE_SUM: FLOC_CHECK_AS(floc_tree_sum, floc_check_tree_sum);
+#endif
     }
-    return step.kind >= FLOC_FOREST && step.kind <= FLOC_SHORTLIST ? FLOC_ENGINE_MISSING
-                                                                   : FLOC_DAMAGED;
+    return step.kind >= FLOC_FOREST && step.kind < FLOC_LINK ? FLOC_ENGINE_MISSING : FLOC_DAMAGED;
 }
 
 #endif

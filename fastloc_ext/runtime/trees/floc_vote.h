@@ -117,7 +117,14 @@ static inline void floc_unweighted_vote(const floc_walks *walks, uint32_t classe
 static inline void floc_sum_probabilities(const floc_walks *walks, floc_probabilities table,
                                           double *tally)
 {
-    for (size_t row = 0; row < walks->rows; row++) {
+    for (size_t row = 0; walks->trees == 1 && row < walks->rows; row++) { /* no need for a tally */
+        const uint32_t *start = table.starts + walks->leaf_values[row];
+        uint32_t best = start[0];
+        for (uint32_t at = best + 1; at < start[1]; at++)
+            best = table.values[at] > table.values[best] ? at : best;
+        walks->leaf_values[row] = best < start[1] ? table.classes[best] : 0;
+    }
+    for (size_t row = 0; walks->trees > 1 && row < walks->rows; row++) {
         floc_fill(tally, 0, sizeof *tally * table.n_classes);
         for (size_t tree = 0; tree < walks->trees; tree++) {
             uint32_t leaf_value = walks->leaf_values[tree * walks->rows + row];

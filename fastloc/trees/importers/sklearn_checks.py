@@ -3,18 +3,15 @@
 Only known features are accepted, so a new feature of a later scikit-learn is refused.
 """
 
-import copy
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, NoReturn
+from typing import Any
 
-import numpy as np
 from sklearn.tree._tree import Tree as SklearnTree
 
-from fastloc.base.arrays import Array, Floats
 from fastloc.base.errors import InputError
-from fastloc.trees.nodes import LEAF, Ensemble
+from fastloc.trees.importers.imported import refuse
 
 # The attributes that the importer reads, and those that only control or describe training.
 _KNOWN_ATTRIBUTES = {
@@ -27,14 +24,25 @@ _KNOWN_ATTRIBUTES = {
     *("oob_score", "oob_score_", "oob_prediction_", "oob_decision_function_"),
     *("algorithm", "learning_rate", "loss"),
     *("_n_samples", "_n_samples_bootstrap", "_sample_weight", "_metadata_request"),
+    *("is_categorical_", "_categorical_encoder", "_categorical_counts", "_preprocessor"),
+    # Bagging
+    *("estimators_features_", "bootstrap_features", "_max_samples", "_max_features", "_seeds"),
+    # Gradient boosting
+    *("init", "init_", "_loss", "n_trees_per_iteration_", "n_estimators_", "subsample", "alpha"),
+    *("validation_fraction", "n_iter_no_change", "tol", "train_score_", "validation_score_"),
+    *("oob_improvement_", "oob_scores_", "_rng", "_random_seed", "_feature_subsample_rng"),
+    *("_predictors", "_baseline_prediction", "_bin_mapper", "_is_categorical_remapped"),
+    *("max_iter", "max_bins", "l2_regularization", "interaction_cst", "quantile", "scoring"),
+    *("early_stopping", "do_early_stopping_", "_use_validation_data", "_scorer"),
+    *("_label_encoder", "_n_features", "_fitted_with_sw"),
 }
 _KNOWN_STATE = {"max_depth", "node_count", "nodes", "values"}
 _KNOWN_NODE_FIELDS = {
     *("left_child", "right_child", "feature", "threshold", "missing_go_to_left"),
     *("impurity", "n_node_samples", "weighted_n_node_samples", "split_kind", "left_cat_bitset"),
 }
+BY_BITSET, BY_HASH = 1, 2  # the `split_kind` of a categorical split
 _OWN_PREDICTION = ("predict", "ensemble_", "_member_predictions", "_check_rows")
-_N_TEST_ROWS = 64
 
 
 def check_own(estimator: Any) -> None:
@@ -42,40 +50,23 @@ def check_own(estimator: Any) -> None:
     for name in _OWN_PREDICTION:
         owner = next((each for each in type(estimator).__mro__ if name in vars(each)), None)
         if owner and (name in vars(estimator) or not owner.__module__.startswith("fastloc.")):
-            _refuse(estimator, f"its own {name}")
+            refuse(type(estimator).__name__, f"its own {name}")
+
+
+def check_fitted(estimator: Any) -> None:
+    if not hasattr(estimator, "n_features_in_"):
+        raise InputError(f"this {type(estimator).__name__} is not fitted; call fit first")
 
 
 def check_features(estimator: Any, part: Any) -> None:
     """Refuse unknown features in `part`, which is the estimator itself or one of its trees."""
-    if getattr(part, "is_categorical_", None) is not None:
-        raise InputError(
-            f"{type(estimator).__name__} with categorical features cannot be compiled; "
-            "encode them as numbers, and fit without categorical_features"
-        )
+    if getattr(part, "is_categorical_", None) is not None and not hasattr(part, "_preprocessor"):
+        refuse(type(estimator).__name__, "categorical features that have no encoder")
     for feature in _unknown_attributes(part):
-        _refuse(estimator, feature)
+        refuse(type(estimator).__name__, feature)
     if hasattr(part, "tree_"):
         for feature in _unknown_structure(part.tree_):
-            _refuse(estimator, feature)
-
-
-def check_predictions(estimator: Any, trees: Ensemble, predict: Callable[[Array], Array]) -> None:
-    """Compare with scikit-learn on a few rows, in case a known field has a new meaning."""
-    original, rows = copy.copy(estimator), _rows_at_thresholds(trees)
-    vars(original).pop("feature_names_in_", None)
-    vars(original).update(n_jobs=1, verbose=0)
-    expected, predictions = original.predict(rows), predict(rows)
-    if trees.values is not None and trees.classes is None:
-        agrees = np.allclose(predictions, expected, atol=1e-9 * np.abs(trees.values).max())
-    elif not (
-        agrees := np.array_equal(predictions, expected)
-    ):  # rounding may break a tie either way
-        probabilities = np.sort(original.predict_proba(rows[predictions != expected]), axis=1)
-        agrees = probabilities.shape[1] > 1 and np.allclose(
-            probabilities[:, -1], probabilities[:, -2], rtol=1e-12
-        )
-    if not agrees:
-        _refuse(estimator, "predictions that differ from those of its trees")
+            refuse(type(estimator).__name__, feature)
 
 
 def _unknown_attributes(part: Any) -> Iterator[str]:
@@ -106,28 +97,5 @@ def _unknown_structure(tree: Any) -> Iterator[str]:
     for field in set(nodes.dtype.names) - _KNOWN_NODE_FIELDS:
         if nodes[field].any():
             yield f"the node field {field}"
-    if "split_kind" in nodes.dtype.names and nodes["split_kind"][nodes["left_child"] >= 0].any():
-        yield "splits that are not by a threshold"
-
-
-def _rows_at_thresholds(trees: Ensemble) -> Floats:
-    """Make test rows whose values are at a threshold, or one float32 step from it."""
-    random = np.random.default_rng(0)
-    features = np.concatenate([tree.feature for tree in trees.trees])
-    thresholds = np.concatenate([tree.threshold for tree in trees.trees])
-    splits = np.flatnonzero((features != LEAF) & (abs(thresholds) < 1e38))
-    rows = np.zeros((_N_TEST_ROWS, trees.n_features), np.float32)
-    for row in rows if len(splits) else ():
-        drawn = random.choice(splits, min(4 * len(row), len(splits)))
-        row[features[drawn]] = thresholds[drawn]
-    nudged: Floats = np.nextafter(
-        rows, random.choice(np.array([-np.inf, np.inf], "f4"), rows.shape)
-    )
-    return np.where(random.random(rows.shape) < 0.5, rows, nudged)
-
-
-def _refuse(estimator: Any, feature: str) -> NoReturn:
-    raise InputError(
-        f"{type(estimator).__name__} with {feature} cannot be compiled, as fastloc does not know "
-        "how it predicts; fit plain trees, or upgrade fastloc"
-    )
+    if "split_kind" in nodes.dtype.names and nodes["split_kind"].max() > BY_HASH:
+        yield "a new kind of split"
