@@ -23,12 +23,13 @@ from fastloc.survey.survey import Survey
 
 DEFAULT_METHODS = ("auto", "forest", "boosted-c45", "knn", "radar", "horus", "rice", "compass")
 
-Sites = str | Iterable[str] | Mapping[str, str | Survey | tuple[Survey, Survey | None]]
+Site = str | Survey | tuple[Survey, Survey | None]
+Sites = Site | Iterable[str] | Mapping[str, Site]
 
 
 @explain_missing_packages()
 def compare(
-    survey: Survey | Sites,
+    survey: Sites,
     test: Survey | None = None,
     methods: Any = DEFAULT_METHODS,
     *,
@@ -165,12 +166,14 @@ def compare(
 
 
 def _problems(
-    survey: Survey | Sites, test: Survey | None, design: Design, seeds: Sequence[int]
+    survey: Sites, test: Survey | None, design: Design, seeds: Sequence[int]
 ) -> list[Problem]:
     sites: Mapping[str, Any] = {"": (survey, test)}
     names = [survey] if isinstance(survey, str) else survey
     if isinstance(survey, Mapping):
         sites = survey
+    elif isinstance(survey, tuple) and [*map(type, survey)] == [Survey, Survey] and test is None:
+        sites = {"": survey}
     elif isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
         sites = {datasets.describe(name).name: name for name in names}
     if sites.keys() != {""} and test is not None:

@@ -15,13 +15,14 @@ from fastloc.study.external.adapter import Adapter, PlainFixes, floor_heights, n
 from fastloc.survey.survey import Survey
 
 _FILL_DBM = -105.0  # the level that an estimator receives for an unheard AP
+_FLOOR_METRES = 4.0  # so that a floor weighs about as much as its height would
 
 
 class EstimatorModel(Adapter):
     """Fits clones on levels in dBm. A classifier learns places; a regressor, coordinates.
 
-    `estimators` has the fitted clones. A regressor gets one for each axis if it can learn only one
-    output, and one more for the floor if heights do not tell the floors apart.
+    `estimators` has the fitted clones. A regressor gets one for each output if it can learn only
+    one. The floor is an output too, unless heights tell the floors apart.
     """
 
     def __init__(self, estimator: Any, survey: Survey, seed: int) -> None:
@@ -36,14 +37,14 @@ class EstimatorModel(Adapter):
             self.estimators = [estimator.fit(levels, survey.place_index)]
             return
         assert survey.position is not None
-        metres = self.frame.to_metres(survey.position)
-        targets = [metres] if get_tags(estimator).target_tags.multi_output else list(metres.T)
-        self.estimators = [clone(estimator).fit(levels, target) for target in targets]
+        targets = self.frame.to_metres(survey.position)
         if survey.floor is not None and not floor_heights(self.places):
-            given = ~np.isnan(survey.floor)
-            self._floors = np.unique(survey.floor[given])
+            self._floors = np.unique(survey.floor[~np.isnan(survey.floor)])
             if len(self._floors) > 1:
-                self.estimators.append(clone(estimator).fit(levels[given], survey.floor[given]))
+                floor = np.nan_to_num(survey.floor, nan=self._floors.mean())
+                targets = np.column_stack([targets, _FLOOR_METRES * floor])
+        parts = [targets] if get_tags(estimator).target_tags.multi_output else list(targets.T)
+        self.estimators = [clone(estimator).fit(levels, part) for part in parts]
 
     @property
     def size(self) -> int:
@@ -63,11 +64,10 @@ class EstimatorModel(Adapter):
         outputs = [estimator.predict(levels) for estimator in self.estimators]
         if self._classifies:
             return with_gaps(PlainFixes(known, *self.places.take(outputs[0])), heard)
-        floor = None
-        if len(self._floors):
-            numbers = np.ravel(outputs.pop()) if len(self._floors) > 1 else np.zeros(len(levels))
-            floor = self._floors[nearest(numbers, self._floors)]
-        position = self.frame.from_metres(np.column_stack(outputs))
+        table, floor = np.column_stack(outputs), None
+        if len(self._floors):  # with only one, any column will do
+            floor = self._floors[nearest(table[:, -1] / _FLOOR_METRES, self._floors)]
+        position = self.frame.from_metres(table[:, : len(self.frame.origin)])
         return with_gaps(PlainFixes(known, position, None, floor, None), heard)
 
     @staticmethod
