@@ -49,6 +49,7 @@ nav:
       - guides/zones.md
       - guides/locating.md
       - guides/tracking.md
+      - guides/maps.md
       - guides/upkeep.md
       - guides/embedding.md
       - guides/compiled-python.md

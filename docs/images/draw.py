@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 import fastloc
+from fastloc.study.report.maps import draw_coverage
+from fastloc.survey.editing import drop_places
 from fastloc.survey.simulation import ROOM_METRES
 
 COLUMNS, ROWS = 4, 3  # of rooms
@@ -85,6 +87,7 @@ def main(folder):
         "survey": draw_survey(survey),
         "fix": draw_fix(survey, test, model),
         "errors": draw_errors(test, model),
+        "coverage": draw_coverage(drop_places(survey, ["room 6", "room 7"]).places, degrees=False),
     }
     for name, figure in figures.items():
         figure.savefig(folder / f"{name}.png", dpi=100)

@@ -19,6 +19,7 @@ PACKAGES = {
     "matplotlib": "matplotlib",
     "numba": "numba",
     "numpy": "numpy",
+    "PIL": "pillow",
     "polars": "polars",
     "pooch": "pooch",
     "rich": "rich",

@@ -7,6 +7,7 @@ import fastloc
 from fastloc.base.errors import InputError
 from fastloc.base.files import make_folder, write_atomically
 from fastloc.cli import options
+from fastloc.cli.plans import PlanOptions, with_plan_options
 from fastloc.cli.reading import with_read_options
 from fastloc.cli.study_file import Entry, apply_study_file
 from fastloc.cli.terminal import print_result
@@ -78,6 +79,7 @@ class _Site(NamedTuple):
 @click.option("--jobs", default=1, help="The number of processes; -1 for one per core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 @options.path("--resume", metavar="FOLDER", help="Keep finished work here, and skip what is done.")
+@with_plan_options
 @with_read_options
 def compare(
     train: Path | None,
@@ -92,6 +94,7 @@ def compare(
     report: Path | None,
     figures: Path | None,
     figure_format: str,
+    plan: PlanOptions,
     reading: "ReadOptions",
     **study_options: Any,
 ) -> None:
@@ -112,6 +115,8 @@ def compare(
         if suffix not in _OUTPUTS:
             raise InputError(f"{path}: a study is saved as {', '.join(_OUTPUTS)}; use one of those")
         options.check_replaceable(path, *_OUTPUTS[suffix])
+    is_drawn = report or figures or any(path.suffix.lower() == ".html" for path in save)
+    study_options["floor_plan"] = plan.open([] if chosen[1:] else inputs, is_drawn, "--report FILE")
     if figures:
         make_folder(figures)
 

@@ -90,6 +90,18 @@ def check_model_output(output: Path | None, inputs: Iterable[Path] = ()) -> None
     check_replaceable(output, MAGIC, "a model")
 
 
+def check_figure_output(output: Path | None, inputs: Iterable[Path]) -> None:
+    """Check that a figure can be written to `output`, and would replace only one of ours."""
+    if output is None:
+        return
+    check_outputs([output], inputs)
+    if output.suffix.lower() not in (".svg", ".png", ".pdf"):
+        raise InputError(f"{output}: a figure is saved as svg, png or pdf; use one of those")
+    # A floor plan is a picture too, so its first bytes prove nothing.
+    if output.is_file() and (content := output.read_bytes()) and b"Matplotlib" not in content:
+        raise InputError(f"{output}: exists and is not a figure; delete it, or name another")
+
+
 def is_model_file(path: Path) -> bool:
     """Recognise a model file by its suffix or its first bytes."""
     from fastloc.compiler.records import MAGIC

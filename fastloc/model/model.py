@@ -168,7 +168,7 @@ class Model(native.NativeModel):
 
         recent = as_survey(recent, self)
         if len(records := self._metadata.arrays["area_map"]):
-            found = health.check_by_area(self.aps, records, recent, self.locate_many)
+            found = health.check_by_area(self.aps, records, self.frame, recent, self.locate_many)
         else:
             places = self.places, self.degrees
             found = health.check_by_profile(

@@ -16,6 +16,7 @@ from fastloc.study.cost.fix_cost import Device
 from fastloc.study.cost.timing import measure_costs
 from fastloc.study.external.fingerprint import Fingerprint, fingerprint
 from fastloc.study.method import Method, methods_of
+from fastloc.study.report.floor_plan import FloorPlan
 from fastloc.study.report.results import Study
 from fastloc.study.runs import Design, Problem, Row, Run, train_and_score
 from fastloc.study.sweep import Checkpoints, workers
@@ -47,6 +48,7 @@ def compare(
     jobs: int = 1,
     scheduler: str | None = None,
     resume: PathLike | None = None,
+    floor_plan: FloorPlan | None = None,
 ) -> Study:
     """Train, evaluate and time several methods on the same scans.
 
@@ -95,6 +97,8 @@ def compare(
     resume : str or path-like, optional
         A folder in which to save finished runs. A later call skips the runs that it finds there,
         unless the data, the settings or the method's code have changed.
+    floor_plan : FloorPlan, optional
+        With one site: the picture on which the report draws the errors.
 
     Returns
     -------
@@ -111,6 +115,8 @@ def compare(
     problems = _problems(survey, test, design, list(seed) if isinstance(seed, Iterable) else [seed])
     if not problems or not candidates:
         raise InputError("a comparison needs at least one site, one method and one seed")
+    if floor_plan and any(p.survey.degrees or p.site != problems[0].site for p in problems):
+        raise InputError("a floor plan needs one site, with positions in metres")
 
     plan = {
         (p, m): _method_for(problem, method)
@@ -162,7 +168,14 @@ def compare(
     notes = [note for problem in problems for note in problem.survey.notes]
     credits = [datasets.describe(name).credit for name in datasets.names(include_manual=True)]
     citations = [credit for credit in credits if credit in notes]
-    return Study(finished, design, baseline=baseline, device=device, citations=citations)
+    return Study(
+        finished,
+        design,
+        baseline=baseline,
+        device=device,
+        citations=citations,
+        floor_plan=floor_plan,
+    )
 
 
 def _problems(

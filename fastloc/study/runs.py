@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from fastloc.base.checks import check_count, check_instance, check_seed
 from fastloc.base.errors import FastlocError, InputError
 from fastloc.base.progress import with_progress
 from fastloc.model import Model
-from fastloc.study.accuracy.evaluation import Report, evaluate
+from fastloc.study.accuracy.evaluation import Report
 from fastloc.study.accuracy.outcomes import (
     ModelLike,
     Outcomes,
@@ -228,19 +228,6 @@ def train_and_score(problem: Problem, method: Method) -> Run:
     if all(sizes):
         row = replace(row, model_bytes=round(np.array(sizes).mean()))
     return Run(row, first if method.learns or isinstance(first, Model) else None)
-
-
-def cross_validate(problem: Problem, method: Method) -> Report:
-    """Return a method's accuracy over all folds, without measuring any cost."""
-    window = problem.design.window
-    if isinstance(problem.test, Survey) and method.is_built_in:  # `evaluate` adds drift
-        survey, test = next(problem.pairs())
-        return evaluate(cast(Model, method.train(survey, problem.seed)), test, window)
-    outcomes = [
-        Outcomes.of(method.train(survey, problem.seed), test, window)
-        for survey, test in problem.pairs()
-    ]
-    return Report.of(Outcomes.pooled(outcomes), window)
 
 
 def data_hash(*surveys: Survey) -> str:

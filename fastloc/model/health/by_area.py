@@ -10,18 +10,24 @@ from fastloc.compiler.area_map import unpack_area_map
 from fastloc.model.fixes import Fixes
 from fastloc.model.health.changes import MIN_SCANS, find_changes, new_aps, sample
 from fastloc.model.health.report import Health
-from fastloc.survey.places import group_rows
+from fastloc.survey.places import Frame, group_rows
 from fastloc.survey.survey import Survey
 
 _MAX_SCANS = 3000
 _MAX_PLACES = 5
+_APART_METRES = 10
+_FIELDS = ("x", "y", "zone", "floor", "building")
 _WORTH_SURVEYING = 0.2  # of an area's signal
 
 
 def check_by_area(
-    aps: Sequence[str], records: Array, recent: Survey, locate: Callable[[Survey], Fixes]
+    aps: Sequence[str],
+    records: Array,
+    frame: Frame,
+    recent: Survey,
+    locate: Callable[[Survey], Fixes],
 ) -> Health:
-    """`aps` and `records` are the model's. `locate` is only used to name areas."""
+    """`aps`, `records` and `frame` are the model's. `locate` is only used to name areas."""
     areas = unpack_area_map(records)
     names = np.array(aps, object)[areas.aps]
     scans, related = sample(recent, names.tolist(), _MAX_SCANS)
@@ -48,7 +54,7 @@ def check_by_area(
         offset_db=round(float(np.median(changes.offset[inside])), 1),
         device_offsets_db=_by_device(scans[inside], changes.offset[inside]),
         places_to_survey=_worst_places(
-            locate(usual_scans.replace(aps=names)), lost / signal.sum(axis=1).clip(min=1e-9)
+            locate(usual_scans.replace(aps=names)), frame, lost / signal.sum(axis=1).clip(min=1e-9)
         ),
     )
 
@@ -59,14 +65,22 @@ def _by_device(scans: Survey, offsets: Array) -> dict[str | int, float]:
     return {device: round(offset, 1) for device, offset in pairs if device is not None}
 
 
-def _worst_places(fixes: Fixes, changed: Doubles) -> list[dict[str, Any]]:
-    """Name each area by the fix of its usual scan. Of the areas of one zone, the worst stands."""
-    places: dict[object, dict[str, Any]] = {}
+def _worst_places(fixes: Fixes, frame: Frame, changed: Doubles) -> list[dict[str, Any]]:
+    """Name each area by the fix of its usual scan. Of one zone or spot, only the worst stands."""
+    places: list[dict[str, Any]] = []
     for area in np.argsort(-changed, kind="stable")[: np.sum(changed >= _WORTH_SURVEYING)].tolist():
         fix = fixes[area].as_dict()
-        place = {key: fix[key] for key in ("x", "y", "zone", "floor", "building")}
-        place = {key: value for key, value in place.items() if value is not None}
-        key = fix["building"], fix["floor"], fix["zone"] or (fix["x"], fix["y"])
-        if place:
-            places.setdefault(key, place | {"changed_share": float(changed[area])})
-    return list(places.values())[:_MAX_PLACES]
+        place = {key: fix[key] for key in _FIELDS if fix[key] is not None}
+        place |= {
+            axis: round(fix[axis], 6 if frame.degrees else 1) for axis in {*place} & {"x", "y"}
+        }
+        if place and not any(_are_together(place, other, frame) for other in places):
+            places.append(place | {"changed_share": float(changed[area])})
+    return places[:_MAX_PLACES]
+
+
+def _are_together(one: dict[str, Any], other: dict[str, Any], frame: Frame) -> bool:
+    if any(one.get(key) != other.get(key) for key in ("zone", "floor", "building")):
+        return False
+    steps = [one.get(axis, 0) - other.get(axis, 0) for axis in "xy"] * frame.metres_per_unit[:2]
+    return "zone" in one or bool(np.hypot(*steps) < _APART_METRES)

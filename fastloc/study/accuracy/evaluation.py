@@ -12,6 +12,7 @@ from fastloc.base.text import columns
 from fastloc.model import Model
 from fastloc.model.health.report import describe_changes
 from fastloc.study.accuracy.outcomes import LABELS, Outcomes, is_given, match_spelling
+from fastloc.study.accuracy.tracking import Tracked
 from fastloc.survey.groups import independent_groups
 from fastloc.survey.metrics import ErrorSummary, ipin_score, mean_interval
 from fastloc.survey.survey import Survey
@@ -19,12 +20,14 @@ from fastloc.survey.survey import Survey
 _SAME_POINT_METRES = 0.01
 _MAX_MAPPED_POINTS = 2000
 _MISTAKES_SHOWN = 3
+_DEVICES_SHOWN = 12
+_MAX_DEVICES = 100
 _DRIFT = ("vanished_aps", "new_aps", "moved_aps", "shifted_aps", "offset_db")
 
 _LabelValue = str | int | None
 
 
-def evaluate(model: Model, test: Survey, window: int = 1) -> "Report":
+def evaluate(model: Model, test: Survey, window: int = 1, *, track: bool = False) -> "Report":
     """Locate the test scans, and compare the fixes with the true labels.
 
     Parameters
@@ -35,6 +38,8 @@ def evaluate(model: Model, test: Survey, window: int = 1) -> "Report":
         Labelled scans that the model was not trained on. APs are matched by name.
     window : int, default 1
         The number of consecutive scans to average for each fix. See `Survey.windows`.
+    track : bool, default False
+        Score the fixes of a `Tracker`, which gets each device's scans in order of time.
 
     Returns
     -------
@@ -42,7 +47,7 @@ def evaluate(model: Model, test: Survey, window: int = 1) -> "Report":
         Errors, hit rates and signs of drift. Print it to see a summary.
     """
     check_instance("the model", model, Model, "fastloc.train or fastloc.load")
-    report = Report.of(Outcomes.of(model, test, window), window)
+    report = Report.of(Outcomes.of(Tracked(model) if track else model, test, window), window)
     return replace(report, drift=drift_of(model, test))
 
 
@@ -98,6 +103,9 @@ class Report:
         The error at each percentile from 0 to 100.
     error_map : dict or None
         The lists "x", "y", "floor" and "error", with the mean error at each test point.
+    by_device : list of dict
+        If the test scans come from several devices: each "device", its number of "fixes", and
+        its "mean", "zone_hit_rate" and "unknown_share".
     drift : dict or None
         "vanished_aps", "new_aps", "moved_aps", "shifted_aps" and "offset_db", from `Model.check`.
     errors : ndarray of shape (n_windows,) or None
@@ -129,6 +137,7 @@ class Report:
     cdf: list[float] | None = None
     error_map: dict[str, list[Any]] | None = None
     drift: dict[str, Any] | None = None
+    by_device: list[dict[str, Any]] = field(default_factory=list)
     errors: Doubles | None = field(default=None, compare=False)
 
     @classmethod
@@ -155,6 +164,7 @@ class Report:
             metrics[name] = float(values.mean())
             if interval := mean_interval(values, group[rows]):
                 metrics["intervals"][name] = list(interval)
+        metrics["by_device"] = _by_device(outcomes)
         no_fix, unknown = (float(np.mean(~flags)) for flags in (outcomes.has_fix, outcomes.known))
         scans_per_fix = float(outcomes.scans.mean())
         return cls(len(outcomes.truth), window, no_fix, unknown, scans_per_fix, **metrics)
@@ -186,6 +196,7 @@ class Report:
             for at, cell in enumerate(mistakes[:_MISTAKES_SHOWN]):
                 mistake = "{truth} taken for {answer} ({count:,})".format(**cell)
                 rows.append(("" if at else f"Commonest {name} mistakes", mistake))
+        rows += map(_device_row, self.by_device[:_DEVICES_SHOWN])
         return columns(rows + (describe_changes(self.drift) if self.drift else []))
 
 
@@ -224,6 +235,34 @@ def _position_metrics(outcomes: Outcomes) -> dict[str, Any]:
         "error_map": _error_map(outcomes.truth, outcomes.error),
         "errors": outcomes.error,
     }
+
+
+def _by_device(outcomes: Outcomes) -> list[dict[str, Any]]:
+    """The devices with the most fixes come first."""
+    devices, true, given = outcomes.truth.device, outcomes.truth.zone, outcomes.predicted.zone
+    if devices is None or len(counts := Counter(devices.tolist())) < 2:
+        return []
+    right = np.full(len(devices), np.nan)
+    if true is not None and given is not None:
+        right = np.where(is_given(true), match_spelling(true, given) == given, np.nan)
+    values = {"mean": outcomes.error, "zone_hit_rate": right, "unknown_share": ~outcomes.known}
+    results = []
+    for device, fixes in counts.most_common(_MAX_DEVICES):
+        own = {name: each[(devices == device) & ~np.isnan(each)] for name, each in values.items()}
+        means = {name: float(each.mean()) if len(each) else None for name, each in own.items()}
+        results.append({"device": device, "fixes": fixes, **means})
+    return results
+
+
+def _device_row(result: dict[str, Any]) -> tuple[str, str]:
+    styles = {
+        "mean": _METRES,
+        "zone_hit_rate": "{:.1%} right zone",
+        "unknown_share": "{:.1%} unknown",
+    }
+    parts = [style.format(result[key]) for key, style in styles.items() if result[key] is not None]
+    title = "Unnamed device" if result["device"] is None else f"Device {result['device']}"
+    return title, f"{', '.join(parts)} ({result['fixes']:,} fixes)"
 
 
 def _error_map(truth: Survey, errors: Doubles) -> dict[str, list[Any]]:

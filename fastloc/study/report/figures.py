@@ -19,6 +19,7 @@ from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike, write_atomically
 from fastloc.base.text import duration, printable
 from fastloc.study.accuracy.evaluation import Report
+from fastloc.study.report.floor_plan import FloorPlan
 from fastloc.study.report.fonts import add_fallback_fonts
 from fastloc.study.runs import Row
 
@@ -44,7 +45,7 @@ _MAX_FLOORS = 6
 _MAX_ZONES = 40
 
 
-def draw_all(rows: Sequence[Row]) -> dict[str, Figure]:
+def draw_all(rows: Sequence[Row], plan: FloorPlan | None = None) -> dict[str, Figure]:
     """Draw every figure that applies to these rows, which must share a site and a seed."""
     reports = {printable(row.method): row.accuracy for row in rows if row.accuracy}
     located = {name: report for name, report in reports.items() if report.cdf}
@@ -57,7 +58,7 @@ def draw_all(rows: Sequence[Row]) -> dict[str, Figure]:
         if timed:
             figures["error-against-latency"] = _error_against_latency(timed, bool(located))
         if located:
-            figures["error-map"] = _error_maps(located)
+            figures["error-map"] = _error_maps(located, plan)
         if zoned and max(len(_zones(report)) for report in zoned.values()) <= _MAX_ZONES:
             figures["zone-confusion"] = _confusion_matrices(zoned)
         for figure in figures.values() if rows[0].site else ():
@@ -147,11 +148,13 @@ def _error_against_latency(rows: Sequence[Row], in_metres: bool) -> Figure:
     return figure
 
 
-def _error_maps(reports: dict[str, Report]) -> Figure:
+def _error_maps(reports: dict[str, Report], plan: FloorPlan | None) -> Figure:
     """Draw a panel for each method and floor, with test points coloured by mean error."""
     maps = {name: report.error_map or {} for name, report in reports.items()}
     first = next(iter(maps.values()))
     floors = sorted(set(first["floor"]), key=lambda floor: -first["floor"].count(floor))
+    if plan:
+        floors = [plan.floor] if plan.floor in floors else floors[:1]
     floors = sorted(floors[:_MAX_FLOORS], key=lambda floor: (floor is None, floor))
     corner = np.array([min(first["x"]), min(first["y"])])
     width, height = np.maximum([max(first["x"]), max(first["y"])] - corner, 1)
@@ -167,6 +170,8 @@ def _error_maps(reports: dict[str, Report]) -> Figure:
         )
         axes.set(xlim=np.array([-0.06, 1.06]) * width, ylim=np.array([-0.06, 1.06]) * height)
         axes.set(aspect="equal", title=name if floor is None else f"{name}, floor {floor}")
+        if plan:
+            plan.draw(axes, corner)
     figure.supxlabel("metres from the south-west corner of the test points", fontsize=9)
     figure.colorbar(dots, ax=panels, label="mean error (m)", extend="max", shrink=0.7, aspect=30)
     return figure

@@ -14,6 +14,7 @@ from fastloc.base.packages import explain_missing_packages
 from fastloc.base.text import columns, printable
 from fastloc.study.cost import machine
 from fastloc.study.cost.fix_cost import MIN_P99_SAMPLES, ROUNDS, Device
+from fastloc.study.report.floor_plan import FloorPlan
 from fastloc.study.report.tables import as_csv, result_tables
 from fastloc.study.runs import Design, Row
 
@@ -44,6 +45,8 @@ class Study:
         The `scan_rate`, `scan_joules` and `battery_wh` that were given.
     citations : sequence of str
         The citation and licence of each named data set.
+    floor_plan : FloorPlan or None
+        The picture behind the maps of errors.
     """
 
     rows: Sequence[Row]
@@ -52,6 +55,7 @@ class Study:
     baseline: str | None = None
     device: Device = field(default_factory=Device)
     citations: Sequence[str] = ()
+    floor_plan: FloorPlan | None = field(default=None, compare=False)
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -183,7 +187,7 @@ class Study:
                 "title": title,
                 "rows": rows,
                 "tables": result_tables(rows),
-                "figures": embedded(draw_all(rows)) if rows in drawn else {},
+                "figures": embedded(draw_all(rows, self.floor_plan)) if rows in drawn else {},
             }
             for title, rows in self.groups().items()
         ]
@@ -234,7 +238,8 @@ class Study:
         figures = draw_summary(summary) if summary and len(sites) > 1 else {}
         for stem, rows in zip(_file_stems(list(sites)), sites.values(), strict=True):
             prefix = f"{stem}-" if len(sites) > 1 else ""
-            figures |= {prefix + name: figure for name, figure in draw_all(rows).items()}
+            drawn = draw_all(rows, self.floor_plan)
+            figures |= {prefix + name: figure for name, figure in drawn.items()}
         written = [make_folder(folder) / f"{name}.{format}" for name in figures]
         for figure, path in zip(figures.values(), written, strict=True):
             save_figure(figure, path)

@@ -20,7 +20,16 @@ from fastloc.survey.formulas import guard
 
 Layout = dict[str, tuple[str, Callable[[Any], str]]]  # each column's attribute and its format
 
-_NOT_IN_CSV = {"intervals", "confusion", "cdf", "error_map", "drift", "errors", "unit_errors"}
+_NOT_IN_CSV = {
+    "intervals",
+    "confusion",
+    "cdf",
+    "error_map",
+    "by_device",
+    "drift",
+    "errors",
+    "unit_errors",
+}
 _PARTS = {"accuracy": Report, "cost": FixCost, "battery": BatteryUse}
 _INTERVALS = {"accuracy": ["mean"], "cost": ["p50_seconds", "cpu_seconds", "energy_joules"]}
 
