@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fastloc.base.arrays import Array, starts_of
+from fastloc.base.arrays import Array, Indices, starts_of
 from fastloc.base.errors import ModelError, UnsuitableError
 from fastloc.base.files import PathLike
 from fastloc.base.limits import MAX_MODEL_BYTES
@@ -23,6 +23,7 @@ from fastloc.compiler.records import (
     LABEL_ENTRY,
     MAGIC,
     NEEDS,
+    NONE,
     VERSION,
     FixField,
 )
@@ -38,7 +39,12 @@ _PADDING_BYTES = 64  # the most that aligning one more array adds
 
 
 def assemble(
-    steps: Sequence[Step], survey: Survey | None, note: Mapping[str, Any], *, max_bytes: float = 0
+    steps: Sequence[Step],
+    survey: Survey | None,
+    note: Mapping[str, Any],
+    *,
+    max_bytes: float = 0,
+    aps: Indices | None = None,
 ) -> bytes:
     """Compile steps into an image.
 
@@ -52,6 +58,9 @@ def assemble(
         How the model was trained. It is stored as JSON.
     max_bytes : float, default 0
         If the image is smaller than this, it gets a map of areas that fits in the rest.
+    aps : ndarray, optional
+        The columns of the survey that the steps were fitted on, in order. The model ignores the
+        other APs. The default is all columns.
 
     Returns
     -------
@@ -80,6 +89,7 @@ def assemble(
         "ap_profile": _ap_profile(survey),
         "note": bytearray(json.dumps(note, separators=(",", ":"), default=_to_json).encode()),
         "markers": survey.unheard,
+        "inputs": _inputs(aps, len(survey.aps)),
     }
 
     header = np.zeros((), HEADER)
@@ -92,6 +102,14 @@ def assemble(
     header["fields"] = writer.fields | (FixField.DEGREES if survey.degrees else 0)
     header["origin"], header["units_per_metre"] = _three_axes(survey.frame)
     return _finish(header, writer.image)
+
+
+def _inputs(aps: Indices | None, count: int) -> Array:
+    if aps is None or len(aps) == count:
+        return np.empty(0)
+    inputs = np.full(count, NONE)
+    inputs[aps] = np.arange(len(aps))
+    return inputs
 
 
 def _terminated(text: str) -> bytes:
@@ -155,7 +173,7 @@ class Metadata:
     def __init__(self, image: bytes, name: str) -> None:
         header = np.frombuffer(image, HEADER, 1).copy()[0]
         if header["version"] == 1:
-            header["area_map"] = header["markers"] = EMPTY_SPAN
+            header["area_map"] = header["markers"] = header["inputs"] = EMPTY_SPAN
         self.fields = FixField(int(header["fields"]) & (2 * FixField.DEGREES - 1))
         self.origin: Array = header["origin"]
         self.units_per_metre: Array = header["units_per_metre"]

@@ -35,6 +35,7 @@ class StepKind(IntEnum):
     CALIBRATION = auto()
     SHORTLIST = auto()
     TREE_SUM = auto()
+    NOVELTY = auto()
     LINK = auto()
 
 
@@ -81,6 +82,7 @@ HEADER_ARRAYS: dict[str, np.dtype[Any]] = {
     "note": np.dtype("u1"),
     "area_map": AREA_LEVEL,  # this and the rest are from format 2 on
     "markers": np.dtype(F32),
+    "inputs": np.dtype(U32),
 }
 HEADER = _struct(  # floc_model
     magic=U32,
@@ -113,6 +115,7 @@ BIN_MAPPER = _struct(columns=SPAN, first_columns=SPAN, thresholds=SPAN, default_
 TOP_K = _struct(
     places=SPAN, class_ids=SPAN, count=U32, k=U32, weighting=U32, sharpness=F32, weight=F32
 )
+PATCH_NODE = _struct(value=F32, axis=U16, next=U16)
 AXIS = _struct(column=U32, stride=U32)
 DENSE_LAYER = _struct(weights=SPAN, scales=SPAN, biases=SPAN, inputs=U32, activation=U32)
 LOG_LINEAR = _struct(bias=F32, weights=(F32, N_EVIDENCE))
@@ -170,6 +173,17 @@ TABLE = _struct(
 NET = _struct(top_k=TOP_K, layers=SPAN, readout=SPAN)
 ROUTE = _struct(skips=SPAN, key=U32, otherwise=U32)
 DECIDE = _struct(rule=U32, same_floor=U32)
+NOVELTY = _struct(
+    nodes=SPAN,
+    roots=SPAN,
+    slots=SPAN,
+    depth=U32,
+    slot_bits=U32,
+    floor_dbm=I32,
+    angle_weight=F32,
+    distance_weight=F32,
+    absence_weight=F32,
+)
 CALIBRATION = _struct(
     radius=LOG_LINEAR, correct_odds=LOG_LINEAR, known_odds=LOG_LINEAR, min_spread=F32
 )
@@ -232,6 +246,7 @@ STEP_RECORDS = {
     StepKind.NET: NET,
     StepKind.ROUTE: ROUTE,
     StepKind.DECIDE: DECIDE,
+    StepKind.NOVELTY: NOVELTY,
     StepKind.CALIBRATION: CALIBRATION,
     StepKind.SHORTLIST: SHORTLIST,
     StepKind.TREE_SUM: TREE_SUM,

@@ -10,7 +10,7 @@ TYPICAL_READINGS = 64
 _READING_BYTES = _ALIGNMENT = 8
 
 # Bytes on a Cortex-M4 with GCC at -Os, with library routines. A test checks them on real builds.
-_CODE = {"FOREST": 2300, "MAP": 1900, "TABLE": 1200, "NET": 1400, "TREE_SUM": 5000}
+_CODE = {"FOREST": 2300, "MAP": 1900, "TABLE": 1200, "NET": 1400, "TREE_SUM": 5000, "NOVELTY": 1300}
 _OTHER_ENGINE_CODE = 3000
 _SHARED_CODE = 7200
 _STANDALONE_FOREST_CODE = 5600

@@ -15,7 +15,6 @@ from fastloc.compiler.steps import (
     Features,
     Forest,
     HeadingFeatures,
-    Term,
 )
 from fastloc.methods.fitting import Fitted, features_of
 from fastloc.methods.preparation.augmentation import Perturbation, augment
@@ -29,7 +28,6 @@ _PERTURBATION = Perturbation(lost=0.3, offset=4.0, gain=0.08, noise=2.5, sensiti
 _FOLLOW = 0.65
 _FLOOR_METRES, _LABEL_METRES = 20.0, 3.0
 _LEAF = 12
-NOVELTY = {Term.SPREAD: 1.0, Term.AGREEMENT: -0.25, Term.HEARD: -1.0}
 _MOST_VARIANTS = 400_000
 _AXIS_STEPS = 250  # so that an axis' thresholds fit one column of byte codes
 

@@ -1,11 +1,12 @@
 """The methods by name, and their settings.
 
 A method is a function `fit(survey, *, setting=default, ...) -> Fitted` in a module of its own. Its
-keyword arguments are its settings. It also receives `seed` and `max_kb` if it has parameters with
-those names. Every scan of the survey that it receives has a label and at least one reading.
+keyword arguments are its settings. If it has parameters with those names, it also receives `seed`,
+`max_kb` and `reserved_bytes`, the part of `max_kb` that the names of unused APs take. Every scan of
+the survey that it receives has a label and at least one reading.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from inspect import signature
 from typing import Any
@@ -35,7 +36,7 @@ METHODS = {
     "hybrid": "papers.hybrid",
     "cascade": "papers.cascade",
 }
-_GIVEN_BY_TRAIN = ("survey", "seed", "max_kb")
+_GIVEN_BY_TRAIN = ("survey", "seed", "max_kb", "reserved_bytes")
 # A setting must have the same type as its default.
 _TYPE_CHECKS: dict[type, Callable[[str, Any], object]] = {
     bool: check_flag,
@@ -45,7 +46,13 @@ _TYPE_CHECKS: dict[type, Callable[[str, Any], object]] = {
 
 
 def fit(
-    survey: Survey, method: str, *, seed: int = 0, max_kb: float | None = None, **settings: Any
+    survey: Survey,
+    method: str,
+    *,
+    seed: int = 0,
+    max_kb: float | None = None,
+    reserved_bytes: int = 0,
+    **settings: Any,
 ) -> Fitted:
     """Check the settings and run a method. `train` calls this, and so does `hybrid`."""
     defaults = settings_of(method)
@@ -57,8 +64,13 @@ def fit(
             check(name, value)
     function = _fit_function(method)
     named = signature(function).parameters
-    given = {name: value for name, value in (("seed", seed), ("max_kb", max_kb)) if name in named}
-    return function(survey, **given, **settings)
+    given = {"seed": seed, "max_kb": max_kb, "reserved_bytes": reserved_bytes}
+    return function(survey, **{name: given[name] for name in given if name in named}, **settings)
+
+
+def is_calibrated(method: str, settings: Mapping[str, Any]) -> bool:
+    """Whether a method gives a radius and a confidence. The others follow their papers exactly."""
+    return method in ("auto", "forest")
 
 
 def settings_of(method: str) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from fastloc.base.limits import MAX_APS
 from fastloc.base.packages import explain_missing_packages
 from fastloc.base.progress import log
 from fastloc.compiler.image import assemble
-from fastloc.methods.registry import fit, settings_of
+from fastloc.methods.preparation.cleaning import Cleaned, clean
+from fastloc.methods.registry import fit, is_calibrated, settings_of
 from fastloc.methods.selection import rank_aps
 from fastloc.model import Model
 from fastloc.survey.survey import UNLABELLED, Survey
@@ -29,7 +30,8 @@ def train(
 ) -> Model:
     """Train a model on a survey.
 
-    Scans that have no label, or that heard no AP, are left out.
+    Scans that have no label, or that heard no AP, are left out. The methods that give a radius
+    and a confidence also ignore repeated scans, passing hotspots and APs that no scan heard.
 
     Parameters
     ----------
@@ -75,7 +77,17 @@ def train(
         ranking = [(name, gains[name]) for name in choose_aps(survey, best_aps)]
         survey = _usable_scans(survey.with_aps([name for name, _ in ranking]))
         selection = {"best_aps": best_aps, "ap_ranking": ranking}
-    fitted = fit(survey, method, seed=seed, max_kb=max_kb, **settings)
+    cleaned = Cleaned(survey, np.arange(len(survey.aps)), [])
+    if is_calibrated(method, settings):
+        cleaned = clean(survey)
+    reserved = 0
+    if len(cleaned.aps) < len(survey.aps):
+        reserved = len(assemble([], survey, {}, aps=cleaned.aps)) - len(
+            assemble([], cleaned.survey, {})
+        )
+    fitted = fit(
+        cleaned.survey, method, seed=seed, max_kb=max_kb, reserved_bytes=reserved, **settings
+    )
     note = {
         "method": method,
         "settings": settings_of(method) | settings,
@@ -83,9 +95,11 @@ def train(
         "scans": len(survey),
         "fastloc": __version__,
         **selection,
+        **({"hotspots left out": cleaned.hotspots} if cleaned.hotspots else {}),
         **fitted.facts,
     }
-    model = Model(assemble(fitted.steps, survey, note, max_bytes=1024 * (max_kb or np.inf)))
+    max_bytes = 1024 * (max_kb or np.inf)
+    model = Model(assemble(fitted.steps, survey, note, max_bytes=max_bytes, aps=cleaned.aps))
     if max_kb is not None and model.size > max_kb * 1024:
         remedy = "use fewer APs" if method == "auto" else "use smaller settings or the method auto"
         raise UnsuitableError(

@@ -147,8 +147,12 @@ class Model(native.NativeModel):
         """
         dicts = [each for each in self._as_scans(scan) if isinstance(each, dict)]
         details = self._locate_with_details(scan, heading)
-        new = [name for each in dicts for name in each if self._ap_number(name) == NONE]
-        return build_explanation(details, self.aps, self.ap_profile.detection_rate, new)
+        inputs = self._metadata.arrays["inputs"]
+        used = np.flatnonzero(inputs != NONE).tolist() if len(inputs) else range(len(self.aps))
+        numbers = set(used)
+        new = [name for each in dicts for name in each if self._ap_number(name) not in numbers]
+        aps, detection_rates = [self.aps[ap] for ap in used], self.ap_profile.detection_rate[used]
+        return build_explanation(details, aps, detection_rates, new)
 
     def check(self, recent: Survey | Sequence[Scan]) -> "Health":
         """Find what has changed since the survey, from scans that need no labels.

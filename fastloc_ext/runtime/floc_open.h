@@ -35,12 +35,26 @@ static inline int floc_check_labels(floc_checker *checker)
     return !model->text.count || !FLOC_AT(char, model, model->text)[model->text.count - 1];
 }
 
+/* The APs that the steps read keep their order, and are numbered from 0. */
+static inline int floc_check_inputs(floc_checker *checker)
+{
+    const floc_span inputs = floc_inputs(checker->model);
+    const uint32_t aps = checker->model->ap_keys.count;
+    FLOC_REQUIRE(floc_check_span(checker, inputs, 4) && (!inputs.count || inputs.count == aps));
+    checker->aps = aps - inputs.count;
+    for (uint32_t ap = 0; ap < inputs.count; ap++) {
+        const uint32_t input = FLOC_AT(uint32_t, checker->model, inputs)[ap];
+        FLOC_REQUIRE(input == FLOC_NONE || input == checker->aps++);
+    }
+    return 1;
+}
+
 /* Validates everything after the header, and computes the scratch memory that the steps need. */
 static inline floc_status floc_check_body(const floc_model *model, floc_needs *needs)
 {
-    floc_checker checker = {model, 256 * (uint64_t)model->size, 0, 0, {0, 0, 0, 0, 0}};
+    floc_checker checker = {model, 256 * (uint64_t)model->size, 0, 0, {0, 0, 0, 0, 0}, 0};
     floc_status status = FLOC_DAMAGED;
-    if (floc_check_aps(&checker) && floc_check_labels(&checker)
+    if (floc_check_aps(&checker) && floc_check_inputs(&checker) && floc_check_labels(&checker)
         && floc_check_places(&checker, model->places) && floc_check_span(&checker, model->note, 1)
         && floc_check_span(&checker, model->ap_names, 1)
         && floc_check_span(&checker, model->ap_profile, 4)

@@ -20,6 +20,7 @@ from fastloc.compiler.steps.features import (
 from fastloc.compiler.steps.forest import Forest
 from fastloc.compiler.steps.maps import DistanceMap, GaussianMap, Metric
 from fastloc.compiler.steps.net import ClassifierNet, CoordinateNet, DenseLayer
+from fastloc.compiler.steps.novelty import Novelty
 from fastloc.compiler.steps.place_list import PlaceList
 from fastloc.compiler.steps.route import Route
 from fastloc.compiler.steps.shortlist import Fingerprints, MeanMap, Shortlist
@@ -49,6 +50,7 @@ __all__ = [
     "LogLinear",
     "MeanMap",
     "Metric",
+    "Novelty",
     "PlaceList",
     "ProbabilityTables",
     "Route",

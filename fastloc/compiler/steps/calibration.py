@@ -18,6 +18,7 @@ class Term(IntEnum):
     SCANS = 3  # log2(1 + number of scans, counted up to ten)
     BEST_COST = 4  # the lowest cost in the last map, table or net
     MEAN_COST = 5  # the mean of that step's k lowest costs
+    NOVELTY = 5  # replaces it, if a `Novelty` step has run
 
 
 class LogLinear(NamedTuple):

@@ -1,26 +1,33 @@
 """The default method: a net lists a few regions, and two radio maps rescore them."""
 
+import math
+
 from fastloc.base.checks import check_positive
-from fastloc.compiler.steps import Term
 from fastloc.methods.auto.ensemble import Ensemble
 from fastloc.methods.auto.plan import choose_shape, estimated_microseconds
 from fastloc.methods.auto.settings import Settings
 from fastloc.methods.calibration import fit_calibrated
+from fastloc.methods.calibration.patches import novelty_bytes
 from fastloc.methods.fitting import Fitted
 from fastloc.survey.survey import Survey
 
 
 def fit(
-    survey: Survey, *, seed: int = 0, max_kb: float | None = None, max_us: float | None = None
+    survey: Survey,
+    *,
+    seed: int = 0,
+    max_kb: float | None = None,
+    max_us: float | None = None,
+    reserved_bytes: int = 0,
 ) -> Fitted:
     """`max_us` bounds the estimated time of a fix, so that it gives one model on any machine."""
     if max_us is not None:
         check_positive("max_us", max_us)
     settings = Settings()
-    shape = choose_shape(survey, max_kb, max_us, settings)
-    novelty = {Term.BEST_COST if shape.fingerprints else Term.MEAN_COST: 1.0}
+    novelty = novelty_bytes(survey, 1024 * (max_kb or math.inf) - reserved_bytes)
+    shape = choose_shape(survey, max_kb, max_us, settings, reserved_bytes + novelty)
     fitted = fit_calibrated(
-        survey, lambda part: Ensemble(part, shape, settings).fit(seed), novelty, seed
+        survey, lambda part: Ensemble(part, shape, settings).fit(seed), seed, novelty
     )
     time = {"estimated time": f"{estimated_microseconds(survey, shape):.2f} µs"}
     return Fitted(fitted.steps, {**fitted.facts, **time})

@@ -15,7 +15,7 @@ from fastloc.methods.preparation.traits import has_headings, typical_aps
 from fastloc.survey.survey import Survey
 
 _DEFAULT_BYTES, _DEFAULT_BYTES_PER_PLACE = 3_900_000, 160
-_NOTE_BYTES = 900  # with the calibration step
+_NOTE_BYTES = 1100  # with the records of the novelty and calibration steps
 _CELLS, _FINGERPRINTS = 768, 4096
 _MAX_PLACES_PER_CELL = 32  # a larger site gets more cells, which the net is too small to score
 _MAX_CELLS = 1 << 14
@@ -23,15 +23,19 @@ _SHRINK = 0.85
 
 
 def choose_shape(
-    survey: Survey, max_kb: float | None, max_us: float | None, settings: Settings
+    survey: Survey,
+    max_kb: float | None,
+    max_us: float | None,
+    settings: Settings,
+    reserved_bytes: int,
 ) -> Shape:
-    """Return the largest shape that fits the budgets."""
+    """Return the largest shape that fits the budgets, beside `reserved_bytes` of other data."""
     shape = _full_shape(survey, settings)
     if max_us is not None:
         shape = _fast_enough(survey, shape, max_us)
     default = max(_DEFAULT_BYTES, _DEFAULT_BYTES_PER_PLACE * survey.places.size)
     budget = default if max_kb is None else min(1024 * max_kb, default)
-    if _size_bound(survey, shape) <= budget:
+    if _size_bound(survey, shape) + reserved_bytes <= budget:
         return shape
 
     shapes = list(_smaller_shapes(shape))
@@ -39,7 +43,7 @@ def choose_shape(
 
     def fits(shape: Shape) -> bool:
         untrained = Ensemble(survey, shape, settings).untrained_steps()
-        sizes[shape] = len(assemble(untrained, survey, {})) + _NOTE_BYTES
+        sizes[shape] = len(assemble(untrained, survey, {})) + _NOTE_BYTES + reserved_bytes
         return sizes[shape] <= budget
 
     first = 0 if fits(shapes[0]) else bisect_left(shapes, True, 1, key=fits)

@@ -1,46 +1,69 @@
 """Calibrate `known`, the confidence and the radius of a model on held-out scans."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
+from fastloc.base.errors import UnsuitableError
 from fastloc.base.progress import with_progress
-from fastloc.compiler.steps import Term
-from fastloc.compiler.writer import Step
+from fastloc.methods.calibration import settings
 from fastloc.methods.calibration.curves import calibrate
-from fastloc.methods.calibration.holdout import NOTHING_HELD_OUT, Results, plan_trials
+from fastloc.methods.calibration.holdout import Results, Trial, Variant
+from fastloc.methods.calibration.patches import fit_novelty
 from fastloc.methods.fitting import Fitted
-from fastloc.methods.preparation.traits import richness
+from fastloc.methods.preparation.traits import typical_aps
+from fastloc.survey.splits import Split, describe, validation_folds
 from fastloc.survey.survey import Survey
 
 
 def fit_calibrated(
     survey: Survey,
     fit: Callable[[Survey], Fitted],
-    novelty: Mapping[Term, float],
     seed: int,
+    max_novelty_bytes: float = settings.NOVELTY_BYTES,
 ) -> Fitted:
-    """Fit on the whole survey, and calibrate with models that were fitted on parts of it.
+    """Fit on the whole survey, and calibrate with pilot models that were fitted on parts of it.
 
-    `novelty` weighs the evidence into a score that rises for a scan from outside the survey.
+    `fit` returns steps that end in a decision. A novelty step of at most `max_novelty_bytes` and
+    a calibration step are added to them.
     """
-    trials, held_out = plan_trials(survey, seed)
-    trials_with_progress = with_progress(trials, "Trying on held-out scans")
-    results = Results.join([trial.run(fit(trial.train).steps) for trial in trials_with_progress])
-    fitted = fit(survey)
-    steps: Sequence[Step] = [*fitted.steps, calibrate(results, novelty, richness(survey))]
-    return Fitted(steps, {**fitted.facts, **held_out_facts(results, held_out)})
+    random = np.random.default_rng(seed)
+
+    def fit_with_novelty(part: Survey) -> Fitted:
+        fitted = fit(part)
+        return Fitted([*fitted.steps, fit_novelty(part, max_novelty_bytes)], fitted.facts)
+
+    splits = []
+    with suppress(UnsuitableError):
+        splits = [each for each in validation_folds(survey, seed) if _shares_aps(survey, each)]
+    trials = (
+        Trial(survey, split, random) for split in with_progress(splits, "Trying on held-out scans")
+    )
+    runs = [trial.run(fit_with_novelty(trial.train).steps) for trial in trials]
+    fitted = fit_with_novelty(survey)
+    if runs:
+        results = Results.join(runs)
+        facts = {"held out": describe(splits), **_scores(results.of(Variant.PLAIN))}
+    else:  # perturbed training scans can set the scales, but a score from them would mislead
+        rows = np.arange(len(survey))
+        results = Trial(survey, Split(rows, rows, "shuffled"), random).run(fitted.steps)
+        facts = {"held out": "nothing, as the survey is too small"}
+    calibration = calibrate(results, typical_aps(survey), is_held_out=bool(runs))
+    return Fitted([*fitted.steps, calibration], {**fitted.facts, **facts})
 
 
-def held_out_facts(results: Results, held_out: str) -> dict[str, str]:
-    """Say what was held out, and how the model did on it. Training scans give no score."""
-    scores = {"held out": held_out}
-    if held_out == NOTHING_HELD_OUT:
-        return scores
-    errors = results.error[results.is_plain & ~np.isnan(results.error)]
-    wrong_zones = results.mislabelled[results.is_plain & results.has_zone]
-    if len(errors):
-        scores["held-out error"] = f"{errors.mean():.2f} m"
+def _shares_aps(survey: Survey, split: Split) -> bool:
+    train, test = (survey.readings.take(rows).columns for rows in (split.train, split.test))
+    return bool(np.bincount(train, minlength=len(survey.aps))[test].any())
+
+
+def _scores(results: Results) -> dict[str, str]:
+    errors, wrong_zones = (
+        results.error[~np.isnan(results.error)],
+        results.mislabelled[results.has_zone],
+    )
+    scores = {"held-out error": f"{errors.mean():.2f} m"} if len(errors) else {}
     if len(wrong_zones):
         scores["held-out zones right"] = f"{1 - wrong_zones.mean():.1%}"
     return scores

@@ -1,48 +1,72 @@
-"""Fitting the trust step to how a model fared on held-out scans."""
+"""Fit the calibration step to how a model did on held-out scans."""
 
-from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from fastloc.compiler.steps import Calibration, LogLinear, Term
-from fastloc.methods.calibration.holdout import Results
+from fastloc.methods.calibration import settings
+from fastloc.methods.calibration.holdout import Results, Variant
 
 NEAR_METRES = 5.0  # without a zone to get right, a fix is right when it is this near
 
-_COVERAGE = 0.91  # a little over the 90% promised, as later scans are harder than held-out ones
-_SPREAD_POWER = 0.6
-_ODDS_TERMS = [Term.SPREAD, Term.AGREEMENT, Term.SCANS, Term.BEST_COST]
-_STRICT_SHARE, _LENIENT_SHARE = 0.955, 0.99
-_LENIENT_SHARE_OF_ZONES = 0.85  # the stranger to expect is only the room next door
-_FEWEST_TO_JUDGE = 40
+_ODDS_TERMS = [Term.SPREAD, Term.AGREEMENT, Term.SCANS, Term.NOVELTY]
 _NOTHING = 1e-3
-_STEEPNESS = 24.0  # log2 of a usual scan's odds of being familiar
+_STEEPNESS = 24.0  # log2 of a typical scan's odds of being known
 
 
-def calibrate(results: Results, oddness: Mapping[Term, float], richness: float) -> Calibration:
-    """A scan is unknown when its `oddness` is higher than nearly all held-out scans'."""
-    return Calibration(_radius(results), _odds(results), _familiarity(results, oddness, richness))
+def calibrate(results: Results, aps_per_scan: float, is_held_out: bool) -> Calibration:
+    """Fit the radius, the odds of a correct fix and the odds of a known scan."""
+    recent = results.of(Variant.PLAIN, Variant.ANOTHER_DAY, Variant.WINDOW)
+    limit = _novelty_limit(results, aps_per_scan, is_held_out)
+    typical = float(np.median(results.of(Variant.PLAIN).terms[:, Term.NOVELTY]))
+    slope = _STEEPNESS / (limit - typical)
+    known_odds = LogLinear.of(slope * limit, {Term.NOVELTY: -slope})
+    return Calibration(_radius(recent), _correct_odds(recent), known_odds)
+
+
+def _novelty_limit(results: Results, aps_per_scan: float, is_held_out: bool) -> float:
+    """Return the highest novelty score of a known scan."""
+    plain = results.of(Variant.PLAIN)
+    scores = plain.terms[:, Term.NOVELTY]
+    aged = np.append(results.of(Variant.AGED).terms[:, Term.NOVELTY], np.median(scores))
+    gaps = np.nan_to_num(plain.gap)
+    near = scores[gaps <= max(settings.NEAR_SURVEY_METRES, np.median(gaps))]
+    limit: Any = max(
+        settings.PLAIN_FACTOR * np.quantile(near, settings.PLAIN_QUANTILE) + settings.PLAIN_MARGIN,
+        np.quantile(aged, settings.AGED_QUANTILE) + settings.AGED_MARGIN,
+    )
+    if not is_held_out:
+        limit = max(limit, settings.UNTESTED_LIMIT)
+    elif len(scores) < settings.MIN_SCANS:
+        limit = max(limit, settings.MIN_LIMIT)
+    elif np.isnan(plain.error).all():
+        strict = np.quantile(scores, settings.ZONE_QUANTILE)
+        limit = np.interp(aps_per_scan, [settings.FEW_APS, settings.MANY_APS], [strict, limit])
+    return float(max(limit, np.median(scores) + settings.PLAIN_MARGIN))
 
 
 def _radius(results: Results) -> LogLinear:
-    """A power of the spread, scaled to cover enough. Fitting the power too proved less steady."""
+    """Only the scale and the gain from a window are fitted. Fitting the powers was less steady."""
     placed = ~np.isnan(results.error)
     if not placed.any():
         return LogLinear()
-    scans = results.terms[:, Term.SCANS]
-    error = np.hypot(results.error, results.blind_spot)
-    needs = np.log2(error + 0.01) - _SPREAD_POWER * results.terms[:, Term.SPREAD]
-    singles, windows = placed & results.is_plain, placed & ~results.is_single
+    weights = {Term.SPREAD: settings.SPREAD_POWER, Term.NOVELTY: settings.NOVELTY_POWER}
+    scans, coverage = results.terms[:, Term.SCANS], settings.COVERAGE
+    needs = np.log2(results.error_in_use + 0.01) - results.terms @ LogLinear.of(0, weights).weights
+    singles, windows = (
+        placed & (results.variant == each) for each in (Variant.PLAIN, Variant.WINDOW)
+    )
     per_scans = 0.0
-    if singles.any() and windows.any():
-        change = np.quantile(needs[windows], _COVERAGE) - np.quantile(needs[singles], _COVERAGE)
-        per_scans = min(change / (scans[windows].mean() - scans[singles].mean()), 0.0)
-    bias = np.quantile((needs - per_scans * scans)[placed], _COVERAGE)
-    return LogLinear.of(bias, {Term.SPREAD: _SPREAD_POWER, Term.SCANS: per_scans})
+    if singles.any() and windows.any() and (more := scans[windows].mean() - scans[singles].mean()):
+        change = np.quantile(needs[windows], coverage) - np.quantile(needs[singles], coverage)
+        per_scans = min(change / more, 0.0)
+    bias = np.quantile((needs - per_scans * scans)[placed], coverage)
+    return LogLinear.of(bias, weights | {Term.SCANS: per_scans})
 
 
-def _odds(results: Results) -> LogLinear:
+def _correct_odds(results: Results) -> LogLinear:
     """Ridge logistic regression on Platt's targets, which keep it finite if no fix was wrong."""
     right = ~results.mislabelled & (results.has_zone | ~(results.error > NEAR_METRES))
     targets = np.where(right, 1 - 1 / (right.sum() + 2), 1 / ((~right).sum() + 2))
@@ -58,21 +82,3 @@ def _odds(results: Results) -> LogLinear:
     slopes /= np.log(2)
     weights = slopes[1:] / spreads
     return LogLinear.of(slopes[0] - middles @ weights, dict(zip(_ODDS_TERMS, weights, strict=True)))
-
-
-def _familiarity(results: Results, weights: Mapping[Term, float], richness: float) -> LogLinear:
-    """Limits come from plain scans (strict), and from disturbed ones too (lenient).
-
-    With few APs, a lost one or an offset looks just like a new place, and is not forgiven.
-    """
-    oddness = results.terms @ np.array(LogLinear.of(0, weights).weights)
-    usual, strict = np.quantile(oddness[results.is_plain], [0.5, _STRICT_SHARE])
-    share = _LENIENT_SHARE_OF_ZONES if np.isnan(results.error).all() else _LENIENT_SHARE
-    lenient = max(np.quantile(oddness[results.is_single], share), strict)
-    limit = np.interp(richness, [0.3, 0.9], [strict, lenient])
-    if np.count_nonzero(results.is_plain) < _FEWEST_TO_JUDGE or strict - usual < _NOTHING:
-        limit = max(lenient, strict + (strict - usual))  # so few or so alike understate the tail
-    if limit - usual < _NOTHING:
-        return LogLinear(_STEEPNESS)
-    slope = _STEEPNESS / (limit - usual)
-    return LogLinear.of(slope * limit, {term: -slope * weight for term, weight in weights.items()})

@@ -1,114 +1,127 @@
-"""Trying models on held-out scans, both as they are and as another device might hear them."""
+"""Try models on held-out scans, both as they are and as they might be heard later."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Bools, Doubles, Floats, Indices
-from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.image import assemble
-from fastloc.compiler.steps import Calibration, Term
+from fastloc.compiler.steps import Calibration
 from fastloc.compiler.writer import Step
+from fastloc.methods.calibration import settings
 from fastloc.methods.fitting import trace
-from fastloc.methods.preparation.augmentation import Perturbation, perturb
+from fastloc.methods.preparation.augmentation import perturb
+from fastloc.methods.preparation.cleaning import heard_aps
 from fastloc.model import Model
 from fastloc.survey import fields
 from fastloc.survey.metrics import position_errors
-from fastloc.survey.splits import describe, validation_folds
+from fastloc.survey.splits import Split
 from fastloc.survey.survey import Survey
 
-NOTHING_HELD_OUT = "nothing, as the survey is too small"
-
-_ANOTHER_DAY = Perturbation(lost=0.3, offset=3.0, gain=0.05, noise=2.0, sensitivity_limit=0.0)
-_MOST_SCANS = 3000
+_MAX_SCANS = 3000
 _WINDOW = 5
-_REACH_OF_A_POINT = 0.56  # of a square grid's spacing: 90% of the floor is this near a point
+_SAME_POINT_METRES = 0.01
+_FLOOR_METRES = 50.0
+
+
+class Variant(IntEnum):
+    """How a held-out scan was tried."""
+
+    PLAIN = 0
+    ANOTHER_DAY = 1
+    AGED = 2
+    WINDOW = 3
 
 
 class Results(NamedTuple):
-    """A row for each scan or window that heard an AP."""
+    """A row for each scan or window that heard an AP. Without coordinates, metres are NaN."""
 
-    terms: Floats  # (rows, kinds), as the trust step weighs them
-    error: Doubles  # metres; NaN where either side has no coordinates
+    terms: Floats  # (rows, terms), as the calibration step weighs them
+    variant: Indices
+    error: Doubles
+    error_in_use: Doubles  # what the error would be in a model of the whole survey
+    gap: Doubles  # to the nearest training point
     mislabelled: Bools  # the zone, floor or building is wrong
     has_zone: Bools
-    disturbed: Bools
-    place: Indices
-    blind_spot: Doubles  # metres of error that the trial could not show
 
-    @property
-    def is_single(self) -> Bools:
-        single: Bools = self.terms[:, Term.SCANS] <= 1
-        return single
-
-    @property
-    def is_plain(self) -> Bools:
-        return self.is_single & ~self.disturbed
+    def of(self, *variants: Variant) -> Self:
+        """Return the rows of these variants."""
+        rows = np.isin(self.variant, variants)
+        return type(self)._make(column[rows] for column in self)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-class Trial(NamedTuple):
-    train: Survey
-    test: Survey
-    disturbed: Survey
-    place: Indices  # of each test scan, in the whole survey
-    blind_spot: float
+class Trial:
+    """One split of a survey: the scans for a pilot model, and those to try it on."""
+
+    def __init__(self, survey: Survey, split: Split, random: np.random.Generator) -> None:
+        train = survey[split.train]
+        self.train = train.with_aps([train.aps[ap] for ap in heard_aps(train)])
+        # Stretches of scans stay together, so that they still make windows.
+        stretch = np.arange(len(split.test)) // (2 * _WINDOW)
+        turn = random.permutation(stretch[-1] + 1)[stretch]
+        self._test = test = survey[split.test[turn < _MAX_SCANS // (2 * _WINDOW)]]
+        self._variants = {
+            Variant.PLAIN: test,
+            Variant.ANOTHER_DAY: test.replace(
+                rss=perturb(test.readings, settings.ANOTHER_DAY, random)
+            ),
+            Variant.AGED: test.replace(rss=perturb(test.readings, settings.AGED, random)),
+        }
+        if len(test.windows(_WINDOW)[0]) < 0.9 * len(test):  # scans come in runs
+            self._variants[Variant.WINDOW] = test
+        self._gap, self._spacing = _gaps(self.train, test)
+        self._leaves_gaps = split.by == "points"
 
     def run(self, steps: Sequence[Step]) -> Results:
+        """Try the steps of a model that was fitted on `train`."""
         model = Model(assemble([*steps, Calibration()], self.train, {}))
-        parts = [self._score(model, self.test, 1), self._score(model, self.disturbed, 1)]
-        if len(self.test.windows(_WINDOW)[0]) < 0.9 * len(self.test):  # scans come in runs
-            parts.append(self._score(model, self.test, _WINDOW))
-        return Results.join(parts)
+        return Results.join([self._score(model, variant) for variant in self._variants])
 
-    def _score(self, model: Model, scans: Survey, window: int) -> Results:
-        fixes, _, terms = trace(model, scans, window)
-        firsts = scans.windows(window)[0]
-        truth = scans[firsts]
+    def _score(self, model: Model, variant: Variant) -> Results:
+        window = _WINDOW if variant is Variant.WINDOW else 1
+        fixes, _, terms = trace(model, self._variants[variant], window)
+        firsts = self._test.windows(window)[0]
+        truth, gap = self._test if window == 1 else self._test[firsts], self._gap[firsts]
         error, mislabelled = np.full(len(truth), np.nan), np.zeros(len(truth), bool)
         if fixes.position is not None:
             error = position_errors(truth, fixes.position)
         for name in ("zone", "floor", "building"):
             if (label := getattr(truth, name)) is not None:
                 mislabelled |= ~fields.is_missing(label) & (label != getattr(fixes, name))
-        disturbed = np.full(len(truth), scans is self.disturbed)
-        place, blind_spot = self.place[firsts], np.full(len(truth), self.blind_spot)
-        columns = terms, error, mislabelled, truth.has_zone, disturbed, place, blind_spot
+        in_use, variants = self._in_use(error, gap), np.full(len(truth), variant)
+        columns = terms, variants, error, in_use, gap, mislabelled, truth.has_zone
         return Results._make(column[fixes.matched_aps > 0] for column in columns)
 
+    def _in_use(self, error: Doubles, gap: Doubles) -> Doubles:
+        """A user stands nearer to a point than a held-out point lies, but not right on one."""
+        if self._leaves_gaps:
+            return np.sqrt(np.maximum(error**2 - gap**2, (settings.MIN_ERROR_SHARE * error) ** 2))
+        if np.mean(gap > _SAME_POINT_METRES) < 0.1:
+            return np.hypot(error, settings.REACH_OF_A_POINT * self._spacing)
+        return error
 
-def _blind_spot(train: Survey, test: Survey) -> float:
-    """Scans held out at trained points cannot show the error of a user who stands between them."""
+
+def _gaps(train: Survey, test: Survey) -> tuple[Doubles, float]:
+    """Return each test scan's distance to the nearest training point, and the points' spacing."""
+    gaps = np.full(len(test), np.nan)
     if train.position is None or test.position is None:
-        return 0.0
-    points = np.unique(train.frame.to_metres(train.position[train.has_position])[:, :2], axis=0)
-    tested = train.frame.to_metres(test.position[test.has_position])[:, :2]
-    tree = KDTree(points)
-    if len(points) < 2 or np.mean(tree.query(tested)[0] > 0.01) > 0.1:
-        return 0.0
-    return _REACH_OF_A_POINT * float(np.median(tree.query(points, 2)[0][:, 1]))
+        return gaps, 0.0
+    places = train.places
+    assert places.position is not None
 
+    def metres(position: Doubles, floor: Doubles | None) -> Doubles:
+        height = np.zeros(len(position)) if floor is None else _FLOOR_METRES * np.nan_to_num(floor)
+        return np.column_stack([train.frame.to_metres(position), height])[~np.isnan(position[:, 0])]
 
-def plan_trials(survey: Survey, seed: int) -> tuple[list[Trial], str]:
-    """As few folds as test enough of the survey, and what they hold out."""
-    random = np.random.default_rng(seed)
-
-    def trial(train: Survey, rows: Indices) -> Trial:
-        # Stretches of scans stay together, so that they still make windows.
-        stretch = np.arange(len(rows)) // (2 * _WINDOW)
-        turn = random.permutation(stretch[-1] + 1)[stretch]
-        rows = rows[turn < _MOST_SCANS // (2 * _WINDOW)]
-        test = survey[rows]
-        disturbed = test.replace(rss=perturb(test.readings, _ANOTHER_DAY, random))
-        return Trial(train, test, disturbed, survey.place_index[rows], _blind_spot(train, test))
-
-    try:
-        splits = validation_folds(survey, seed)
-    except UnsuitableError:
-        return [trial(survey, np.arange(len(survey)))], NOTHING_HELD_OUT
-    return [trial(survey[split.train], split.test) for split in splits], describe(splits)
+    tree = KDTree(points := np.unique(metres(places.position, places.floor), axis=0))
+    gaps[test.has_position] = tree.query(metres(test.position, test.floor))[0]
+    spacings = tree.query(points, 2)[0][:, 1]
+    spacings = spacings[spacings < _FLOOR_METRES]
+    return gaps, float(np.median(spacings)) if len(spacings) else 0.0

@@ -20,11 +20,14 @@ Lines = list[tuple[str, str]]
 
 def survey_facts(survey: Survey) -> Facts:
     """Return a survey's size, labels, AP ranking and likely problems."""
+    from fastloc.methods.preparation.cleaning import find_hotspots
     from fastloc.methods.selection import rank_aps
     from fastloc.study.accuracy.diagnosis import diagnose
 
     levels, heard = survey.readings.values, survey.readings.lengths
-    labelled = bool((survey.has_position | survey.has_zone).any() and len(levels))
+    usable = (survey.has_position | survey.has_zone) & (heard > 0)
+    labelled = bool(usable.any())
+    hotspots = find_hotspots(survey[usable]).tolist() if labelled else []
     return {
         "kind": "survey",
         "scans": len(survey),
@@ -39,6 +42,7 @@ def survey_facts(survey: Survey) -> Facts:
             {"ap": name, "bits": float(bits)}
             for name, bits in (rank_aps(survey) if labelled else [])
         ],
+        "hotspots": [survey.aps[ap] for ap in hotspots],
         **diagnose(survey)._asdict(),
     }
 
@@ -81,6 +85,8 @@ def describe_survey(facts: Facts) -> str:
         ]
         lines += _listed("Most informative APs", ranking) + _listed("Thinly surveyed", thin)
         lines += _listed("Cannot be told apart", alike) + _listed("Likely mislabels", mislabels)
+    if facts["hotspots"]:
+        lines += _listed("Passing hotspots", facts["hotspots"])
     return columns(lines)
 
 

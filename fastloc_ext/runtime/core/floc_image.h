@@ -23,6 +23,7 @@ enum {
     FLOC_CALIBRATION,
     FLOC_SHORTLIST,
     FLOC_TREE_SUM,
+    FLOC_NOVELTY,
     FLOC_LINK
 };
 
@@ -70,7 +71,14 @@ struct floc_model {
     /* From format 2 on. */
     floc_span area_map; /* five bytes for each AP of each area, for Python's health check */
     floc_span markers; /* float: the levels that meant "not heard" in the survey */
+    floc_span inputs;  /* uint32: each AP's number for the steps, or FLOC_NONE; empty if the same */
 };
+
+static inline floc_span floc_inputs(const floc_model *model)
+{
+    const floc_span none = {0, 0};
+    return model->version < 2 ? none : model->inputs;
+}
 
 static inline floc_span floc_markers(const floc_model *model)
 {
@@ -89,6 +97,7 @@ typedef struct {
     uint32_t pending;   /* candidates since the last decision */
     uint32_t skippable; /* how many later steps a route can skip with candidates pending */
     floc_needs needs;
+    uint32_t aps; /* how many APs the steps read */
 } floc_checker;
 
 #define FLOC_REQUIRE(condition) \

@@ -15,7 +15,8 @@ enum {
     FLOC_SCANS,     /* number of scans in the window */
     FLOC_BEST_COST, /* lowest cost in the last map, table or net */
     FLOC_MEAN_COST, /* mean of that step's k lowest costs */
-    FLOC_N_EVIDENCE
+    FLOC_N_EVIDENCE,
+    FLOC_NOVELTY_SCORE = FLOC_MEAN_COST /* replaces it, in a model with a novelty step */
 };
 
 /* Features are sparse. Each engine has its own value for one that is absent. */

@@ -192,6 +192,35 @@ static inline int floc_copy_if_sorted(const floc_model *model, floc_job *job)
     return 1;
 }
 
+/* Renumbers the APs for the steps, and counts those that the steps ignore as unknown. */
+static inline void floc_select_inputs(const uint32_t *inputs, floc_job *job)
+{
+    floc_feature *heard = job->heard;
+    const uint32_t count = job->n_heard;
+    uint32_t kept = 0;
+#if FLOC_WIDTH == 16
+    const __m512i none = _mm512_set1_epi32(-1);
+    for (uint32_t i = 0; i < count; i += 16) {
+        const __mmask16 used = floc_used_lanes(count - i);
+        floc_pairs pairs = floc_load_pairs(heard + i, used);
+        pairs.indices =
+            (floc_uvec)_mm512_mask_i32gather_epi32(none, used, (__m512i)pairs.indices, inputs, 4);
+        const __mmask16 known = _mm512_cmpneq_epi32_mask((__m512i)pairs.indices, none);
+        const uint32_t more = floc_popcount(known);
+        floc_store_pairs(heard + kept, floc_keep_pairs(pairs, known), floc_used_lanes(more));
+        kept += more;
+    }
+#else
+    for (uint32_t i = 0; i < count; i++) {
+        const floc_feature input = {inputs[heard[i].index], heard[i].value};
+        heard[kept] = input;
+        kept += input.index != FLOC_NONE;
+    }
+#endif
+    job->n_heard = kept;
+    job->fix->unknown_aps += count - kept;
+}
+
 static inline floc_status floc_read_window(const floc_model *model, floc_job *job, void *work)
 {
     const floc_window *window = job->window;
@@ -201,6 +230,8 @@ static inline floc_status floc_read_window(const floc_model *model, floc_job *jo
     job->sector = floc_sector(window->heading);
     if (!floc_copy_if_sorted(model, job))
         status = floc_sort_readings(model, job, work);
+    if (status == FLOC_OK && floc_inputs(model).count)
+        floc_select_inputs(FLOC_AT(uint32_t, model, model->inputs), job);
     job->fix->matched_aps = job->n_heard;
     return status;
 }

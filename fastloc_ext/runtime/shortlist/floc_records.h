@@ -122,7 +122,7 @@ static inline int floc_check_shortlist_records(floc_checker *checker, const floc
     FLOC_REQUIRE(floc_check_places(checker, step->cells));
     FLOC_REQUIRE(floc_round_up(step->cells.count, FLOC_TILE) == step->regions.count * FLOC_TILE);
     FLOC_REQUIRE(step->tolerances.count == FLOC_BYTE_LEVELS && step->mixtures.count > 0);
-    FLOC_REQUIRE(step->slots.count == model->ap_keys.count);
+    FLOC_REQUIRE(step->slots.count == checker->aps);
     FLOC_REQUIRE(floc_check_span(checker, step->slots, 2));
     for (uint32_t ap = 0; ap < step->slots.count; ap++)
         FLOC_REQUIRE(FLOC_AT(uint16_t, model, step->slots)[ap] <= step->groups * FLOC_GROUP);

@@ -21,32 +21,57 @@ typedef struct {
     float min_spread;             /* metres, added before the logarithm */
 } floc_calibration;
 
-FLOC_NOINLINE float floc_log_linear_value(const floc_log_linear *score, const float *terms)
+static inline floc_vec floc_log_linear_values(const floc_log_linear *score, const floc_vec *terms)
 {
-    float sum = score->bias;
+    floc_vec sum = floc_splat(score->bias);
     for (size_t i = 0; i < FLOC_N_EVIDENCE; i++)
         sum += score->weights[i] * terms[i];
-    return floc_exp2(sum);
+    return floc_exp2_lanes(sum);
 }
 
-static inline void floc_run_calibration(const floc_calibration *calibration, floc_job *job)
+/* Calibrates up to FLOC_WIDTH jobs, one in each lane. */
+static inline void floc_calibrate_lanes(const floc_calibration *calibration, floc_job *const *jobs,
+                                        uint32_t count)
 {
-    const uint32_t scans = job->window->scans;
-    float *terms = job->evidence;
-    floc_fix *fix = job->fix;
+    float lanes[FLOC_N_EVIDENCE][FLOC_WIDTH] = {{0.0f}};
+    for (uint32_t lane = 0; lane < count; lane++) {
+        const uint32_t scans = jobs[lane]->window->scans;
+        for (size_t i = 0; i < FLOC_N_EVIDENCE; i++)
+            lanes[i][lane] = jobs[lane]->evidence[i];
+        lanes[FLOC_HEARD][lane] = (float)jobs[lane]->n_heard;
+        lanes[FLOC_SCANS][lane] =
+            (float)(1 + (scans < FLOC_LONGEST_WINDOW ? scans : FLOC_LONGEST_WINDOW));
+    }
+    floc_vec terms[FLOC_N_EVIDENCE];
+    floc_copy(terms, lanes, sizeof terms);
     terms[FLOC_SPREAD] += calibration->min_spread;
     terms[FLOC_AGREEMENT] = (terms[FLOC_AGREEMENT] + 0.01f) / (1.01f - terms[FLOC_AGREEMENT]);
-    terms[FLOC_HEARD] = (float)job->n_heard;
-    terms[FLOC_SCANS] = 1.0f + (float)(scans < FLOC_LONGEST_WINDOW ? scans : FLOC_LONGEST_WINDOW);
     for (size_t i = 0; i < FLOC_BEST_COST; i++)
-        terms[i] = floc_log2(terms[i]);
+        floc_store(lanes[i], terms[i] = floc_log2_lanes(terms[i]));
 
-    const float correct_odds = floc_log_linear_value(&calibration->correct_odds, terms);
-    const float known_odds = floc_log_linear_value(&calibration->known_odds, terms);
-    fix->known = known_odds >= 1.0f;
-    fix->confidence = correct_odds / (1.0f + correct_odds) * (known_odds / (1.0f + known_odds));
-    if (fix->x == fix->x)
-        fix->radius = floc_log_linear_value(&calibration->radius, terms);
+    const floc_vec correct = floc_log_linear_values(&calibration->correct_odds, terms);
+    const floc_vec known = floc_log_linear_values(&calibration->known_odds, terms);
+    float known_odds[FLOC_WIDTH], confidences[FLOC_WIDTH], radii[FLOC_WIDTH];
+    floc_store(known_odds, known);
+    floc_store(confidences, correct / (1.0f + correct) * (known / (1.0f + known)));
+    floc_store(radii, floc_log_linear_values(&calibration->radius, terms));
+    for (uint32_t lane = 0; lane < count; lane++) {
+        floc_fix *fix = jobs[lane]->fix;
+        for (size_t i = 0; i < FLOC_BEST_COST; i++)
+            jobs[lane]->evidence[i] = lanes[i][lane];
+        fix->known = known_odds[lane] >= 1.0f;
+        fix->confidence = confidences[lane];
+        if (fix->x == fix->x)
+            fix->radius = radii[lane];
+    }
+}
+
+static inline void floc_run_calibration(const floc_calibration *calibration, floc_job *const *jobs,
+                                        uint32_t count)
+{
+    for (uint32_t first = 0; first < count; first += FLOC_WIDTH)
+        floc_calibrate_lanes(calibration, jobs + first,
+                             count - first < FLOC_WIDTH ? count - first : FLOC_WIDTH);
 }
 
 static inline int floc_check_calibration(floc_checker *checker, const floc_calibration *calibration)

@@ -148,7 +148,7 @@ static inline void floc_run_features(const floc_model *model, const floc_feature
 
 static inline int floc_check_features(floc_checker *checker, const floc_features *step)
 {
-    const uint64_t aps = checker->model->ap_keys.count;
+    const uint64_t aps = checker->aps;
     uint32_t per_ap = 0, others = 0;
     FLOC_REQUIRE(floc_check_span(checker, step->rules, sizeof(floc_feature_rule)));
     FLOC_REQUIRE(step->rules.count <= 16);

@@ -10,6 +10,7 @@
 #define FLOC_WITH_NET
 #define FLOC_WITH_SHORTLIST
 #define FLOC_WITH_TREE_SUM
+#define FLOC_WITH_NOVELTY
 #endif
 
 #include "../core/floc_link.h"
@@ -35,12 +36,25 @@
 #ifdef FLOC_WITH_TREE_SUM
 #include "floc_tree_sum.h"
 #endif
+#ifdef FLOC_WITH_NOVELTY
+#include "floc_novelty.h"
+#endif
 
 /* Runs one step for each of these jobs. */
 static inline void floc_run_step(const floc_model *model, floc_step step, floc_job *const *jobs,
                                  uint32_t count, void *work)
 {
     (void)work;
+    if (step.kind == FLOC_CALIBRATION) {
+        floc_run_calibration(FLOC_AT(floc_calibration, model, step), jobs, count);
+        return;
+    }
+#ifdef FLOC_WITH_NOVELTY
+    if (step.kind == FLOC_NOVELTY) {
+        floc_run_novelty(model, FLOC_AT(floc_novelty, model, step), jobs, count, work);
+        return;
+    }
+#endif
 #ifdef FLOC_WITH_FOREST
     if (step.kind == FLOC_FOREST) {
         floc_run_forest(model, FLOC_AT(floc_forest, model, step), jobs, count, work);
@@ -63,9 +77,6 @@ static inline void floc_run_step(const floc_model *model, floc_step step, floc_j
             break;
         case FLOC_DECIDE:
             floc_run_decide(model, FLOC_AT(floc_decide, model, step), jobs[i], work);
-            break;
-        case FLOC_CALIBRATION:
-            floc_run_calibration(FLOC_AT(floc_calibration, model, step), jobs[i]);
             break;
 #ifdef FLOC_WITH_MAP
         case FLOC_MAP:
@@ -126,6 +137,9 @@ static inline floc_status floc_check_step(floc_checker *checker, floc_step step)
 #endif
 #ifdef FLOC_WITH_TREE_SUM
     case FLOC_TREE_SUM: FLOC_CHECK_AS(floc_tree_sum, floc_check_tree_sum);
+#endif
+#ifdef FLOC_WITH_NOVELTY
+    case FLOC_NOVELTY: FLOC_CHECK_AS(floc_novelty, floc_check_novelty);
 #endif
     }
     return step.kind >= FLOC_FOREST && step.kind < FLOC_LINK ? FLOC_ENGINE_MISSING : FLOC_DAMAGED;

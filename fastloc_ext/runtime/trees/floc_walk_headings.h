@@ -46,6 +46,8 @@ static inline void floc_walk_triples(floc_walks walks)
 {
     uint32_t triples[FLOC_TRIPLE_TREES][3], *active[FLOC_TRIPLE_TREES];
     floc_three_rows rows;
+    if (!walks.trees)
+        return;
     rows.nodes = (const uint32_t *)walks.nodes, rows.child_bits = walks.child_bits;
     for (size_t row = 0; row < 3; row++)
         for (size_t first = 0; first < walks.stride; first += FLOC_TILE)

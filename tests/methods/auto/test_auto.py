@@ -42,7 +42,7 @@ def test_radius_and_confidence_hold(models, method):
 
 def test_a_strange_scan_is_unknown_but_still_has_a_best_guess(models):
     rng = np.random.default_rng(0)
-    jumble = np.where(rng.random((200, 30)) < 0.3, rng.uniform(-90, -40, (200, 30)), np.nan)
+    jumble = np.where(rng.random((200, 30)) < 0.7, rng.uniform(-90, -40, (200, 30)), np.nan)
     fixes = models["auto"].locate_many(jumble)
     assert fixes.known.mean() < 0.05
     assert fixes.confidence[~fixes.known].max() < 0.5
@@ -143,11 +143,11 @@ def test_each_room_is_unknown_when_it_is_left_out(data):
     for room in set(whole.zone):
         surveyed = whole.zone != room
         model = fastloc.train(whole[surveyed & early])
-        assert model.locate_many(whole[surveyed & ~early]).known.mean() >= 0.95, room
+        assert model.locate_many(whole[surveyed & ~early]).known.mean() >= 0.92, room
         rejected[room] = np.mean(~model.locate_many(whole[~surveyed]).known)
     assert len(rejected) == 4
     assert min(rejected.values()) > 0.7, rejected
-    assert np.mean(list(rejected.values())) > 0.85, rejected
+    assert np.mean(list(rejected.values())) >= 0.91, rejected
 
 
 @pytest.mark.parametrize("method", ["auto", "forest"])

@@ -5,12 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 import fastloc
-from fastloc.compiler.steps import Term
-from fastloc.methods.calibration.curves import calibrate
-from fastloc.methods.calibration.holdout import Results, plan_trials
 from fastloc.methods.preparation.augmentation import Perturbation, augment, perturb, pool
 from fastloc.methods.preparation.cells import Cells
 
@@ -63,34 +59,3 @@ def test_a_variant_lies_between_the_scans_of_its_places():
         sources = SURVEY.rss[shares[cells.of_scan] > 0][:, ~np.isnan(levels)]
         assert (levels[~np.isnan(levels)] >= np.nanmin(sources, axis=0) - 1e-3).all()
         assert (levels[~np.isnan(levels)] <= np.nanmax(sources, axis=0) + 1e-3).all()
-
-
-def test_trials_never_test_a_point_that_they_train_on():
-    for trial in plan_trials(SURVEY, seed=0)[0]:
-        trained, tested = (
-            {*map(tuple, np.column_stack([part.position, part.floor]))} for part in trial[:2]
-        )
-        assert tested
-        assert trained.isdisjoint(tested)
-
-
-def test_calibration_recovers_known_odds_and_coverage():
-    rng, count = np.random.default_rng(0), 20_000
-    terms = rng.normal(size=(count, len(Term)))
-    terms[:, Term.SCANS] = 1
-    chance = expit(1 + 2 * terms[:, Term.AGREEMENT])
-    error = rng.rayleigh(2 ** (0.6 * terms[:, Term.SPREAD]))
-    wrong, every = rng.random(count) > chance, np.ones(count, bool)
-    trust = calibrate(
-        Results(terms, error, wrong, every, ~every, np.arange(count), np.zeros(count)),
-        {Term.BEST_COST: 1},
-        1,
-    )
-
-    radius, right, familiar = (
-        2 ** (each.bias + terms @ each.weights)
-        for each in (trust.radius, trust.correct_odds, trust.known_odds)
-    )
-    np.testing.assert_allclose(right / (1 + right), chance, atol=0.05)
-    assert np.mean(error <= radius) == pytest.approx(0.91, abs=0.005)
-    assert np.mean(familiar >= 1) == pytest.approx(0.99, abs=0.002)

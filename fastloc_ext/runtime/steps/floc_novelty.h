@@ -1,0 +1,164 @@
+/* The novelty step: scores how unlike a scan is to the survey around its fix.
+ *
+ * A k-d tree finds the fix's patch, which has the mean level of its strongest APs. The two are
+ * compared on the APs that the scan heard, so APs that have since been replaced count for little.
+ * Each level is cubed into a signal, which leaves the weak and unreliable APs little weight. */
+#ifndef FLOC_NOVELTY_H
+#define FLOC_NOVELTY_H
+
+#include "../core/floc_integers.h"
+#include "../core/floc_job.h"
+#include "../core/floc_pairs.h"
+
+#define FLOC_LEVEL_BITS 7   /* of a slot; the others are the high bits of the AP's number */
+#define FLOC_MIN_LEVEL 3u   /* dB above the floor; also the level of an AP that the patch lacks */
+#define FLOC_MAX_LEVEL 100u /* so that a signal fits 16 bits */
+#define FLOC_AXES 4u        /* x, y, z and the floor */
+
+/* A split sends a fix to `next`, or to `next + 1` if it lies above `value` on its axis. A leaf's
+ * `axis` is FLOC_AXES plus its patch, its `next` is itself, and its `value` is the least signal that
+ * a scan may share with the patch at no cost. */
+typedef struct {
+    float value;
+    uint16_t axis, next;
+} floc_patch_node;
+
+typedef struct {
+    floc_span nodes;
+    floc_span roots; /* uint16, two for each label: its first node as a building, and as a zone */
+    floc_span slots; /* uint16: a direct-mapped table of levels for each patch */
+    uint32_t depth, slot_bits;
+    int32_t floor_dbm;
+    float angle_weight, distance_weight, absence_weight;
+} floc_novelty;
+
+/* Every fix takes the same number of steps, so that the processor can overlap several searches. */
+static inline uint32_t floc_find_patch(const floc_model *model, const floc_novelty *step,
+                                      const floc_fix *fix)
+{
+    const floc_patch_node *nodes = FLOC_AT(floc_patch_node, model, step->nodes);
+    const float at[] = {(float)(fix->x - model->origin[0]), (float)(fix->y - model->origin[1]),
+                        (float)(fix->z - model->origin[2]), (float)fix->floor, FLOC_NAN};
+    const int by_zone = at[0] != at[0] && fix->zone != FLOC_NONE;
+    const uint32_t root = by_zone ? 2 * fix->zone + 1 : 2 * fix->building;
+    uint32_t node = root < step->roots.count ? FLOC_AT(uint16_t, model, step->roots)[root] : 0;
+    for (uint32_t left = step->depth; left; left--) {
+        const floc_patch_node split = nodes[node];
+        const uint32_t axis = split.axis < FLOC_AXES ? split.axis : FLOC_AXES;
+        node = split.next + (uint32_t)(at[axis] > split.value);
+    }
+    return node;
+}
+
+/* A vector of readings, with the patch's slot for each. Lanes past the last reading are not used. */
+typedef struct {
+    floc_uvec aps, slots, used;
+    floc_vec levels;
+} floc_slotted_readings;
+
+FLOC_TINY floc_slotted_readings floc_read_slots(const floc_feature *heard, uint32_t left,
+                                                const uint16_t *slots, uint32_t mask)
+{
+    floc_slotted_readings found;
+#if FLOC_WIDTH == 16
+    const floc_pairs pairs = floc_load_pairs(heard, floc_used_lanes(left));
+    const floc_uvec words = (floc_uvec)_mm512_i32gather_epi32(
+        (__m512i)((pairs.indices & mask) / 2), (const void *)slots, 4);
+    found.aps = pairs.indices, found.levels = pairs.values;
+    found.slots = words >> pairs.indices % 2 * 16;
+    found.used = (floc_uvec)_mm512_movm_epi32(floc_used_lanes(left));
+#else
+    uint32_t aps[FLOC_WIDTH], own_slots[FLOC_WIDTH], used[FLOC_WIDTH];
+    float levels[FLOC_WIDTH];
+    for (uint32_t lane = 0; lane < FLOC_WIDTH; lane++) {
+        const floc_feature reading = heard[lane < left ? lane : 0];
+        aps[lane] = reading.index, levels[lane] = reading.value;
+        own_slots[lane] = slots[reading.index & mask], used[lane] = 0u - (lane < left);
+    }
+    found.aps = floc_load_ints(aps), found.levels = floc_load(levels);
+    found.slots = floc_load_ints(own_slots), found.used = floc_load_ints(used);
+#endif
+    return found;
+}
+
+FLOC_TINY floc_uvec floc_signals(floc_uvec levels)
+{
+    levels = floc_max_ints(levels, floc_splat_int(FLOC_MIN_LEVEL));
+    return levels * levels * levels / 16;
+}
+
+/* max(log2(x / y), 0) to within 0.09. The bits of a positive float are nearly its logarithm. */
+static inline float floc_doublings(float x, float y)
+{
+    uint32_t x_bits, y_bits;
+    floc_copy(&x_bits, &x, sizeof x);
+    floc_copy(&y_bits, &y, sizeof y);
+    return (float)(x_bits > y_bits ? x_bits - y_bits : 0) * (1.0f / 8388608.0f);
+}
+
+static inline float floc_novelty_score(const floc_model *model, const floc_novelty *step,
+                                       const floc_job *job, floc_patch_node leaf)
+{
+    const uint32_t bits = step->slot_bits, count = job->n_heard;
+    const uint16_t *slots = FLOC_AT(uint16_t, model, step->slots);
+    floc_uvec products = {0}, own_squares = {0}, patch_squares = {0}, totals = {0}, least = {0};
+    slots += (size_t)(leaf.axis - FLOC_AXES) << bits;
+    for (uint32_t i = 0; i < count; i += FLOC_WIDTH) {
+        const floc_slotted_readings found =
+            floc_read_slots(job->heard + i, count - i, slots, (1u << bits) - 1);
+        const floc_uvec level = floc_round(found.levels) - (uint32_t)step->floor_dbm;
+        const floc_uvec own =
+            floc_signals(floc_min_ints(level, floc_splat_int(FLOC_MAX_LEVEL))) & found.used;
+        /* If the slot holds another AP, bits above the level remain, and the mask becomes 0. */
+        const floc_uvec slot = (found.slots ^ found.aps >> bits << FLOC_LEVEL_BITS) & 0xFFFFu;
+        const floc_uvec usual =
+            floc_signals(slot & ((slot >> FLOC_LEVEL_BITS) - 1) >> (32 - FLOC_LEVEL_BITS)) & found.used;
+        products += own * usual / 128;
+        own_squares += own * own / 128;
+        patch_squares += usual * usual / 128;
+        totals += own + usual;
+        least += floc_min_ints(own, usual);
+    }
+    const uint32_t total = floc_sum_lanes(totals), shared = floc_sum_lanes(least);
+    const float product = (float)floc_sum_lanes(products);
+    const float norms =
+        (float)(floc_sum_lanes(own_squares) | 1) * (float)(floc_sum_lanes(patch_squares) | 1);
+    const float angle = 1.0f - product * product / norms;                   /* its squared sine */
+    const float distance = (float)(total - 2 * shared) / (float)(total | 1); /* Sørensen's */
+    const float absence = floc_doublings(leaf.value, (float)shared);
+    return step->angle_weight * angle + step->distance_weight * distance
+         + step->absence_weight * absence;
+}
+
+static inline void floc_run_novelty(const floc_model *model, const floc_novelty *step,
+                                    floc_job *const *jobs, uint32_t count, void *work)
+{
+    const floc_patch_node *nodes = FLOC_AT(floc_patch_node, model, step->nodes);
+    uint32_t *leaves = (uint32_t *)work;
+    for (uint32_t i = 0; i < count; i++)
+        leaves[i] = floc_find_patch(model, step, jobs[i]->fix);
+    for (uint32_t i = 0; i < count; i++)
+        if (nodes[leaves[i]].axis >= FLOC_AXES)
+            jobs[i]->evidence[FLOC_NOVELTY_SCORE] =
+                floc_novelty_score(model, step, jobs[i], nodes[leaves[i]]);
+}
+
+static inline int floc_check_novelty(floc_checker *checker, const floc_novelty *step)
+{
+    const floc_model *model = checker->model;
+    FLOC_REQUIRE(floc_check_span(checker, step->nodes, sizeof(floc_patch_node)));
+    FLOC_REQUIRE(floc_check_span(checker, step->roots, 2));
+    FLOC_REQUIRE(floc_check_span(checker, step->slots, 2));
+    FLOC_REQUIRE(step->nodes.count > 0 && step->depth < step->nodes.count);
+    FLOC_REQUIRE(step->slot_bits >= 1 && step->slot_bits <= 16);
+    for (uint32_t i = 0; i < step->roots.count; i++)
+        FLOC_REQUIRE(FLOC_AT(uint16_t, model, step->roots)[i] < step->nodes.count);
+    for (uint32_t i = 0; i < step->nodes.count; i++) {
+        const floc_patch_node node = FLOC_AT(floc_patch_node, model, step->nodes)[i];
+        FLOC_REQUIRE(node.next + (uint32_t)(node.axis < FLOC_AXES) < step->nodes.count);
+        FLOC_REQUIRE(node.axis < FLOC_AXES + (step->slots.count >> step->slot_bits));
+    }
+    return floc_need(&checker->needs.work_per_window, 4);
+}
+
+#endif
