@@ -49,7 +49,7 @@ def fit_calibrated(
         rows = np.arange(len(survey))
         results = Trial(survey, Split(rows, rows, "shuffled"), random).run(fitted.steps)
         facts = {"held out": "nothing, as the survey is too small"}
-    calibration = calibrate(results, typical_aps(survey), is_held_out=bool(runs))
+    calibration = calibrate(results, typical_aps(survey), splits[0].by if splits else None)
     return Fitted([*fitted.steps, calibration], {**fitted.facts, **facts})
 
 

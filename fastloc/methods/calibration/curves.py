@@ -13,17 +13,22 @@ NEAR_METRES = 5.0  # without a zone to get right, a fix is right when it is this
 
 _ODDS_TERMS = [Term.SPREAD, Term.AGREEMENT, Term.SCANS, Term.NOVELTY]
 _NOTHING = 1e-3
+_MIN_MARGIN = 0.15  # of the limit over the typical score, should all scores be equal
 _STEEPNESS = 24.0  # log2 of a typical scan's odds of being known
 
 
-def calibrate(results: Results, aps_per_scan: float, is_held_out: bool) -> Calibration:
-    """Fit the radius, the odds of a correct fix and the odds of a known scan."""
+def calibrate(results: Results, aps_per_scan: float, held_out: str | None) -> Calibration:
+    """Fit the radius, the odds of a correct fix and the odds of a known scan.
+
+    `held_out` is the scheme of the splits, or None if the results are those of training scans.
+    """
+    coverage = settings.WALK_COVERAGE if held_out == "walks" else settings.COVERAGE
     recent = results.of(Variant.PLAIN, Variant.ANOTHER_DAY, Variant.WINDOW)
-    limit = _novelty_limit(results, aps_per_scan, is_held_out)
+    limit = _novelty_limit(results, aps_per_scan, is_held_out=held_out is not None)
     typical = float(np.median(results.of(Variant.PLAIN).terms[:, Term.NOVELTY]))
     slope = _STEEPNESS / (limit - typical)
     known_odds = LogLinear.of(slope * limit, {Term.NOVELTY: -slope})
-    return Calibration(_radius(recent), _correct_odds(recent), known_odds)
+    return Calibration(_radius(recent, coverage), _correct_odds(recent), known_odds)
 
 
 def _novelty_limit(results: Results, aps_per_scan: float, is_held_out: bool) -> float:
@@ -44,16 +49,16 @@ def _novelty_limit(results: Results, aps_per_scan: float, is_held_out: bool) -> 
     elif np.isnan(plain.error).all():
         strict = np.quantile(scores, settings.ZONE_QUANTILE)
         limit = np.interp(aps_per_scan, [settings.FEW_APS, settings.MANY_APS], [strict, limit])
-    return float(max(limit, np.median(scores) + settings.PLAIN_MARGIN))
+    return float(max(limit, np.median(scores) + _MIN_MARGIN))
 
 
-def _radius(results: Results) -> LogLinear:
+def _radius(results: Results, coverage: float) -> LogLinear:
     """Only the scale and the gain from a window are fitted. Fitting the powers was less steady."""
     placed = ~np.isnan(results.error)
     if not placed.any():
         return LogLinear()
     weights = {Term.SPREAD: settings.SPREAD_POWER, Term.NOVELTY: settings.NOVELTY_POWER}
-    scans, coverage = results.terms[:, Term.SCANS], settings.COVERAGE
+    scans = results.terms[:, Term.SCANS]
     needs = np.log2(results.error_in_use + 0.01) - results.terms @ LogLinear.of(0, weights).weights
     singles, windows = (
         placed & (results.variant == each) for each in (Variant.PLAIN, Variant.WINDOW)

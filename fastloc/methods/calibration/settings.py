@@ -12,15 +12,15 @@ REACH = 0.75  # of the smoothing, in spacings between patches
 FLOOR_MARGIN_DB = 10  # below the weakest readings
 FADE = 0.5  # a level shrinks with this power of the AP's detection rate
 MIN_DETECTION_RATE = 0.02
-NOVELTY_WEIGHTS = 8.0, 6.0, 1.1  # of the angle, the distance and the absent signal
-FORGIVEN_LOSS = 4.0  # a scan may have this many times less signal than usual, as APs are replaced
+NOVELTY_WEIGHTS = 8.0, 6.0, 2.0  # of the angle, the distance and the absent signal
+FORGIVEN_LOSS = 5.7  # a scan may have this many times less signal than usual, as APs are replaced
 
 # Held-out scans are also tried as they might be heard on another day, and years later.
 ANOTHER_DAY = Perturbation(lost=0.3, offset=3.0, gain=0.05, noise=2.0, sensitivity_limit=0.0)
 AGED = Perturbation(lost=0.7, offset=4.0, gain=0.05, noise=2.0, sensitivity_limit=0.0)
 
 # The limit of `known` is the higher of two, each a quantile of the novelty scores with a margin.
-PLAIN_QUANTILE, PLAIN_FACTOR, PLAIN_MARGIN = 0.9, 1.2, 0.15
+PLAIN_QUANTILE, PLAIN_FACTOR, PLAIN_MARGIN = 0.9, 1.3, -0.3
 AGED_QUANTILE, AGED_MARGIN = 0.8, 0.5
 NEAR_SURVEY_METRES = 4.0  # a held-out scan further from every training scan is nearly a stranger
 ZONE_QUANTILE = 0.955  # with few APs, the next room looks like a change of device, so be strict
@@ -29,8 +29,9 @@ MIN_SCANS, MIN_LIMIT = 40, 4.0  # fewer held-out scans understate the tail
 UNTESTED_LIMIT = 6.0  # if nothing could be held out; about the median limit of the public sites
 
 # The radius is a power of the spread, scaled to cover the held-out scans.
-COVERAGE = 0.91  # a little over the 90% promised, as later scans are harder than held-out ones
-SPREAD_POWER = 0.65
-NOVELTY_POWER = 0.03  # doublings for each unit of the score
+COVERAGE = 0.9
+WALK_COVERAGE = 0.92  # a held-out stretch still shares its phone and its hour with the rest
+SPREAD_POWER = 0.5
+NOVELTY_POWER = 0.06  # doublings for each unit of the score
 MIN_ERROR_SHARE = 0.6  # of a held-out point's error, that is not due to the gap that it left
 REACH_OF_A_POINT = 0.56  # of a square grid's spacing: 90% of the floor is this near a point

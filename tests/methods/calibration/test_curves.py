@@ -16,7 +16,7 @@ def test_calibration_recovers_the_true_odds_and_coverage():
     error = rng.rayleigh(2 ** (0.6 * terms[:, Term.SPREAD]))
     wrong, plain = rng.random(count) > chance, np.full(count, Variant.PLAIN)
     results = Results(terms, plain, error, error, np.ones(count), wrong, np.ones(count, bool))
-    step = calibrate(results, aps_per_scan=20, is_held_out=True)
+    step = calibrate(results, aps_per_scan=20, held_out="points")
 
     radius, correct, known = (
         2 ** (each.bias + terms @ each.weights)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fastloc
-from fastloc.study.runs import Design, Method, Problem, cross_validate
+from fastloc.study.runs import Design, Problem
 from tests import cases
 
 pytestmark = pytest.mark.parametrize("method", ["auto", "forest"])
@@ -74,8 +74,10 @@ def test_a_walk_without_times_gets_a_fair_promise_and_radius(method, rng):
 
 def test_train_and_evaluate_agree(method):
     survey = fastloc.simulate(60, 12, per_point=4, headings=0).survey
-    report = cross_validate(Problem.of("site", survey, None, Design(), 0), Method.of(method))
-    assert promised_error(fastloc.train(survey, method)) == pytest.approx(report.mean, rel=0.05)
+    pairs = Problem.of("site", survey, None, Design(), seed=0).pairs()  # as the command splits it
+    errors = [fastloc.evaluate(fastloc.train(part, method), test).errors for part, test in pairs]
+    mean = np.concatenate(errors).mean()
+    assert promised_error(fastloc.train(survey, method)) == pytest.approx(mean, rel=0.05)
 
 
 def test_more_scans_of_one_room_do_no_harm(method, rng):
