@@ -30,7 +30,7 @@ def pack_trees(ensemble: Ensemble, leaf_value_ids: Indices) -> PackedTrees:
     sizes = np.array([len(each.feature) for each in ensemble.trees])
     roots = starts_of(sizes)[:-1]
     is_leaf = tree.feature == LEAF
-    left_child = tree.child + np.repeat(roots, sizes)
+    left_child: Indices = tree.child.astype(np.int64) + np.repeat(roots, sizes)
     splits = _depth_first(left_child, is_leaf, roots)[::-1]
     left = left_child[splits]
     n_values = int(leaf_value_ids.max()) + 1
