@@ -1,7 +1,5 @@
 """Fit the calibration step to how a model did on held-out scans."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import expit
 
@@ -38,18 +36,20 @@ def _novelty_limit(results: Results, aps_per_scan: float, is_held_out: bool) -> 
     aged = np.append(results.of(Variant.AGED).terms[:, Term.NOVELTY], np.median(scores))
     gaps = np.nan_to_num(plain.gap)
     near = scores[gaps <= max(settings.NEAR_SURVEY_METRES, np.median(gaps))]
-    limit: Any = max(
+    leniency = np.interp(aps_per_scan, [settings.FEW_APS, settings.MANY_APS], [0, 1])
+    limits = [
         settings.PLAIN_FACTOR * np.quantile(near, settings.PLAIN_QUANTILE) + settings.PLAIN_MARGIN,
         np.quantile(aged, settings.AGED_QUANTILE) + settings.AGED_MARGIN,
-    )
+        settings.OTHER_PHONE_LIMIT * leniency,
+    ]
     if not is_held_out:
-        limit = max(limit, settings.UNTESTED_LIMIT)
+        limits.append(settings.UNTESTED_LIMIT)
     elif len(scores) < settings.MIN_SCANS:
-        limit = max(limit, settings.MIN_LIMIT)
+        limits.append(settings.MIN_LIMIT)
     elif np.isnan(plain.error).all():
         strict = np.quantile(scores, settings.ZONE_QUANTILE)
-        limit = np.interp(aps_per_scan, [settings.FEW_APS, settings.MANY_APS], [strict, limit])
-    return float(max(limit, np.median(scores) + _MIN_MARGIN))
+        limits = [strict + leniency * (max(limits) - strict)]
+    return float(max(*limits, np.median(scores) + _MIN_MARGIN))
 
 
 def _radius(results: Results, coverage: float) -> LogLinear:

@@ -19,9 +19,10 @@ FORGIVEN_LOSS = 5.7  # a scan may have this many times less signal than usual, a
 ANOTHER_DAY = Perturbation(lost=0.3, offset=3.0, gain=0.05, noise=2.0, sensitivity_limit=0.0)
 AGED = Perturbation(lost=0.7, offset=4.0, gain=0.05, noise=2.0, sensitivity_limit=0.0)
 
-# The limit of `known` is the higher of two, each a quantile of the novelty scores with a margin.
+# The limit of `known` is the highest of three. Two are quantiles of held-out novelty scores.
 PLAIN_QUANTILE, PLAIN_FACTOR, PLAIN_MARGIN = 0.9, 1.3, -0.3
-AGED_QUANTILE, AGED_MARGIN = 0.8, 0.5
+AGED_QUANTILE, AGED_MARGIN = 0.8, 0.3
+OTHER_PHONE_LIMIT = 3.5  # another phone can score this much, however good the survey is
 NEAR_SURVEY_METRES = 4.0  # a held-out scan further from every training scan is nearly a stranger
 ZONE_QUANTILE = 0.955  # with few APs, the next room looks like a change of device, so be strict
 FEW_APS, MANY_APS = 8, 16  # in a scan; between them, the limit moves from strict to lenient
@@ -29,8 +30,8 @@ MIN_SCANS, MIN_LIMIT = 40, 4.0  # fewer held-out scans understate the tail
 UNTESTED_LIMIT = 6.0  # if nothing could be held out; about the median limit of the public sites
 
 # The radius is a power of the spread, scaled to cover the held-out scans.
-COVERAGE = 0.9
-WALK_COVERAGE = 0.92  # a held-out stretch still shares its phone and its hour with the rest
+COVERAGE = 0.905
+WALK_COVERAGE = 0.925  # a held-out stretch still shares its phone and its hour with the rest
 SPREAD_POWER = 0.5
 NOVELTY_POWER = 0.06  # doublings for each unit of the score
 MIN_ERROR_SHARE = 0.6  # of a held-out point's error, that is not due to the gap that it left
