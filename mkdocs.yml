@@ -84,4 +84,5 @@ nav:
       - internals/architecture.md
       - internals/extending.md
       - internals/auto.md
+      - internals/calibration.md
       - internals/model-format.md

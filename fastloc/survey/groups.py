@@ -120,7 +120,8 @@ def walks(survey: Survey) -> Indices | None:
 def independent_groups(survey: Survey) -> Indices:
     """Number the groups of test scans that a bootstrap should resample as a whole.
 
-    They are days or devices if there are enough, and otherwise stretches of a walk or places.
+    They are days or devices if there are enough. Otherwise they are stretches of a walk, points,
+    or visits to a zone.
     """
     for group in (days(survey), devices(survey)):
         sizes = np.zeros(0) if group is None else np.bincount(group)
@@ -129,6 +130,8 @@ def independent_groups(survey: Survey) -> Indices:
     group, located = points(survey).copy(), survey.has_position
     if located.any() and (stretch := walks(survey[located])) is not None:
         group[located] = len(survey) + stretch
+    if not located.all() and (visit := visits(survey)).max() < len(survey) / 2:  # else shuffled
+        group[~located] = 2 * len(survey) + visit[~located]
     return group
 
 

@@ -32,10 +32,15 @@ def test_intervals_resample_devices_if_there_are_enough():
         assert len(set(groups.independent_groups(survey))) == expected
 
 
+def test_intervals_resample_the_visits_to_a_zone():
+    survey = SURVEY[:40].replace(position=None, time=None, zone=np.repeat(list("abab"), 10))
+    assert len(set(groups.independent_groups(survey))) == 4
+
+
 def test_the_interval_of_a_walk_holds_the_mean_of_many_walks():
     rng = np.random.default_rng(0)
     model = fastloc.train(cases.walk(rng), "knn")
     reports = [fastloc.evaluate(model, cases.walk(rng)) for _ in range(40)]
     mean = np.mean([report.mean for report in reports])
     low, high = np.array([report.intervals["mean"] for report in reports]).T
-    assert np.mean((low <= mean) & (mean <= high)) >= 0.8  # by single steps, it is about 0.4
+    assert np.mean((low <= mean) & (mean <= high)) >= 0.8

@@ -32,22 +32,29 @@ typedef struct {
     float angle_weight, distance_weight, absence_weight;
 } floc_novelty;
 
-/* Every fix takes the same number of steps, so that the processor can overlap several searches. */
-static inline uint32_t floc_find_patch(const floc_model *model, const floc_novelty *step,
-                                      const floc_fix *fix)
+/* A fix on its way down the tree. */
+typedef struct {
+    float at[FLOC_AXES + 1]; /* the last is NaN, which keeps a fix at its leaf */
+    uint32_t node;
+} floc_patch_search;
+
+static inline floc_patch_search floc_start_search(const floc_model *model, const floc_novelty *step,
+                                                  const floc_fix *fix)
 {
-    const floc_patch_node *nodes = FLOC_AT(floc_patch_node, model, step->nodes);
-    const float at[] = {(float)(fix->x - model->origin[0]), (float)(fix->y - model->origin[1]),
-                        (float)(fix->z - model->origin[2]), (float)fix->floor, FLOC_NAN};
-    const int by_zone = at[0] != at[0] && fix->zone != FLOC_NONE;
+    const int by_zone = fix->x != fix->x && fix->zone != FLOC_NONE;
     const uint32_t root = by_zone ? 2 * fix->zone + 1 : 2 * fix->building;
-    uint32_t node = root < step->roots.count ? FLOC_AT(uint16_t, model, step->roots)[root] : 0;
-    for (uint32_t left = step->depth; left; left--) {
-        const floc_patch_node split = nodes[node];
-        const uint32_t axis = split.axis < FLOC_AXES ? split.axis : FLOC_AXES;
-        node = split.next + (uint32_t)(at[axis] > split.value);
-    }
-    return node;
+    const floc_patch_search search = {
+        {(float)(fix->x - model->origin[0]), (float)(fix->y - model->origin[1]),
+         (float)(fix->z - model->origin[2]), (float)fix->floor, FLOC_NAN},
+        root < step->roots.count ? FLOC_AT(uint16_t, model, step->roots)[root] : 0u};
+    return search;
+}
+
+static inline void floc_descend_patches(const floc_patch_node *nodes, floc_patch_search *search)
+{
+    const floc_patch_node *split = nodes + search->node;
+    const uint32_t axis = split->axis < FLOC_AXES ? split->axis : FLOC_AXES;
+    search->node = split->next + (uint32_t)(search->at[axis] > split->value);
 }
 
 /* A vector of readings, with the patch's slot for each. Lanes past the last reading are not used. */
@@ -134,13 +141,18 @@ static inline void floc_run_novelty(const floc_model *model, const floc_novelty 
                                     floc_job *const *jobs, uint32_t count, void *work)
 {
     const floc_patch_node *nodes = FLOC_AT(floc_patch_node, model, step->nodes);
-    uint32_t *leaves = (uint32_t *)work;
+    floc_patch_search *searches = (floc_patch_search *)work;
     for (uint32_t i = 0; i < count; i++)
-        leaves[i] = floc_find_patch(model, step, jobs[i]->fix);
-    for (uint32_t i = 0; i < count; i++)
-        if (nodes[leaves[i]].axis >= FLOC_AXES)
-            jobs[i]->evidence[FLOC_NOVELTY_SCORE] =
-                floc_novelty_score(model, step, jobs[i], nodes[leaves[i]]);
+        searches[i] = floc_start_search(model, step, jobs[i]->fix);
+    /* The fixes descend in step, so that the processor overlaps their loads. */
+    for (uint32_t level = 0; level < step->depth; level++)
+        for (uint32_t i = 0; i < count; i++)
+            floc_descend_patches(nodes, searches + i);
+    for (uint32_t i = 0; i < count; i++) {
+        const floc_patch_node leaf = nodes[searches[i].node];
+        if (leaf.axis >= FLOC_AXES)
+            jobs[i]->evidence[FLOC_NOVELTY_SCORE] = floc_novelty_score(model, step, jobs[i], leaf);
+    }
 }
 
 static inline int floc_check_novelty(floc_checker *checker, const floc_novelty *step)
@@ -158,7 +170,7 @@ static inline int floc_check_novelty(floc_checker *checker, const floc_novelty *
         FLOC_REQUIRE(node.next + (uint32_t)(node.axis < FLOC_AXES) < step->nodes.count);
         FLOC_REQUIRE(node.axis < FLOC_AXES + (step->slots.count >> step->slot_bits));
     }
-    return floc_need(&checker->needs.work_per_window, 4);
+    return floc_need(&checker->needs.work_per_window, sizeof(floc_patch_search));
 }
 
 #endif
