@@ -106,5 +106,6 @@ def _notes(found: Comparison, offset: float) -> list[str]:
     }
     notes = [f"{what}: {first_few(items, 3)}." for what, items in lists.items() if items]
     notes += [f"Shifted all levels by {offset:+.0f} dB."] if offset else []
-    used = f"Recent scans from the surveyed site: {found.inside_share:.0%}."
+    used = f"{found.inside_share:.0%} of the recent scans are from the surveyed site"
+    used += f", and visited {found.coverage:.0%} of it."
     return [used, *(notes or ["No AP has changed."])]

@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Array, Bools, Floats, Indices
-from fastloc.methods.refresh.regression import held_out_errors, regress
+from fastloc.methods.refresh.regression import held_out, regress
 from fastloc.model.health.changes import MIN_SCANS, Changes, find_changes, new_aps, sample
 from fastloc.survey.areas import (
     MAX_APS,
@@ -27,9 +27,11 @@ _LABEL_REACH_METRES = 5.0
 _ROUNDS = 6
 _MIN_READINGS = 3
 _MAX_MISMATCH = 0.8
-# A vanished AP is the old name of a new one if its surveyed levels predict the new one's about as
-# well as a regression on the recent scans does. This limits the ratio of their squared errors.
-_ERROR_RATIO = 2.0
+# A vanished AP is the old name of a new one if its surveyed levels predict the new one's as well as
+# a regression on the recent scans does. These limit the ratio of their squared errors. Where most
+# of the new signal passes the loose limit, many APs were renamed at once, and that limit holds.
+_STRICT_RATIO, _LOOSE_RATIO = 1.0, 3.0
+_MOST = 2 / 3
 
 
 class Comparison(NamedTuple):
@@ -43,6 +45,7 @@ class Comparison(NamedTuple):
     new_names: list[str]
     new_levels: Floats  # (n_scans, n_new_aps)
     inside_share: float
+    coverage: float
 
 
 def compare(survey: Survey, recent: Survey) -> Comparison | None:
@@ -56,6 +59,7 @@ def compare(survey: Survey, recent: Survey) -> Comparison | None:
     known_area, known_cell = (np.where(twin < 0, -1, each[twin]) for each in (area, cell))
     surveyed = [survey.aps[ap] for ap in np.unique(survey.readings.columns)]
     names, new_names = old_names.copy(), new_aps(surveyed, scans, _MIN_READINGS)[:MAX_APS]
+    limit = _STRICT_RATIO
 
     for rounds_left in reversed(range(_ROUNDS)):
         levels = scans.with_aps(names).rss
@@ -72,22 +76,35 @@ def compare(survey: Survey, recent: Survey) -> Comparison | None:
         if not (rounds_left and len(gone) and new_names):
             break
         observed = strength(new_levels)
-        limits = _ERROR_RATIO * held_out_errors(strengths, observed, changes.area[inside])
         expected = regress(fingerprints * stable, fingerprints[:, gone], strengths)
         labelled = known_cell[inside] >= 0
         expected[labelled] = fingerprints[np.ix_(known_cell[inside][labelled], gone)]
-        pairs = _best_pairs(expected, observed, limits)
-        if not pairs:
+        old, new, errors = _pair_up(expected, observed)
+        regressed = held_out(strengths, observed[:, new], changes.area[inside])
+        usual_errors = np.square(regressed - observed[:, new]).sum(axis=0)
+        signal = np.square(observed).sum(axis=0)
+        if signal[new[errors < _LOOSE_RATIO * usual_errors]].sum() >= _MOST * signal.sum():
+            limit = _LOOSE_RATIO
+        if not (accepted := errors < limit * usual_errors).any():
             break
-        for old, new in pairs:
-            names[gone[old]] = new_names[new]
+        for was, now in zip(gone[old[accepted]], new[accepted], strict=True):
+            names[was] = new_names[now]
         new_names = sorted({*new_names} - {*names}, key=new_names.index)
 
     common = np.isfinite(new_levels).sum(axis=0) >= MIN_SCANS
     new_names = [new_names[at] for at in np.flatnonzero(common)]
-    share = float(inside.mean() * related / len(recent))
+    inside_share = float(inside.mean() * related / len(recent))
+    coverage = len(np.unique(changes.area[inside])) / len(areas.rate)
     return Comparison(
-        old_names, names, changes, levels, stable, new_names, new_levels[:, common], share
+        old_names,
+        names,
+        changes,
+        levels,
+        stable,
+        new_names,
+        new_levels[:, common],
+        inside_share,
+        coverage,
     )
 
 
@@ -100,10 +117,10 @@ def _surveyed_twins(survey: Survey, scans: Survey) -> Indices:
     return np.where(is_labelled & (distances <= _LABEL_REACH_METRES), twin, -1)
 
 
-def _best_pairs(expected: Array, observed: Array, limits: Array) -> list[tuple[int, int]]:
-    """Match columns one to one. Keep the pairs whose squared error is within the new AP's limit."""
+def _pair_up(expected: Array, observed: Array) -> tuple[Indices, Indices, Array]:
+    """Match columns one to one. Return each pair's two columns and its squared error."""
     costs = mismatch(expected.T, observed.T)
-    squares = np.square(expected).sum(axis=0)[:, None] + np.square(observed).sum(axis=0)
-    allowed = (costs * squares < limits) & (costs < _MAX_MISMATCH)
-    pairs = zip(*linear_sum_assignment(costs.clip(max=_MAX_MISMATCH)), strict=True)
-    return [(old, new) for old, new in pairs if allowed[old, new]]
+    old, new = linear_sum_assignment(costs.clip(max=_MAX_MISMATCH))
+    alike = costs[old, new] < _MAX_MISMATCH
+    old, new = old[alike], new[alike]
+    return old, new, np.square(expected[:, old] - observed[:, new]).sum(axis=0)

@@ -1,7 +1,7 @@
 """Predict the levels of new APs from those of the APs that have not changed.
 
 This is kernel ridge regression on the recent scans, so it needs no positions. Applied to a surveyed
-scan, it carries that scan's own noise over, and held-out scans stay as hard as real ones.
+scan, it carries that scan's own noise over, so held-out scans stay as hard as real ones.
 """
 
 import numpy as np
@@ -36,13 +36,12 @@ def regress(inputs: Floats, targets: Floats, queries: Floats) -> Array:
     return np.asarray(_kernel(queries, inputs) @ _solve(_kernel(inputs, inputs), targets)).clip(0)
 
 
-def held_out_errors(inputs: Floats, targets: Floats, area: Indices) -> Array:
-    """Each target's summed squared error, with whole areas held out. Both are strengths."""
-    errors = np.zeros(targets.shape[1])
+def held_out(inputs: Floats, targets: Floats, area: Indices) -> Array:
+    """Predict each scan's targets from the scans of other areas."""
+    predicted = np.zeros_like(targets)
     for test in area % _FOLDS == np.arange(_FOLDS)[:, None]:
-        predicted = regress(inputs[~test], targets[~test], inputs[test])
-        errors += np.square(predicted - targets[test]).sum(axis=0)
-    return errors
+        predicted[test] = regress(inputs[~test], targets[~test], inputs[test])
+    return predicted
 
 
 def _kernel(first: Floats, second: Floats) -> Array:

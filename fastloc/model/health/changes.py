@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastloc.base.arrays import Array, Bools, Doubles, Floats, Indices
-from fastloc.survey.areas import AreaMap, mismatch, strength
+from fastloc.survey.areas import AreaMap, level_of, mismatch, strength
 from fastloc.survey.names import ap_key
 from fastloc.survey.survey import Survey
 
@@ -19,6 +19,7 @@ _SETTLED_DB = 0.3
 _SCANS_PER_AREA = 5  # more scans of one area are no further evidence, since they are near copies
 _MIN_AREAS = 3
 _SHORTLIST = 8
+_PEAK_OVERLAP = 0.15
 _MOVED_MISFIT = 0.1
 _MAX_MISMATCH = 0.5
 _MIN_ENERGY = 0.02  # of its area's; a scan from next door hears only a few APs, faintly
@@ -162,4 +163,17 @@ def _changed_levels(
     is_repaired = shifted < np.minimum(unshifted, _MOVED_MISFIT + 4 * typical) / 2
     is_shifted = is_repaired & (abs(shift) >= MIN_CHANGE_DB) & (unshifted > 2 * typical)
     moved = judged & ~is_shifted & (unshifted > _MOVED_MISFIT + 4 * typical)
-    return moved, shift * is_shifted
+    # Scans from another corner of an area can also fit badly, but leave the AP's peak as it was.
+    peak_moved, peak_shift = _compare_peaks(before, averaging @ strength(levels), weights)
+    return moved & peak_moved, shift * (is_shifted & (peak_shift * shift > shift**2 / 2))
+
+
+def _compare_peaks(before: Floats, now: Floats, weights: Doubles) -> tuple[Bools, Array]:
+    """Whether each AP is loudest somewhere else, and by how many dB its peak has changed."""
+    trust, ap = weights[:, None] ** 0.25, np.arange(now.shape[1])
+    old, new = ((trust * strengths).argmax(axis=0) for strengths in (before, now))
+    left_behind = now[old, ap] / before[old, ap].clip(min=1e-9)
+    was_there = before[new, ap] / now[new, ap].clip(min=1e-9)
+    return left_behind * was_there < _PEAK_OVERLAP, level_of(now[new, ap]) - level_of(
+        before[old, ap]
+    )
