@@ -73,7 +73,7 @@ def _radius(results: Results, coverage: float) -> LogLinear:
 
 def _correct_odds(results: Results) -> LogLinear:
     """Ridge logistic regression on Platt's targets, which keep it finite if no fix was wrong."""
-    right = ~results.mislabelled & (results.has_zone | ~(results.error > NEAR_METRES))
+    right = ~results.mislabelled & (results.has_zone | ~(results.error_in_use > NEAR_METRES))
     targets = np.where(right, 1 - 1 / (right.sum() + 2), 1 / ((~right).sum() + 2))
     terms = results.terms[:, _ODDS_TERMS].astype(float)
     middles, spreads = terms.mean(axis=0), terms.std(axis=0)
