@@ -20,7 +20,7 @@ def paper_setting():
     trees = fastloc.BoostedC45Classifier().fit(table, survey.place_index)
     rows = features_of(test, features, WINDOW).to_dense(UNHEARD_DBM).astype(float)
     return (
-        fastloc.train(survey, "boosted-c45"),
+        fastloc.train(survey, "boosted-c45", augment=False),
         trees,
         test,
         np.random.default_rng(0).permutation(rows),

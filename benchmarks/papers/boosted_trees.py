@@ -72,6 +72,7 @@ def sample(size):
 @cache
 def trained(size=80, method="boosted-c45", **settings):
     """A model, and the CPU seconds that it took to train."""
+    settings |= {"augment": False} if method == "boosted-c45" else {}
     survey, start = sample(size), time.process_time()
     return fastloc.train(survey, method, **settings), time.process_time() - start
 

@@ -18,7 +18,7 @@ ZONE_MODELS = {
     "10 networks, bagged": ("bayes-net", {"ensemble": "bagged"}),
     "random forest, 170 trees": ("random-forest", {}),
     "perceptron": ("mlp", {}),
-    "10 C4.5 trees, boosted": ("boosted-c45", {}),
+    "10 C4.5 trees, boosted": ("boosted-c45", {"augment": False}),
 }
 ENSEMBLES = {
     "random forest": lambda size: ("random-forest", {"trees": size}),

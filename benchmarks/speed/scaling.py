@@ -12,16 +12,6 @@ APS = (10, 200, 2000)
 TREES = ("forest", "boosted-c45")
 MAPS = ("knn", "radar", "horus", "rice", "compass")
 PER_POINT = 4
-LARGEST_DENSE_TABLE = 100_000_000  # boosted C4.5 trains on a dense table of scans × APs
-
-
-def methods_for(points, aps):
-    """`forest` takes a minute on a large site, so there it runs only where boosting cannot."""
-    fits = {
-        "forest": points <= 1000 or aps == APS[-1],
-        "boosted-c45": points * PER_POINT * aps <= LARGEST_DENSE_TABLE,
-    }
-    return [method for method in TREES + MAPS if fits.get(method, True)]
 
 
 def measure(points, aps):
@@ -30,7 +20,7 @@ def measure(points, aps):
     )
     # The test scans come room by room, which would keep one corner of the model in the cache.
     test = test[np.random.default_rng(0).permutation(len(test))]
-    models = {method: fastloc.train(survey, method) for method in methods_for(points, aps)}
+    models = {method: fastloc.train(survey, method) for method in TREES + MAPS}
     batches = {
         method: (on_cpu(partial(model.locate_many, test)), len(test))
         for method, model in models.items()
@@ -42,7 +32,6 @@ def measure(points, aps):
             "method": method,
             "batch_s": seconds,
             "error_m": fastloc.evaluate(models[method], test).mean,
-            "trees_kept": models[method].note["trees"] if method == "boosted-c45" else None,
         }
 
 

@@ -21,7 +21,7 @@ import fastloc
 
 survey = fastloc.read(sys.argv[1]).sample(per_point=80)
 start = time.perf_counter()
-fastloc.train(survey, "boosted-c45")
+fastloc.train(survey, "boosted-c45", augment=False)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 

@@ -22,7 +22,17 @@ from fastloc.study.runs import Design, Problem, Row, Run, train_and_score
 from fastloc.study.sweep import Checkpoints, workers
 from fastloc.survey.survey import Survey
 
-DEFAULT_METHODS = ("auto", "forest", "boosted-c45", "knn", "radar", "horus", "rice", "compass")
+DEFAULT_METHODS = (
+    "auto",
+    "forest",
+    "boosted-c45",
+    "boosted-c45:augment=False",
+    "knn",
+    "radar",
+    "horus",
+    "rice",
+    "compass",
+)
 
 Site = str | Survey | tuple[Survey, Survey | None]
 Sites = Site | Iterable[str] | Mapping[str, Site]
@@ -69,8 +79,8 @@ def compare(
         - a scikit-learn estimator;
         - a trained `Model`, or the path of a model file or of a file of predictions.
 
-        The default is "auto", "forest", "boosted-c45", "knn", "radar", "horus", "rice" and
-        "compass".
+        The default is "auto", "forest", "boosted-c45", "boosted-c45:augment=False", "knn",
+        "radar", "horus", "rice" and "compass".
     baseline : str, optional
         The method that the summary compares the others with. See `Study.summary`.
     window : int, default 1

@@ -1,5 +1,6 @@
 """The paper's online phase, against the trained classifier and NumPy."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import fastloc
 
 SURVEY, TEST = fastloc.simulate(points=40, aps=8, per_point=40, headings=8, test_points=20)
+train = partial(fastloc.train, method="boosted-c45", augment=False)
 
 
 @pytest.fixture(scope="module", params=["numeric", "nominal"])
@@ -53,19 +55,32 @@ def middle_of_nearest(triangle):
     ],
 )
 def test_estimators(vertices, heading, estimator, combine):
-    model = fastloc.train(SURVEY, "boosted-c45", estimator=estimator, heading=heading)
+    model = train(SURVEY, estimator=estimator, heading=heading)
     expected = [combine(each[:3]) for each in vertices]
     np.testing.assert_allclose(model.locate_many(TEST, window=10).position, expected, atol=1e-4)
 
 
 def test_without_a_heading_all_eight_are_tried(vertices, heading):
-    model = fastloc.train(SURVEY, "boosted-c45", heading=heading)
+    model = train(SURVEY, heading=heading)
     fixes = model.locate_many(TEST.replace(heading=None), window=10)
     np.testing.assert_allclose(fixes.position, vertices.mean(axis=1), atol=1e-4)
 
 
 def test_the_note_says_how_many_trees_were_kept_and_why():
     survey = fastloc.Survey([[-40], [-41], [-80], [-81]], zone=["a", "a", "b", "b"])
-    note = fastloc.train(survey, "boosted-c45").note
+    note = train(survey).note
     assert note["trees"] == 1
-    assert note["stop_reason"] != fastloc.train(SURVEY, "boosted-c45", trees=2).note["stop_reason"]
+    assert note["stop_reason"] != train(SURVEY, trees=2).note["stop_reason"]
+
+
+def test_the_weighted_median_is_that_of_the_trees_own_places():
+    table = np.nan_to_num(SURVEY.rss, nan=-99)
+    trees = fastloc.BoostedC45Classifier().fit(table, SURVEY.place_index)
+    rows = np.nan_to_num(TEST.rss, nan=-99)
+    points = SURVEY.places.position[[tree.predict(rows) for tree in trees.estimators_]]
+    votes = weights = trees.estimator_weights_[:, None, None]
+    for _ in range(5):  # the mean, then four steps of Weiszfeld's algorithm, smoothed by 1 m
+        median = (weights * points).sum(axis=0) / weights.sum(axis=0)
+        weights = votes / np.sqrt(((points - median) ** 2).sum(axis=2, keepdims=True) + 1)
+    fixes = train(SURVEY, estimator="weighted-median", heading="none").locate_many(TEST)
+    np.testing.assert_allclose(fixes.position, median, atol=1e-3)

@@ -15,13 +15,16 @@ from concurrent.futures import Executor
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import csc_array
 
-from fastloc.base.arrays import Array, Doubles, Indices, starts_of
+from fastloc.base.arrays import Array, Bools, Doubles, Indices, starts_of
 from fastloc.learn.c45.arithmetic import TOLERANCE
 
 TAG_SHIFT = 32  # a tagged row is `tag << TAG_SHIFT | row`, so np.uint32() removes the tag
+ROW_MASK = (1 << TAG_SHIFT) - 1
 MIN_GAP = 1e-5  # values that are closer than this are never split
 MANY_VALUES = 0.3  # a nominal attribute with this many values per row is not in the average gain
+MAX_DENSE_RANKS = 1 << 26  # rows × attributes; beyond this, a sparse table's ranks stay sparse
 
 ATTRIBUTE = np.dtype(
     [
@@ -48,19 +51,16 @@ CELL = np.dtype(
 class Ranks(NamedTuple):
     """Each row's bin in each attribute, counted from that attribute's first bin.
 
-    The shape is (n_rows, n_attributes). `narrow` (uint8) is used when it is enough, because it
-    causes fewer cache misses; otherwise `wide` (uint32). The unused array is empty, so that both
-    cases share one compiled trainer.
+    They are in one of three forms. The other arrays are empty, so that all forms share one
+    compiled trainer.
     """
 
-    narrow: Array
-    wide: Array
-
-    @classmethod
-    def of(cls, ranks: Array) -> Self:
-        """Put `ranks` in the field that matches its dtype."""
-        kinds = (np.uint8, np.uint32)
-        return cls._make(ranks if ranks.dtype == kind else np.empty((0, 0), kind) for kind in kinds)
+    narrow: Array = np.empty((0, 0), np.uint8)  # (rows, attributes); the fewest cache misses
+    wide: Array = np.empty((0, 0), np.uint32)  # the same, if an attribute has over 256 bins
+    # For a large sparse table: each row's ranks in CSR form, tagged with their attributes. An
+    # absent rank is 0.
+    starts: Indices = np.empty(0, np.int64)
+    tagged: Indices = np.empty(0, np.int64)
 
 
 class BinnedTable(NamedTuple):
@@ -76,6 +76,12 @@ class BinnedTable(NamedTuple):
     cells: Array  # of CELL, run by run
     entries: Indices  # rows tagged with their cells, cell by cell
 
+    def only(self, attributes: Bools) -> Self:
+        """Return a table in which only these attributes can split the rows."""
+        kept_cells = attributes[self.bin_attributes][self.cells["bin"]]
+        entries = self.entries[kept_cells[self.entries >> TAG_SHIFT]]
+        return self._replace(entries=entries, row_sizes=_row_sizes(entries, len(self.rows)))
+
 
 class _BinnedColumn(NamedTuple):
     """One attribute's part of the table, with bins, cells and runs counted from zero."""
@@ -85,20 +91,34 @@ class _BinnedColumn(NamedTuple):
     cells: Array
     entries: Indices
 
+    @property
+    def ranks(self) -> Array:
+        """The bin of each entry."""
+        return np.take(self.cells["bin"], self.entries >> TAG_SHIFT)
+
 
 def bin_table(
-    X: Array,
+    X: Array | csc_array,
     rows: Indices,
     labels: Array,
     n_classes: int,
     categories: Mapping[int, int | None],
     pool: Executor,
 ) -> BinnedTable:
-    """Bin these rows of X. `categories` maps each nominal column to its size, or to None."""
+    """Bin these rows of X. `categories` maps each nominal column to its size, or to None.
+
+    A sparse X must have only positive values. An absent value is 0.
+    """
+    is_sparse = isinstance(X, csc_array)
+    X = X[rows] if is_sparse else X
     short_labels = labels.astype(np.min_scalar_type(n_classes))  # small integers get radix sort
 
     def bin_column(index: int) -> _BinnedColumn:
-        column = np.fmax(X[:, index][rows], -np.inf)
+        if isinstance(X, csc_array) and index not in categories:
+            cells = slice(*X.indptr[index : index + 2])
+            return _bin_around(0.0, X.indices[cells], X.data[cells], short_labels)
+        column = X[:, [index]].toarray()[:, 0] if isinstance(X, csc_array) else X[:, index][rows]
+        column = np.fmax(column, -np.inf)
         if index in categories:
             return _bin_nominal(column, short_labels, categories[index], n_classes)
         return _bin_numeric(column, short_labels)
@@ -106,29 +126,48 @@ def bin_table(
     columns = list(pool.map(bin_column, range(X.shape[1])))
     attributes = _describe(columns, categories, len(rows))
     sizes = attributes["end_bin"] - attributes["first_bin"]
-    ranks = np.empty((len(rows), len(columns)), np.uint8 if sizes.max() <= 256 else np.uint32)
-    ranks[:] = [column.common for column in columns]
-    row_sizes = np.zeros(len(rows), np.uint32)
+    stays_sparse = is_sparse and len(rows) * len(columns) > MAX_DENSE_RANKS
+    ranks = (_sparse_ranks if stays_sparse else _dense_ranks)(columns, len(rows))
     first_cell = 0
     for index, column in enumerate(columns):
-        own_rows = column.entries & (1 << TAG_SHIFT) - 1
-        ranks[:, index][own_rows] = column.cells["bin"][column.entries >> TAG_SHIFT]
-        np.add.at(row_sizes, own_rows, np.uint32(1))
         column.cells["bin"] += attributes["first_bin"][index]
         column.cells["run"] += first_cell
         column.entries[:] += first_cell << TAG_SHIFT
         first_cell += len(column.cells)
+    entries = np.concatenate([column.entries for column in columns])
     return BinnedTable(
         labels << TAG_SHIFT | np.arange(len(rows)),
         n_classes,
-        Ranks.of(ranks),
-        row_sizes,
+        ranks,
+        _row_sizes(entries, len(rows)),
         attributes,
         np.concatenate([column.values for column in columns]),
         np.repeat(np.arange(len(columns), dtype=np.uint32), sizes),
         np.concatenate([column.cells for column in columns], dtype=CELL, casting="no"),
-        np.concatenate([column.entries for column in columns]),
+        entries,
     )
+
+
+def _row_sizes(entries: Indices, height: int) -> Array:
+    return np.bincount(entries & ROW_MASK, minlength=height).astype(np.uint32)
+
+
+def _dense_ranks(columns: list[_BinnedColumn], height: int) -> Ranks:
+    is_narrow = max(len(column.values) for column in columns) <= 256
+    ranks = np.empty((height, len(columns)), np.uint8 if is_narrow else np.uint32)
+    ranks[:] = [column.common for column in columns]
+    for index, column in enumerate(columns):
+        ranks[:, index][column.entries & ROW_MASK] = column.ranks
+    return Ranks(narrow=ranks) if is_narrow else Ranks(wide=ranks)
+
+
+def _sparse_ranks(columns: list[_BinnedColumn], height: int) -> Ranks:
+    rows = np.concatenate([column.entries & ROW_MASK for column in columns])
+    ranks = np.concatenate([column.ranks for column in columns])
+    starts = starts_of(np.array([len(column.entries) for column in columns]))
+    by_row = csc_array((ranks, rows, starts), (height, len(columns))).tocsr()
+    tagged = by_row.indices.astype(np.int64) << TAG_SHIFT | by_row.data
+    return Ranks(starts=by_row.indptr.astype(np.int64), tagged=tagged)
 
 
 def _describe(
@@ -149,12 +188,20 @@ def _describe(
 
 def _bin_numeric(column: Array, labels: Array) -> _BinnedColumn:
     values, counts = np.unique(column, return_counts=True)
-    common = int(counts.argmax())
-    counts[common] = 0
-    rows = np.flatnonzero(column != values[common])
-    rows = rows.take(column.take(rows).argsort())
-    ranks = np.repeat(np.arange(len(values), dtype=np.uint32), counts)
-    n_below, labels = counts[:common].sum(), labels.take(rows)
+    common_value = values[counts.argmax()]
+    rows = np.flatnonzero(column != common_value)
+    return _bin_around(common_value, rows, column.take(rows), labels)
+
+
+def _bin_around(common_value: float, rows: Array, own: Array, labels: Array) -> _BinnedColumn:
+    """Bin a numeric column in which `rows` have the values `own`, and all others the common one."""
+    order = own.argsort()
+    rows, own = rows.take(order), own.take(order)
+    n_below = int(own.searchsorted(common_value))
+    own = np.insert(own, n_below, common_value)
+    is_new = np.append(True, own[1:] != own[:-1])
+    values, ranks = own[is_new], is_new.cumsum(dtype=np.uint32) - np.uint32(1)
+    common, ranks, labels = int(ranks[n_below]), np.delete(ranks, n_below), labels.take(rows)
     below = labels[:n_below].argsort(kind="stable")
     above = len(rows) - 1 - labels[n_below:][::-1].argsort(kind="stable")
     cells, entries = _group_into_cells(np.concatenate((below, above)), rows, labels, ranks)

@@ -40,10 +40,23 @@ def sum_weights(rows: Indices, weights: Indices, totals: Indices) -> tuple[int, 
 
 
 @subkernel
+def _sparse_rank(ranks: Ranks, row: Any, attribute: int) -> Any:
+    at, count = ranks.starts[row], ranks.starts[row + 1] - ranks.starts[row]
+    while count > 1:
+        at += count // 2 * (ranks.tagged[at + count // 2] >> TAG_SHIFT <= attribute)
+        count -= count // 2
+    is_present = count > 0 and ranks.tagged[at] >> TAG_SHIFT == attribute
+    return np.uint32(ranks.tagged[at] if is_present else 0)
+
+
+@subkernel
 def branch_for(node: Node, row: int, ranks: Ranks) -> Any:
     """Return the branch of `node` that a row takes."""
     at = np.uint32(row), node.attribute
-    rank = ranks.narrow[at] if len(ranks.narrow) else ranks.wide[at]
+    if len(ranks.narrow):
+        rank = np.uint32(ranks.narrow[at])
+    else:
+        rank = ranks.wide[at] if len(ranks.wide) else _sparse_rank(ranks, at[0], node.attribute)
     return np.uint32(rank * node.nominal + (rank > node.threshold))
 
 

@@ -18,7 +18,7 @@ from fastloc.base.arrays import Array, Indices
 from fastloc.base.jit import inlined_subkernel, subkernel
 from fastloc.learn.c45.arithmetic import TOLERANCE, apply_xlogx, xlogx
 from fastloc.learn.c45.binning import MIN_GAP, TAG_SHIFT, BinnedTable
-from fastloc.learn.c45.state import BLOCK, NONE, GrowingTree, Node, Workspace
+from fastloc.learn.c45.state import BLOCK, NONE, GrowingTree, Node, TreeSettings, Workspace
 
 MAX_MIN_SIDE = 25.0  # C4.5 caps the minimum weight of each side of a split at this
 AVERAGE_SLACK = 1e-3
@@ -50,7 +50,7 @@ def choose_split(
     )
     apply_xlogx(work.terms, 2 * n_boundaries)
     candidates = work.candidates[:n_candidates]
-    winner = _best_candidate(candidates, node.weight, table.attributes, work.boundaries, work.terms)
+    winner = _best_candidate(candidates, node.weight, table.attributes, tree.settings, work)
     if winner != NONE:
         node.attribute = candidates[winner].attribute
         attribute = table.attributes[node.attribute]
@@ -196,19 +196,22 @@ def _list_boundaries(
 
 @subkernel
 def _best_candidate(
-    candidates: Array, weight: float, attributes: Array, boundaries: Array, terms: Array
+    candidates: Array, weight: float, attributes: Array, settings: TreeSettings, work: Workspace
 ) -> int:
     """Among the candidates with at least average gain, find the best gain ratio, or NONE."""
-    total, n_averaged = 0.0, 0
+    total, n_averaged, highest = 0.0, 0, 0.0
     for candidate in candidates:
         if candidate.end_boundary > candidate.first_boundary:
-            _score_boundaries(candidate, weight, boundaries, terms)
+            _score_boundaries(candidate, weight, work.boundaries, work.terms)
         candidate.gain *= abs(candidate.gain) >= TOLERANCE
+        highest = max(highest, candidate.gain)
         if attributes[candidate.attribute].in_average_gain and candidate.gain > -np.inf:
             total, n_averaged = total + candidate.gain, n_averaged + 1
     if not n_averaged:
         return NONE
     winner, best, min_gain = NONE, 0.0, total / n_averaged - AVERAGE_SLACK * weight
+    if settings.min_gain_share:
+        min_gain = max(min_gain, settings.min_gain_share * highest)
     for i, candidate in enumerate(candidates):
         ratio = candidate.gain / candidate.information
         if (

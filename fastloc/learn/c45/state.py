@@ -64,8 +64,9 @@ class TreeSettings(NamedTuple):
 
     min_weight: float
     prune: bool
-    log_confidence: float
-    z: float  # the normal deviate of the confidence
+    log_confidence: float = 0.0  # this and z are only for pruning
+    z: float = 0.0  # the normal deviate of the confidence
+    min_gain_share: float = 0.0  # a split needs this share of the best gain; 0 in C4.5 itself
 
 
 class GrowingTree(NamedTuple):

@@ -8,8 +8,9 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csc_array
 
-from fastloc.base.arrays import Array, Doubles, Ints
+from fastloc.base.arrays import Array, Bools, Doubles, Ints
 from fastloc.learn.c45.binning import bin_table
 from fastloc.learn.c45.flattening import Trained, to_binary_tree
 from fastloc.learn.c45.growing import grow
@@ -32,7 +33,7 @@ class TreeTrainer:
 
     def __init__(
         self,
-        X: Array,
+        X: Array | csc_array,
         labels: Array,
         rows: Array,
         categories: Mapping[int, int | None],
@@ -41,7 +42,8 @@ class TreeTrainer:
     ) -> None:
         self._rows = rows[labels[rows].argsort(kind="stable")]
         n_classes = int(labels.max()) + 1
-        self._table = bin_table(X, self._rows, labels[self._rows], n_classes, categories, pool)
+        self._whole = bin_table(X, self._rows, labels[self._rows], n_classes, categories, pool)
+        self._table = self._whole  # what the current tree may use
         self._settings, self._pool = settings, pool
         n_entries = len(self._table.entries)
         self._task_size = min(max(TASK_FRACTION * n_entries, MIN_TASK_ENTRIES), MAX_TASK_ENTRIES)
@@ -49,8 +51,12 @@ class TreeTrainer:
         self._nodes = np.empty(2 * len(rows), NODE)
         self._local = threading.local()
 
-    def train(self, weights: Doubles) -> tuple[Trained, Ints]:
-        """Return a tree for these sample weights, and its predicted class for each row of X."""
+    def train(self, weights: Doubles, attributes: Bools | None = None) -> tuple[Trained, Ints]:
+        """Return a tree for these sample weights, and its predicted class for each row of X.
+
+        With `attributes`, the tree tests only the columns that it marks.
+        """
+        self._table = self._whole if attributes is None else self._whole.only(attributes)
         own_weights = weights.take(self._rows)
         while (tree := self._build(own_weights)).n_nodes[0] > len(self._nodes):
             self._nodes = np.empty(4 * tree.n_nodes[0], NODE)  # for nominal splits' empty leaves

@@ -69,8 +69,11 @@ def fit(
     check_choice("strategy", strategy, strategies)
     check_choice("classifier", classifier, _CLASSIFIERS)
     check_choice("regressor", regressor, [name for name in registry.METHODS if name != "hybrid"])
+    classifier_settings = _checked(classifier, classifier_settings)
+    if classifier == "boosted-c45" and classifier_settings.setdefault("augment", False):
+        raise InputError("the hybrid's classifier cannot augment; leave augment out")
     classify = partial(_classify, _part(classifier, classifier_settings, seed))
-    regress = _part(regressor, regressor_settings, seed)
+    regress = _part(regressor, _checked(regressor, regressor_settings), seed)
 
     zones = zones_of(survey)
     is_fine = _fine_zones(survey, zones, fine)
@@ -113,14 +116,18 @@ def _meta(
     return [*classify(kinds), Route("class", {fine_kind: regressor}, classify(coarse))]
 
 
-def _part(method: str, settings: Mapping[str, Any] | None, seed: int) -> Part:
+def _checked(method: str, settings: Mapping[str, Any] | None) -> dict[str, Any]:
     given, known = {} if settings is None else settings, registry.settings_of(method)
     if not (isinstance(given, Mapping) and set(given) <= set(known)):
         raise InputError(
             f"the hybrid's {method} cannot take the settings {given!r}; "
             f'write them as {{"name": value}}, with names from: {", ".join(known)}'
         )
-    return lambda survey: registry.fit(survey, method, seed=seed, **given).steps
+    return dict(given)
+
+
+def _part(method: str, settings: Mapping[str, Any], seed: int) -> Part:
+    return lambda survey: registry.fit(survey, method, seed=seed, **settings).steps
 
 
 def _classify(part: Part, zones: Survey) -> Sequence[Step]:

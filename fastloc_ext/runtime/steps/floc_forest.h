@@ -129,14 +129,19 @@ static inline void floc_run_forest(const floc_model *model, const floc_forest *f
     }
     const uint32_t *leaf_values = floc_evaluate_rows(model, forest, rows, work);
     const floc_place *places = FLOC_AT(floc_place, model, forest->places);
+    const double *votes = FLOC_AT(double, model, forest->weights);
     const size_t per_row = floc_candidates_per_row(forest);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t headings = floc_count_headings(forest, jobs[i]->sector);
         const float weight = forest->weight / (float)(headings * (per_row ? per_row : 1));
         jobs[i]->class_id = *leaf_values;
-        for (uint32_t tried = 0; tried < headings; tried++, leaf_values++)
-            for (size_t at = 0; at < per_row * rows; at += rows)
-                floc_propose(model, jobs[i], places + leaf_values[at], weight, leaf_values[at]);
+        for (uint32_t tried = 0; tried < headings; tried++, leaf_values++) {
+            for (size_t tree = 0; tree < per_row; tree++) {
+                const uint32_t leaf_value = leaf_values[tree * rows];
+                floc_propose(model, jobs[i], places + leaf_value,
+                             per_row > 1 ? weight * (float)votes[tree] : weight, leaf_value);
+            }
+        }
     }
 }
 

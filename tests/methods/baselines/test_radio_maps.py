@@ -115,7 +115,8 @@ def test_each_is_as_accurate_on_mannheim_as_the_paper_reports(mannheim):
     survey, test = mannheim
     papers = {"boosted-c45": 2.21, "radar": 2.25, "rice": 2.42, "horus": 2.50, "compass": 2.52}
     for method, reported in papers.items():
-        fixes = fastloc.train(survey, method).locate_many(test, window=10)
+        settings = {"augment": False} if method == "boosted-c45" else {}
+        fixes = fastloc.train(survey, method, **settings).locate_many(test, window=10)
         assert position_errors(test[test.windows(10)[0]], fixes.position).mean() <= reported
 
 
