@@ -53,7 +53,7 @@ cdef class DenseBatch(Batch):
     ) except -1 nogil:
         if self.headings is not None:  # only the steps validate them
             return start
-        reserve(readings, FLOC_TILE * self.levels.shape[1] * sizeof(floc_reading))
+        reserve(readings, (FLOC_TILE + 1) * self.levels.shape[1] * sizeof(floc_reading))
         return start + image.path.locate_small_nets(
             image.model, &self.levels[start, 0], stop - start, fixes + start,
             <floc_reading *> readings.start,

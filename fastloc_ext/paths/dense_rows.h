@@ -77,6 +77,67 @@ static inline uint32_t floc_list_heard(const float *levels, uint32_t aps, floc_r
 
 #if FLOC_WIDTH > 1
 
+#if FLOC_WIDTH == 16
+#define FLOC_MASKED_TILES 64 /* in a row */
+
+/* floc_list_rows for up to 1,024 APs. It first finds the tiles that are not empty, and then lists
+ * them in one loop over all the rows, which has no unpredictable branch. */
+static inline void floc_list_filled_tiles(const float *levels, uint32_t aps, floc_reading *readings,
+                                          uint32_t *starts)
+{
+    const floc_uvec lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const uint32_t last = (aps - 1) / 16;
+    const __mmask16 in_last = floc_used_lanes(aps - 16 * last);
+    __mmask16 masks[FLOC_WIDTH * FLOC_MASKED_TILES];
+    uint32_t filled[FLOC_WIDTH * FLOC_MASKED_TILES], n_filled = 0, count = 0;
+    for (size_t row = 0; row < FLOC_WIDTH; row++) {
+        const float *cells = levels + row * aps;
+        __mmask16 *own = masks + row * FLOC_MASKED_TILES;
+        for (size_t tile = 0; tile < last; tile++)
+            own[tile] = floc_heard_lanes(floc_load(cells + 16 * tile), 0xFFFF);
+        own[last] = floc_heard_lanes(_mm512_maskz_loadu_ps(in_last, cells + 16 * last), in_last);
+    }
+    for (uint32_t row = 0; row < FLOC_WIDTH; row++) {
+        for (uint32_t tile = 0; tile <= last; tile += 16) {
+            const uint32_t first = row * FLOC_MASKED_TILES + tile;
+            const __mmask16 used = floc_used_lanes(last + 1 - tile);
+            const __m256i own = _mm256_maskz_loadu_epi16(used, masks + first);
+            const __mmask16 any = _mm256_test_epi16_mask(own, own);
+            const __m512i ids = (__m512i)(lanes + first);
+            _mm512_storeu_si512(filled + n_filled, _mm512_mask_compress_epi32(ids, any, ids));
+            n_filled += floc_popcount(any);
+        }
+    }
+    for (uint32_t i = 0; i < n_filled; i++) {
+        const size_t row = filled[i] / FLOC_MASKED_TILES;
+        const uint32_t ap = filled[i] % FLOC_MASKED_TILES * 16;
+        const __mmask16 heard = masks[filled[i]];
+        const float *tile = levels + row * aps + ap;
+        const floc_pairs cells = {lanes + ap, _mm512_maskz_loadu_ps(heard, tile)};
+        floc_store_pairs(readings + count, floc_keep_pairs(cells, heard), 0xFFFF);
+        starts[row + 1] = count += floc_popcount(heard);
+    }
+    for (size_t row = 0; row < FLOC_WIDTH; row++) /* an empty row has not set its end */
+        starts[row + 1] = starts[row + 1] ? starts[row + 1] : starts[row];
+}
+#endif
+
+/* Lists FLOC_WIDTH rows, one after the other. `starts` must be all 0, and gets where each row
+ * starts and the last one ends. `readings` must have room for one more row. */
+static inline void floc_list_rows(const float *levels, uint32_t aps, floc_reading *readings,
+                                  uint32_t *starts)
+{
+#if FLOC_WIDTH == 16
+    if (aps <= 16 * FLOC_MASKED_TILES) {
+        floc_list_filled_tiles(levels, aps, readings, starts);
+        return;
+    }
+#endif
+    for (size_t row = 0; row < FLOC_WIDTH; row++)
+        starts[row + 1] =
+            starts[row] + floc_list_heard(levels + row * aps, aps, readings + starts[row]);
+}
+
 /* The lanes that interleave the halves of two vectors from lane `at` on. */
 #define FLOC_ZIP_4(at) at, at + FLOC_WIDTH, at + 1, at + 1 + FLOC_WIDTH
 #define FLOC_ZIP_8(at) FLOC_ZIP_4(at), FLOC_ZIP_4(at + 2)

@@ -168,12 +168,10 @@ static inline int floc_start_wide(const floc_model *model, const floc_small_mode
                                   const float *levels, floc_activations *sums, floc_uvec *matched,
                                   floc_reading *readings)
 {
-    const uint32_t aps = model->ap_keys.count;
     uint32_t starts[FLOC_WIDTH + 1] = {0};
-    for (size_t row = 0; row < FLOC_WIDTH; row++) {
-        (*matched)[row] = floc_list_heard(levels + row * aps, aps, readings + starts[row]);
-        starts[row + 1] = starts[row] + (*matched)[row];
-    }
+    floc_list_rows(levels, model->ap_keys.count, readings, starts);
+    for (size_t row = 0; row < FLOC_WIDTH; row++)
+        (*matched)[row] = starts[row + 1] - starts[row];
     FLOC_REQUIRE(floc_all_usable(model, readings, starts[FLOC_WIDTH]));
     floc_feature *features = (floc_feature *)(void *)readings;
     floc_job all_rows = {.heard = features, .features = features, .n_heard = starts[FLOC_WIDTH]};
@@ -255,7 +253,7 @@ static inline void floc_finish_net(const floc_model *model, const floc_small_net
 
 /* Locates the first rows of `levels`, without headings, and returns how many. That is 0 for any
  * other kind of model. It stops before an unusual level or the last few rows, which the caller
- * gives to floc_locate. `readings` must have room for FLOC_TILE rows. */
+ * gives to floc_locate. `readings` must have room for FLOC_TILE + 1 rows. */
 static inline size_t floc_locate_small_nets(const floc_model *model, const float *levels,
                                             size_t rows, floc_fix *fixes, floc_reading *readings)
 {

@@ -41,7 +41,7 @@ def random_models(random, aps, hidden=(20,), activation="sigmoid", zones=0):
 
 @given(
     st.integers(0, 2**32),
-    st.sampled_from([1, 7, 32, 64, 65, 200, 1100]),
+    st.sampled_from([1, 7, 32, 64, 65, 200, 1024, 1100]),
     st.lists(st.sampled_from([1, 5, 20, 33, 64, 65]), min_size=1, max_size=2),
     st.sampled_from(["sigmoid", "relu"]),
     st.sampled_from([0, 2, 21]),
