@@ -70,6 +70,8 @@ def fit(
 
 def is_calibrated(method: str, settings: Mapping[str, Any]) -> bool:
     """Whether a method gives a radius and a confidence. The others follow their papers exactly."""
+    if method == "boosted-c45":
+        return bool(settings.get("augment", True))
     return method in ("auto", "forest")
 
 

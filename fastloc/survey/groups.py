@@ -20,6 +20,7 @@ _MAX_STEP_METRES = 4.0  # between the scans of a walk
 _MIN_POINT_SPACING_METRES = 0.75  # nobody marks reference points closer together than this
 _JUMP_METRES, _PAUSE_SECONDS = 5.0, 10.0  # either ends a walk, if it is also three usual steps
 _STRETCH_METRES = 16.0  # a walk's errors stay correlated for several metres from each end
+_SLOW_STEP_METRES = 1.0  # a slower walk covers the floor in close lanes, and gets double stretches
 _MIN_STRETCHES = 10
 _SQUARE_METRES = 6.0
 _FAR_NEIGHBOUR_METRES = 3.0
@@ -93,7 +94,7 @@ def points(survey: Survey) -> Indices:
 def walks(survey: Survey) -> Indices | None:
     """Number the stretches of a walked survey, or return None if it was not walked.
 
-    Every scan must have a position. A stretch is a whole walk, or about 16 m of a long one. If the
+    Every scan must have a position. A stretch is a whole walk, or 16 to 32 m of a long one. If the
     rows have lost their order, squares of the floor plan stand in for stretches.
     """
     if survey.places.size < _MIN_STRETCHES:
@@ -152,7 +153,8 @@ def _stretches(steps: Doubles, times: Doubles | None) -> Indices:
         ends |= pauses > max(_PAUSE_SECONDS, 3 * np.nanmedian(pauses))
     walk, walked = np.append(0, np.cumsum(ends)), np.append(0, steps * ~ends)
     distance = np.cumsum(walked)
-    longest = min(_STRETCH_METRES, distance[-1] / _MIN_STRETCHES) + 1e-6
+    usual = _STRETCH_METRES * (2 if np.median(steps) < _SLOW_STEP_METRES else 1)
+    longest = min(usual, distance[-1] / _MIN_STRETCHES) + 1e-6
     lengths = np.bincount(walk, walked) + 1e-6
     progress = (distance - distance[np.searchsorted(walk, walk)]) / lengths[walk]
     part = np.floor(progress * np.maximum(np.round(lengths / longest), 1)[walk])

@@ -24,6 +24,12 @@ def test_inspect_names_a_hotspot():
     assert "hall phone" in describe_survey(survey_facts(survey)).partition("Passing hotspots")[2]
 
 
+def test_only_the_methods_that_follow_no_paper_clean_their_survey():
+    survey = cases.with_loud_aps(RNG, cases.house(RNG, 5), "hall")
+    assert "hotspots left out" in fastloc.train(survey, "forest", trees=1).note
+    assert "hotspots left out" not in fastloc.train(survey, "boosted-c45", augment=False).note
+
+
 def test_a_beacon_in_every_room_is_kept():
     assert clean(cases.with_loud_aps(RNG, cases.house(RNG, 15), *cases.ROOMS)).hotspots == []
 

@@ -7,7 +7,8 @@ import fastloc
 from fastloc.study.runs import Design, Problem
 from tests import cases
 
-pytestmark = pytest.mark.parametrize("method", ["auto", "forest"])
+# `forest` has the trainer of `boosted-c45`, with other settings.
+pytestmark = pytest.mark.parametrize("method", ["auto", "boosted-c45"])
 
 
 @pytest.fixture
