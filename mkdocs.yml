@@ -52,6 +52,8 @@ nav:
       - guides/maps.md
       - guides/upkeep.md
       - guides/embedding.md
+      - guides/javascript.md
+      - guides/java.md
       - guides/compiled-python.md
       - guides/studies.md
       - guides/trees.md

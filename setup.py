@@ -1,5 +1,6 @@
 """Builds the extension. All other settings are in pyproject.toml."""
 
+import shutil
 from pathlib import Path
 
 import numpy
@@ -17,7 +18,18 @@ FLAGS = {
 class BuildWithExactFloats(build_ext):
     def build_extension(self, extension):
         extension.extra_compile_args = FLAGS.get(self.compiler.compiler_type, FLAGS["other"])
+        if self.compiler.compiler_type == "msvc":
+            self.prefer_clang(extension)
         super().build_extension(extension)
+
+    def prefer_clang(self, extension):
+        """The SIMD code is GNU C, which Clang compiles in MSVC mode but MSVC itself does not."""
+        if clang := shutil.which("clang-cl"):
+            self.compiler.initialize()
+            self.compiler.cc = clang
+            extension.extra_compile_args = [*FLAGS["msvc"], "/clang:-ffp-contract=off"]
+        else:
+            self.warn("clang-cl is not on the PATH, so this build has no SIMD and is slower")
 
 
 def files(pattern):

@@ -4,7 +4,7 @@ from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 
 cdef extern from "floc_fix.h" nogil:
-    const uint32_t FLOC_NONE, FLOC_MAX_READINGS
+    const uint32_t FLOC_NONE, FLOC_MAX_READINGS, FLOC_TRACKER_BYTES
     const int32_t FLOC_NO_FLOOR
 
     ctypedef enum floc_status:

@@ -58,11 +58,11 @@ cdef class NativeModel(Image):
 
         Parameters
         ----------
-        scan : dict, array-like of shape (n_aps,), or list of either
-            A dict maps each AP's BSSID or name to its level in dBm. APs that the model does not
-            know are ignored. An array has the levels in the order of `aps`. NaN, None, 100 and
-            the values in `unheard` mean not heard. A list is a window: each AP is averaged over
-            the scans that heard it.
+        scan : dict, list of records, array-like of shape (n_aps,), or a list of these
+            A dict maps each AP's BSSID or name to its level in dBm. A record is a dict with the
+            keys "bssid" and "rssi". APs that the model does not know are ignored. An array has
+            the levels in the order of `aps`. NaN, None, 100 and the values in `unheard` mean not
+            heard. A list of scans is a window: each AP is averaged over the scans that heard it.
         heading : float, optional
             The direction that the device faces, in degrees clockwise from north.
         out : Fix, optional
@@ -184,10 +184,12 @@ cdef class NativeModel(Image):
 
     @cython.final
     cdef bint gather(self, scans, Memory *readings, floc_window *window) except -1:
-        """Add a dict, a list of dicts or a float array to the window. False for other inputs."""
+        """Add a dict, records, a list of dicts or a float array to the window. Otherwise False."""
         if type(scans) is dict:
             return self.gather_dict(<dict> scans, readings, window)
         if type(scans) is list:
+            if is_record_list(scans):
+                return self.gather_records(scans, readings, window)
             for scan in <list> scans:
                 if type(scan) is not dict:
                     return False
@@ -208,6 +210,18 @@ cdef class NativeModel(Image):
                 out[at] = self.read_any(<object> key, <object> value)
             at += 1
         window.count = min(at, FLOC_MAX_READINGS + 1)
+        window.scans += 1
+        return True
+
+    @cython.final
+    cdef bint gather_records(self, records, Memory *readings, floc_window *window) except -1:
+        cdef list aps, levels
+        aps, levels = split_records(records, self._input_error)
+        cdef Py_ssize_t used = window.count, at
+        reserve(readings, (used + len(aps)) * sizeof(floc_reading), used * sizeof(floc_reading))
+        for at in range(len(aps)):
+            (<floc_reading *> readings.start)[used + at] = self.read_any(aps[at], levels[at])
+        window.count = min(used + len(aps), FLOC_MAX_READINGS + 1)
         window.scans += 1
         return True
 

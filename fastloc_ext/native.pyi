@@ -1,16 +1,23 @@
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, ClassVar, final
 
+from numpy import datetime64
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Buffer
 
-_Scan = Mapping[str, float | None] | ArrayLike
+_Scan = Mapping[str, float | None] | Sequence[Mapping[str, Any]] | ArrayLike
 _Label = str | int
 
 PATHS: tuple[str, ...]
 STATUS_MESSAGES: dict[int, str]
 
 def ap_key(name: str) -> int: ...
+def scan_intervals(times: NDArray[Any]) -> list[float]: ...
+def is_record_list(scan: object) -> bool: ...
+def split_records(
+    records: Iterable[Any], error: type[Exception]
+) -> tuple[list[str], list[Any]]: ...
 def scratch_needs(draft: Buffer) -> bytes | None: ...
 
 class Image:
@@ -108,6 +115,20 @@ class NativeModel(Image):
     def _locate_range(
         self, batch: Batch, out: NDArray[Any], trace: Trace | None, start: int, stop: int
     ) -> None: ...
+
+class NativeTracker:
+    _input_error: ClassVar[type[Exception]]
+    _model: NativeModel | None
+    state: bytes
+    speed: float
+    dwell: float
+    def reset(self) -> None: ...
+    def update(
+        self,
+        scan: _Scan | Sequence[_Scan],
+        time: float | datetime | datetime64 | None = None,
+        heading: float | None = None,
+    ) -> Fix: ...
 
 class NativeForest(Image):
     n_features: int

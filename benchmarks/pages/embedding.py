@@ -1,9 +1,10 @@
+import polars as pl
+
 from benchmarks.pages.charts import bar_figure, draw_bars
 from fastloc.base.text import byte_size
 
 EXPERIMENTS = {
-    "cortex-m4": "speed.embedding:cortex_m4",
-    "budgets": "speed.embedding:budgets",
+    "chips": "speed.chips:every_method",
     "calls": "speed.embedding:calls",
     "emlearn": "peers.embedding:against_emlearn",
     "tl2cgen": "peers.embedding:against_tl2cgen",
@@ -11,12 +12,14 @@ EXPERIMENTS = {
 
 
 def figures(data):
-    rows = data["cortex-m4"].sort("instructions", maintain_order=True)
+    runs = data["chips"].drop_nulls("instructions").filter(pl.col("max_kb").is_null())
+    rows = runs.filter(processor="Cortex-M4").sort("instructions", maintain_order=True)
     figure, *panels = bar_figure(len(rows), panels=3)
+    ram = rows["scratch_bytes"] + rows["stack_bytes"]
     columns = {
         "Instructions for one fix": (rows["instructions"], "{:,}".format),
         "Flash (model and code)": (rows["model_bytes"] + rows["code_bytes"], byte_size),
-        "RAM": (rows["ram_bytes"], byte_size),
+        "RAM": (ram, byte_size),
     }
     for axes, (title, (values, text)) in zip(panels, columns.items(), strict=True):
         draw_bars(axes, rows["method"], {"": values}, text, title)
@@ -25,7 +28,8 @@ def figures(data):
 
 
 def table(data):
-    yield "`auto` on a Cortex-M4", "model", "code", "RAM", "instructions for one fix"
-    for row in data["budgets"].iter_rows(named=True):
-        sizes = (byte_size(row[f"{part}_bytes"]) for part in ("model", "code", "ram"))
-        yield f"{row['site']}, `max_kb={row['max_kb']}`", *sizes, f"{row['instructions']:,}"
+    yield "`auto`", "processor", "model", "code", "RAM", "instructions for one fix"
+    for row in data["chips"].drop_nulls(["max_kb", "instructions"]).iter_rows(named=True):
+        sizes = row["model_bytes"], row["code_bytes"], row["scratch_bytes"] + row["stack_bytes"]
+        model = f"{row['site']}, `max_kb={row['max_kb']}`"
+        yield model, row["processor"], *map(byte_size, sizes), f"{row['instructions']:,}"

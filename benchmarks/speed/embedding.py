@@ -1,4 +1,4 @@
-"""Exports: flash, RAM and instructions on a Cortex-M4, and the cost of each way to call a model."""
+"""The cost of each way to call a model."""
 
 import ctypes
 from pathlib import Path
@@ -11,45 +11,8 @@ from benchmarks import targets
 from benchmarks.peers.embedding import shared_library
 from benchmarks.sites import read_site
 from benchmarks.timing import race
-from fastloc.methods import METHODS
 
-FIXES = 100  # on the emulated Cortex-M4
 FOLDER = Path("site")
-
-
-def on_m4(model, test, folder):
-    """RAM is the scratch memory for 64 readings, plus the deepest stack seen."""
-    sizes = fastloc.export_c(model, folder).sizes
-    windows = targets.windows_of(test[:: len(test) // FIXES])
-    program = targets.build(targets.CORTEX_M4, folder, targets.HERE / "replay.c")
-    [replayed] = targets.replay(targets.CORTEX_M4, program, [model], windows)
-    assert [one.fix.x for one in replayed] == [model.locate(*window).x for window in windows]
-    code = [
-        targets.flash(targets.CORTEX_M4, targets.sources(folder), functions, program) - model.size
-        for functions in (targets.LOCATING, targets.EVERYTHING)
-    ]
-    return {
-        "model_bytes": model.size,
-        "code_bytes": code[0],
-        "code_with_open_bytes": code[1],
-        "ram_bytes": sizes.scratch + max(one.stack for one in replayed),
-        "instructions": round(np.mean([one.instructions for one in replayed])),
-    }
-
-
-def cortex_m4(methods=METHODS):
-    survey, test = read_site("Mannheim")
-    survey = survey.sample(per_point=5)
-    for method in methods:
-        model = fastloc.train(survey, method, max_kb=8192)  # the board has 16 MB
-        yield {"method": method} | on_m4(model, test, FOLDER.resolve())
-
-
-def budgets():
-    for site, max_kb in ("Mannheim", 32), ("UJIIndoorLoc", 256):
-        survey, test = read_site(site)
-        model = fastloc.train(survey, max_kb=max_kb)
-        yield {"site": site, "max_kb": max_kb} | on_m4(model, test, FOLDER.resolve())
 
 
 C_LOOPS = """

@@ -2,7 +2,7 @@
 
 import struct
 import subprocess
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +12,9 @@ import fastloc
 from fastloc.survey.names import ap_key
 
 HERE = Path(__file__).parent
+DEBIANS_MAVEN = Path("/usr/share/maven-repo")
 STRICT = "-Wall -Wextra -Werror -pedantic"
 LOCATING = ("site_model", "site_bssid", "site_locate", "site_locate_window")
-EVERYTHING = (*LOCATING, "site_ap", "site_open", "site_scratch_size", "site_status_text")
 
 READING = np.dtype({"names": ["ap", "level"], "formats": ["<u8", "<f4"], "itemsize": 16})
 RECORD = struct.Struct("<3d2f2i6I")
@@ -28,6 +28,7 @@ class Target(NamedTuple):
 
 # The dialects are the compilers' defaults, which fuse multiplications with additions.
 ARM64 = Target("aarch64-linux-gnu-gcc -O2 -static", "qemu-aarch64")
+MINGW = Target("x86_64-w64-mingw32-gcc", "wine")
 
 _FIRMWARE = "-Os -ffunction-sections -fdata-sections -Wl,--gc-sections -DBARE_METAL"
 _QEMU = "-display none -monitor none -serial none -nic none -semihosting -kernel"
@@ -66,6 +67,8 @@ RV32IMC = Target(  # the ESP32-C3's instruction set
         "-Wl,--defsym=__ram=0x81000000,--defsym=__ram_size=16M,--defsym=__stack_size=64K",
     ),
 )
+# The ESP8266, which QEMU does not emulate. Its floating-point routines are in ROM.
+XTENSA_LX106 = Target(f"xtensa-lx106-elf-gcc -mlongcalls -r -Wl,-lc {_FIRMWARE}")
 CHIPS = {"Cortex-M0+": CORTEX_M0_PLUS, "Cortex-M4": CORTEX_M4, "RV32IMC": RV32IMC}
 
 
@@ -119,21 +122,24 @@ def windows_of(survey, size=1):
     return [(scans[first:end], float(headings[end - 1])) for first, end in spans]
 
 
-def replay(target, program, models, windows):
-    """For each model, what a build of replay.c answers to each window."""
-    packed = b"".join(_pack_window(*window) for window in windows)
+def replay(target, program, models, windows, times=None):
+    """For each model, what a build of replay.c answers to each window. With times, it tracks."""
+    tracks = times is not None
+    packed = b"".join(map(_pack_window, windows, times if tracks else repeat(0)))
     with (program.parent / "replay.bin").open("wb") as file:
         for model in models:
-            file.write(struct.pack("<2I", model.size, len(windows)) + model.to_bytes() + packed)
+            file.write(struct.pack("<3I", model.size, len(windows), tracks))
+            file.write(model.to_bytes() + packed)
     execute(target, program)
     records = RECORD.iter_unpack((program.parent / "fixes.bin").read_bytes())
     images = [model.to_bytes() for model in models]
     return [[_unpack(next(records), image) for _ in windows] for image in images]
 
 
-def _pack_window(scans, heading):
+def _pack_window(window, time):
+    scans, heading = window
     readings = [(ap_key(ap), level) for scan in scans for ap, level in scan.items()]
-    head = struct.pack("<2If", len(readings), len(scans), heading)
+    head = struct.pack("<2I2f", len(readings), len(scans), heading, time)
     return head + np.array(readings, READING).tobytes()
 
 
@@ -154,3 +160,12 @@ def flash(target, inputs, functions, program):
     run(target.compiler, "-nostartfiles", roomy, *inputs, *kept, entry, "-lm", "-o", program)
     text, data = run("size", program).splitlines()[1].split()[:2]
     return int(text) + int(data)
+
+
+def build_jar(library, build_type="Release"):
+    """Build libfastloc's Java binding offline, with the Maven plugins that Debian packages."""
+    plugins = library / "plugins"  # a tree of links, since Maven writes to its repository
+    run("cp -Rs", DEBIANS_MAVEN, plugins)
+    settings = f"-Dmaven.repo.local={plugins}", f"-Dnative.build.type={build_type}"
+    run("mvn --offline --quiet package", *settings, cwd=library / "java")
+    return next(library.glob("java/target/*.jar"))

@@ -62,9 +62,10 @@ static void *take(FILE *file, size_t bytes)
     return memory;
 }
 
-static void replay_window(const floc_model *model, FILE *in, FILE *out)
+/* Tracks the window, or only locates it if `tracker` is NULL. */
+static void replay_window(const floc_model *model, fastloc_tracker *tracker, FILE *in, FILE *out)
 {
-    struct head { uint32_t count, scans; float heading; } *head = (struct head *)take(in, 12);
+    struct head { uint32_t count, scans; float heading, time; } *head = (struct head *)take(in, 16);
     fastloc_reading *readings = (fastloc_reading *)take(in, head->count * sizeof *readings);
     const fastloc_window window = {readings, head->count, head->scans, head->heading};
     const size_t size = site_scratch_size(model, head->count);
@@ -74,7 +75,9 @@ static void replay_window(const floc_model *model, FILE *in, FILE *out)
     fastloc_fix fix;
 
     start_meters();
-    floc_status status = site_locate_window(model, &window, memory + 1, size, &fix);
+    floc_status status = tracker
+        ? site_track(model, tracker, &window, (double)head->time, memory + 1, size, &fix)
+        : site_locate_window(model, &window, memory + 1, size, &fix);
     stop_meters(&instructions, &stack);
     require(status == FLOC_OK, site_status_text(status));
 
@@ -90,15 +93,16 @@ static void replay_window(const floc_model *model, FILE *in, FILE *out)
 int main(void)
 {
     FILE *in = fopen("replay.bin", "rb"), *out = fopen("fixes.bin", "wb");
-    struct { uint32_t size, windows; } head;
+    struct { uint32_t size, windows, tracks; } head;
     require(in && out, "the files cannot be opened");
     while (fread(&head, sizeof head, 1, in)) {
         void *image = take(in, head.size);
         const floc_model *model;
+        fastloc_tracker tracker = {{0}};
         floc_status status = site_open(image, head.size, &model);
         require(status == FLOC_OK, site_status_text(status));
         while (head.windows--)
-            replay_window(model, in, out);
+            replay_window(model, head.tracks ? &tracker : NULL, in, out);
         free(image);
     }
     return fclose(in) | fclose(out);

@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 @click.option(
     "--all-engines", is_flag=True, help="Include every engine, to open any model at run time."
 )
+@click.option(
+    "--target",
+    metavar="CHIP",
+    help="Print the sizes for cortex-m0plus, cortex-m4 (the default), esp32c3, esp32 or esp8266.",
+)
+@click.option("--section", metavar="NAME", help="The linker section for the model's array.")
 @click.option("--force", is_flag=True, help="Overwrite your own files and edits.")
 @options.as_json
 def export(
@@ -29,10 +35,11 @@ def export(
     """Write a model, or the runtime alone, as C for servers, phones, browsers and chips."""
     if runtime == (model_file is not None):
         raise click.UsageError("give either a MODEL or --runtime")
+    given = {name: value for name, value in rest.items() if value is not None}
     if model_file is not None:
-        _export_model(model_file, output, force, as_json, rest)
+        _export_model(model_file, output, force, as_json, {"target": "cortex-m4"} | given)
         return
-    if unused := [name for name, value in rest.items() if value not in (None, False)]:
+    if unused := [name for name in given if name != "all_engines"]:
         raise click.UsageError(f"--{unused[0].replace('_', '-')} needs a MODEL, not --runtime")
     _report_kept(output, fastloc.export_runtime(output, force=force))
     header = output / "src" / "fastloc.h"
@@ -51,11 +58,15 @@ def _export_model(
     written = fastloc.export_c(model, output, force=force, **settings)
     _report_kept(output, written.kept)
     sizes = written.sizes
+    if sizes.image_in_ram:
+        print_note(f"The model will be copied to RAM, where it takes {byte_size(sizes.image)}.")
     if as_json:
+        names = {"name": written.name, "header": str(written.header), "target": settings["target"]}
+        run = written.measured._asdict() if written.measured else None
         totals = {"flash": sizes.flash, "ram": sizes.ram}
-        print_json({"name": written.name, "header": str(written.header)} | totals | sizes._asdict())
+        print_json(names | totals | sizes._asdict() | {"measured": run})
         return
-    _print_sizes(written, isinstance(model, fastloc.Model))
+    _print_sizes(written, isinstance(model, fastloc.Model), settings["target"])
     print_result(
         f"Wrote {printable(output)}. Start at {printable(written.header)}; `make check` tests it."
     )
@@ -66,14 +77,24 @@ def _report_kept(output: Path, files: list[str]) -> None:
         print_note(f"Kept your edits to {output / file}.")
 
 
-def _print_sizes(written: "Export", locates: bool) -> None:
+def _print_sizes(written: "Export", locates: bool, target: str) -> None:
+    from fastloc.export.chips import chip_named
     from fastloc.export.sizes import TYPICAL_READINGS
 
-    sizes, load = written.sizes, f"{TYPICAL_READINGS} readings" if locates else "one row"
-    code = f"about {byte_size(sizes.code)} of code on a Cortex-M4"
+    sizes, chip = written.sizes, chip_named(target).title
+    model, code, stack = map(byte_size, (sizes.image, sizes.code, sizes.stack))
+    in_ram = "the model, the scratch memory" if sizes.image_in_ram else "the scratch memory"
+    load = f"{TYPICAL_READINGS} readings" if locates else "one row"
     rows = [
-        ("Flash", sizes.flash, f"{byte_size(sizes.image)} of model, and {code}"),
-        ("RAM", sizes.ram, f"the scratch memory, and about {byte_size(sizes.stack)} of stack"),
+        ("Flash", sizes.flash, f"{model} of model, and about {code} of code on {chip}"),
+        ("RAM", sizes.ram, f"{in_ram}, and about {stack} of stack"),
         ("Scratch", sizes.scratch, f"for {load}; see {written.name.upper()}_SCRATCH_BYTES"),
     ]
     print_result(columns([(what, byte_size(size), detail) for what, size, detail in rows], "<><"))
+    if run := written.measured:
+        print_result(
+            f"For comparison, our {byte_size(run.model_bytes)} {run.method} model of {run.site} "
+            f"takes {run.instructions:,} instructions a fix on an emulated {run.processor}."
+        )
+    elif locates:
+        print_result(f"We have not measured this method's instructions on {chip}.")

@@ -8,7 +8,7 @@ from fastloc.base.errors import InputError, ModelError, UnsuitableError
 from fastloc.base.files import PathLike
 from fastloc.compiler.compiled_forest import CompiledForest
 from fastloc.compiler.image import read_image
-from fastloc.export import literals, runtime
+from fastloc.export import chips, literals, runtime
 from fastloc.export.folder import write_folder
 from fastloc.export.sizes import Sizes, sizes_of
 from fastloc.export.sources import render, render_runtime
@@ -28,12 +28,16 @@ class Export(NamedTuple):
         The memory that it takes on a microcontroller, in bytes, such as `flash` and `ram`.
     kept : list of str
         The files that you had edited, and that the export left unchanged.
+    measured : Measurement or None
+        Of our benchmark's models of the same method that ran on the target's processor, the one
+        closest in size. Its `instructions` for a fix are a guide to this model's.
     """
 
     name: str
     header: Path
     sizes: Sizes
     kept: list[str]
+    measured: chips.Measurement | None
 
 
 def export_c(
@@ -43,6 +47,8 @@ def export_c(
     name: str | None = None,
     max_kb: float | None = None,
     all_engines: bool = False,
+    target: str = "cortex-m4",
+    section: str | None = None,
     force: bool = False,
 ) -> Export:
     """Write a model as C99 sources, with build files, examples and a self-check.
@@ -62,6 +68,10 @@ def export_c(
         Refuse a model that is larger than this many kilobytes.
     all_engines : bool, default=False
         Include the whole runtime, so that the program can later open a model of any method.
+    target : {"cortex-m0plus", "cortex-m4", "esp32c3", "esp32", "esp8266"}, default="cortex-m4"
+        The chip to estimate the sizes for. The sources are the same for all.
+    section : str, optional
+        The ELF section for the model's array, such as one that is linked to external flash.
     force : bool, default=False
         Overwrite your own files, and your edits to exported ones.
 
@@ -75,7 +85,7 @@ def export_c(
     InputError
         If the export would overwrite your work and `force` is false. Nothing is changed then.
     UnsuitableError
-        If the model is larger than `max_kb`.
+        If the model is larger than `max_kb`, or needs more RAM than the target has.
     """
     if not isinstance(model, Model | CompiledForest):
         raise InputError(
@@ -87,9 +97,13 @@ def export_c(
         name = literals.identifier_like(folder.resolve().name)
     _check_budget(model, max_kb)
     _check_labels(model)
-    engines = _engines_of(model, all_engines)
-    kept = write_folder(folder, render(model, literals.identifier(name), engines), force=force)
-    return Export(name, folder / "src" / f"fastloc_{name}.h", sizes_of(model, engines), kept)
+    engines, chip = engines_of(model, all_engines), chips.chip_named(target)
+    sizes = sizes_of(model, engines, chip, section)
+    _check_ram(sizes, chip)
+    files = render(model, literals.identifier(name), engines, section)
+    kept = write_folder(folder, files, force=force)
+    measured = chips.closest_run(chip, str(model.note.get("method")), model.size)
+    return Export(name, folder / "src" / f"fastloc_{name}.h", sizes, kept, measured)
 
 
 def export_runtime(folder: PathLike, *, force: bool = False) -> list[str]:
@@ -115,7 +129,8 @@ def export_runtime(folder: PathLike, *, force: bool = False) -> list[str]:
     return write_folder(Path(folder), render_runtime(), force=force)
 
 
-def _engines_of(model: Model | CompiledForest, everything: bool) -> list[str]:
+def engines_of(model: Model | CompiledForest, everything: bool) -> list[str]:
+    """The engines to build for a model."""
     if isinstance(model, CompiledForest):
         return ["TREE_SUM" if model._is_sum else "FOREST"]
     used = {kind.name for kind in model.step_kinds}
@@ -131,6 +146,15 @@ def _check_budget(model: Model | CompiledForest, max_kb: float | None) -> None:
         raise UnsuitableError(
             f"the model takes {model.size / 1024:,.1f} KB, over its budget of {max_kb:g} KB; "
             f"{advice}"
+        )
+
+
+def _check_ram(sizes: Sizes, chip: chips.Chip) -> None:
+    if sizes.ram > chip.ram_kb * 1024:
+        cause = ", because it would be copied there" if sizes.image_in_ram else ""
+        raise UnsuitableError(
+            f"the model needs {sizes.ram / 1024:,.1f} KB of RAM{cause}, but {chip.title} has "
+            f"{chip.ram_kb:g} KB in all; train with a smaller --max-kb"
         )
 
 

@@ -52,7 +52,7 @@ def headers(entry_points: Iterable[str], chosen_engines: Collection[str]) -> dic
                 for engine, included in _INCLUDE.findall(texts[name])
                 if engine in ("", *chosen_engines)
             ]
-    texts["targeted.h"] = _read(_HOME / "paths" / "targeted.h")
+    texts |= {name: _read(_HOME / "paths" / name) for name in ("targeted.h", "x86_features.h")}
     # Renamed to .h, since Arduino compiles every .c file that it finds.
     return texts | {f"{path}.h": _read(_HOME / "paths" / f"{path}.c") for path in x86_paths()}
 

@@ -4,17 +4,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from fastloc.compiler.compiled_forest import CompiledForest
+from fastloc.export import chips
 from fastloc.model import Model
 
 TYPICAL_READINGS = 64
 _READING_BYTES = _ALIGNMENT = 8
-
-# Bytes on a Cortex-M4 with GCC at -Os, with library routines. A test checks them on real builds.
-_CODE = {"FOREST": 2300, "MAP": 1900, "TABLE": 1200, "NET": 1400, "TREE_SUM": 5000, "NOVELTY": 1300}
-_OTHER_ENGINE_CODE = 3000
-_SHARED_CODE = 7200
-_STANDALONE_FOREST_CODE = 5600
-_STACK = 800
 
 
 class ScratchBound(NamedTuple):
@@ -37,17 +31,20 @@ class Sizes(NamedTuple):
     image : int
         The model's data. This is exact.
     code : int
-        The runtime's code, estimated for a Cortex-M4.
+        The runtime's code, estimated for the target.
     scratch : int
         Enough scratch memory for 64 readings or, for a compiled forest, for one row.
     stack : int
-        The stack, estimated for a Cortex-M4.
+        The stack, estimated for the target.
+    image_in_ram : bool
+        Whether the target or the section copies the model's data to RAM.
     """
 
     image: int
     code: int
     scratch: int
     stack: int
+    image_in_ram: bool
 
     @property
     def flash(self) -> int:
@@ -56,8 +53,8 @@ class Sizes(NamedTuple):
 
     @property
     def ram(self) -> int:
-        """The scratch memory plus the stack."""
-        return self.scratch + self.stack
+        """The scratch memory plus the stack, and the image if that is in RAM."""
+        return self.scratch + self.stack + self.image * self.image_in_ram
 
 
 def scratch_of(model: Model | CompiledForest) -> ScratchBound:
@@ -71,8 +68,10 @@ def scratch_of(model: Model | CompiledForest) -> ScratchBound:
     return ScratchBound(least + 3 * _ALIGNMENT, _READING_BYTES, per_ap, aps)
 
 
-def sizes_of(model: Model | CompiledForest, engines: Collection[str]) -> Sizes:
-    if isinstance(model, CompiledForest):
-        return Sizes(model.size, _STANDALONE_FOREST_CODE, scratch_of(model).size(1), _STACK)
-    code = _SHARED_CODE + sum(_CODE.get(engine, _OTHER_ENGINE_CODE) for engine in engines)
-    return Sizes(model.size, code, scratch_of(model).size(TYPICAL_READINGS), _STACK)
+def sizes_of(
+    model: Model | CompiledForest, engines: Collection[str], chip: chips.Chip, section: str | None
+) -> Sizes:
+    is_forest = isinstance(model, CompiledForest)
+    code = chips.code_size(chip, engines, is_forest)
+    scratch = scratch_of(model).size(1 if is_forest else TYPICAL_READINGS)
+    return Sizes(model.size, code, scratch, chips.stack_size(chip), chips.is_in_ram(chip, section))

@@ -25,7 +25,7 @@ _GROUPS = {
     "model": ("common", "library", "embedded", "model"),
     "forest": ("common", "embedded", "forest"),
 }
-_LIBRARY_HEADERS = ("floc_locate.h", "floc_open.h")
+_LIBRARY_HEADERS = ("floc_locate.h", "floc_open.h", "floc_track.h")
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("fastloc.export"),
@@ -44,12 +44,15 @@ def render_runtime() -> Files:
     return _render("runtime", _LIBRARY_HEADERS, runtime.engines(), context)
 
 
-def render(model: Model | CompiledForest, name: str, engines: Sequence[str]) -> Files:
+def render(
+    model: Model | CompiledForest, name: str, engines: Sequence[str], section: str | None
+) -> Files:
     """The files of a model's export."""
     context = {
         "name": name,
         "package": f"fastloc_{name}",
         "model": model,
+        "section": section,
         "method": re.sub(r"[^\w-]", "_", str(model.note.get("method")), flags=re.ASCII),
         "scratch": scratch_of(model),
     }
@@ -64,7 +67,7 @@ def _render(
     name, paths = context["name"], runtime.x86_paths()
     headers = runtime.headers(entry_points, engines)
     templates = {}
-    for template in _TEMPLATES.list_templates(extensions=["j2"]):
+    for template in _TEMPLATES.list_templates():
         group, target = template.removesuffix(".j2").split("/", 1)
         if group in _GROUPS[kind]:
             for path in paths if "PATH" in target else [""]:

@@ -1,7 +1,8 @@
 """Convert users' scans (surveys, data frames, arrays and dicts) to batches for the runtime."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,7 +19,7 @@ from fastloc_ext import native
 if TYPE_CHECKING:
     from fastloc.survey.readers.options import HasAps
 
-Scan = Mapping[str, float | None]
+Scan = Mapping[str, float | None] | Sequence[Mapping[str, Any]]  # by AP, or as records
 Scans = Survey | Sequence[Scan] | ArrayLike
 
 
@@ -40,6 +41,18 @@ def as_levels(rows: Any, aps: int) -> Floats:
     return np.atleast_2d(levels)
 
 
+def names_its_aps(scan: Any) -> bool:
+    """Whether this is a dict or a list of records, and not a row of levels."""
+    is_empty = type(scan) is list and not scan
+    return isinstance(scan, Mapping) or is_empty or native.is_record_list(scan)
+
+
+def aps_and_levels(scan: Scan) -> tuple[Collection[str], Collection[Any]]:
+    if isinstance(scan, Mapping):
+        return scan.keys(), scan.values()
+    return native.split_records(scan, InputError)
+
+
 def as_batch(
     scans: Scans, heading: ArrayLike | None, size: int, aps: int, number_of: Callable[[str], int]
 ) -> SizedBatch:
@@ -50,12 +63,12 @@ def as_batch(
     """
     if type(scans) is np.ndarray:
         return _from_array(scans, heading, size, aps)
-    if isinstance(scans, Mapping):
-        raise InputError("locate_many takes many scans; for one scan, call locate")
     if isinstance(scans, Iterator):
         scans = list[Any](scans)
-    if isinstance(scans, Sequence) and all(isinstance(scan, Mapping) for scan in scans):
-        return _from_dicts(scans, heading, size, number_of)  # type: ignore[arg-type]
+    if isinstance(scans, Mapping) or native.is_record_list(scans):
+        raise InputError("locate_many takes many scans; for one scan, call locate")
+    if isinstance(scans, Sequence) and all(map(names_its_aps, scans)):
+        return _from_named(scans, heading, size, number_of)  # type: ignore[arg-type]
     if isinstance(scans, Survey):
         numbers = _ap_numbers(scans.aps, number_of)
         firsts, ends = scans.windows(size)
@@ -94,8 +107,11 @@ def as_survey(scans: Any, model: "HasAps") -> Survey:
         from fastloc.survey.readers import read
 
         return read(scans, like=model)
-    if not isinstance(scans, Sequence) or not all(isinstance(scan, Mapping) for scan in scans):
+    if not isinstance(scans, Sequence) or not all(map(names_its_aps, scans)):
         raise InputError("give the scans as a survey, a data frame or a list of dicts")
+    if native.is_record_list(scans):
+        raise InputError("these records are one scan; give a list of scans")
+    scans = [dict(zip(*aps_and_levels(scan), strict=True)) for scan in scans]
     column_of: dict[str, int] = {}
     columns = [column_of.setdefault(name, len(column_of)) for scan in scans for name in scan]
     rows = np.repeat(np.arange(len(scans)), [len(scan) for scan in scans])
@@ -106,18 +122,19 @@ def as_survey(scans: Any, model: "HasAps") -> Survey:
     return Survey(readings, column_of)
 
 
-def _from_dicts(
+def _from_named(
     scans: Sequence[Scan], heading: ArrayLike | None, size: int, number_of: Callable[[str], int]
 ) -> SizedBatch:
     column_of: dict[str, int] = {}
-    columns = [column_of.setdefault(name, len(column_of)) for scan in scans for name in scan]
+    aps, values = zip(*map(aps_and_levels, scans), strict=True) if scans else ((), ())
+    columns = [column_of.setdefault(name, len(column_of)) for name in chain.from_iterable(aps)]
     numbers = _ap_numbers(column_of, number_of)
     try:
-        levels = as_levels([level for scan in scans for level in scan.values()], len(columns))[0]
+        levels = as_levels(list(chain.from_iterable(values)), len(columns))[0]
     except InputError:
-        readings = (reading for scan in scans for reading in scan.items())
+        readings = zip(chain.from_iterable(aps), chain.from_iterable(values), strict=True)
         levels = np.array([_level(*each, numbers[column_of[each[0]]] >= 0) for each in readings])
-    starts = starts_of(np.array([len(scan) for scan in scans], np.int64))
+    starts = starts_of(np.array(list(map(len, aps)), np.int64))
     firsts, ends = Survey(np.empty((len(scans), 0))).windows(size)
     headings = _headings(heading, len(scans))
     return _sparse(starts, np.array(columns), levels, numbers, firsts, ends, headings)

@@ -14,7 +14,16 @@ from fastloc.base.files import PathLike, write_atomically
 from fastloc.base.threads import run_in_ranges
 from fastloc.compiler.image import Metadata, read_image
 from fastloc.compiler.records import FIX, NONE, FixField, StepKind
-from fastloc.model.batches import Scan, Scans, as_batch, as_levels, as_survey, read_frame
+from fastloc.model.batches import (
+    Scan,
+    Scans,
+    aps_and_levels,
+    as_batch,
+    as_levels,
+    as_survey,
+    names_its_aps,
+    read_frame,
+)
 from fastloc.model.explanation import Explanation, build_explanation
 from fastloc.model.fixes import Fixes, floors_of, name_labels
 from fastloc.survey.places import Frame, Places, group_rows
@@ -106,7 +115,7 @@ class Model(native.NativeModel):
 
         Parameters
         ----------
-        scans : Survey, data frame, list of dicts, or array-like of shape (n_scans, n_aps)
+        scans : Survey, data frame, list of scans, or array-like of shape (n_scans, n_aps)
             The scans, with levels in dBm. The first three are matched to the model by AP name. An
             array has its columns in the order of `aps`, and NaN for an AP that was not heard.
         heading : float or array-like of shape (n_scans,), optional
@@ -135,7 +144,7 @@ class Model(native.NativeModel):
 
         Parameters
         ----------
-        scan : dict, array-like of shape (n_aps,), or list of either
+        scan : dict, list of records, array-like of shape (n_aps,), or a list of these
             A scan or a window, as for `locate`.
         heading : float, optional
             Degrees clockwise from north.
@@ -145,12 +154,12 @@ class Model(native.NativeModel):
         Explanation
             The fix, the APs that were matched, missing and new, and the candidates.
         """
-        dicts = [each for each in self._as_scans(scan) if isinstance(each, dict)]
+        named = map(aps_and_levels, filter(names_its_aps, self._as_scans(scan)))
         details = self._locate_with_details(scan, heading)
         inputs = self._metadata.arrays["inputs"]
         used = np.flatnonzero(inputs != NONE).tolist() if len(inputs) else range(len(self.aps))
         numbers = set(used)
-        new = [name for each in dicts for name in each if self._ap_number(name) not in numbers]
+        new = [name for names, _ in named for name in names if self._ap_number(name) not in numbers]
         aps, detection_rates = [self.aps[ap] for ap in used], self.ap_profile.detection_rate[used]
         return build_explanation(details, aps, detection_rates, new)
 
@@ -221,15 +230,17 @@ class Model(native.NativeModel):
         return MODEL_TYPE
 
     def _as_scans(self, scans: Any) -> list[Any]:
-        """Convert a scan or a window of any type to a list of dicts or of contiguous rows."""
+        """Convert a scan or a window of any type to a list of dicts, record lists or rows."""
         if hasattr(scans, "columns") or isinstance(scans, Survey):
             raise InputError(
                 "locate takes one scan or window; give a survey or a data frame to locate_many"
             )
         if hasattr(scans, "items"):
             return [dict(scans.items())]
-        if isinstance(scans, Sequence) and all(isinstance(scan, Mapping) for scan in scans):
-            return [dict(scan) for scan in scans]
+        if native.is_record_list(scans):
+            return [list(scans)]
+        if isinstance(scans, Sequence) and all(map(names_its_aps, scans)):
+            return [dict(scan) if isinstance(scan, Mapping) else list(scan) or {} for scan in scans]
         return list(as_levels(scans, len(self.aps)))
 
 

@@ -1,5 +1,5 @@
 /* Includes paths.h, and compiles only its functions for FLOC_TARGET. */
-#include <immintrin.h>
+#include "x86_features.h"
 
 #define FLOC_PRAGMA_TEXT(text) _Pragma(#text)
 #define FLOC_PRAGMA(text) FLOC_PRAGMA_TEXT(text)

@@ -1,6 +1,6 @@
 /* Builds the runtime for FLOC_TARGET, and defines FLOC_PATH, which returns it if FLOC_SUPPORTED.
  * Only the runtime's functions use that target, so the check itself runs on any processor. */
-#if defined(__x86_64__) && defined(__GNUC__)
+#if defined(__x86_64__) && (defined(__GNUC__) || defined(__clang__))
 
 #include "targeted.h"
 

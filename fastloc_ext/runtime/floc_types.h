@@ -11,6 +11,7 @@
 #define FLOC_STRONGEST_DBM 30.0f
 #define FLOC_UNHEARD 100.0f /* in every model, this level means not heard */
 #define FLOC_MAX_READINGS (1u << 24) /* in one window */
+#define FLOC_TRACKER_BYTES 256
 
 typedef enum {
     FLOC_OK,
@@ -21,7 +22,8 @@ typedef enum {
     FLOC_ENGINE_MISSING, /* the model needs an engine that this build left out */
     FLOC_SCRATCH_TOO_SMALL,
     FLOC_BAD_LEVEL,
-    FLOC_BAD_HEADING
+    FLOC_BAD_HEADING,
+    FLOC_BAD_TRACKER
 } floc_status;
 
 /* The bytes of a .floc file, after they have been validated. */

@@ -19,9 +19,9 @@ PAGES = [
 TOOLS = {
     "docs/tutorial.md": ["make", "cc"],
     "docs/guides/compiled-python.md": ["cc"],
-    "docs/guides/embedding.md": ["make", "cc", "clang", "wasm-ld", "node"],
+    "docs/guides/embedding.md": ["make", "cmake", "cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
+    "docs/guides/javascript.md": ["make", "clang", "wasm-ld", "node", "npm"],
 }
-TOOLS["docs/guides/embedding.md"] += ["aarch64-linux-gnu-gcc", "qemu-aarch64"]
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the examples use a POSIX shell")
 
@@ -40,6 +40,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{command.parent}:{Path(sys.executable).parent}", os.pathsep)
     monkeypatch.setenv("PYTHONPATH", str(ROOT), os.pathsep)
     monkeypatch.setenv("CFLAGS", "-O0 -DFLOC_WIDTH=4")  # the export's fastest build
+    monkeypatch.setenv("WASM_CFLAGS", "-O0")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -4,6 +4,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.multioutput import MultiOutputRegressor
 
 import fastloc
+from benchmarks import targets
 from fastloc.methods import METHODS
 
 AWKWARD_LABELS = ['say "hi" \\', "*/ #error ??/ {{ 7*7 }} %n", "会议室 🙂", "two\nlines\x1b1"]
@@ -43,3 +44,12 @@ def models(site):
     coordinates = MultiOutputRegressor(boosted).fit(survey.rss, survey.position)
     imported = {"imported": fastloc.compile(coordinates, aps=survey.aps, unheard=np.nan)}
     return {method: fastloc.train(survey, method) for method in METHODS} | imported
+
+
+@pytest.fixture(scope="session")
+def windows(scans):
+    single = targets.windows_of(scans)
+    unturned = [(window, np.nan) for window, _ in single[::5]]
+    strangers = {f"06:00:00:00:01:{at:02x}": -60.5 for at in range(200)}
+    odd = [([{}], 0.0), ([strangers], 0.0), ([single[0][0][0] | strangers], -721.5)]
+    return single + targets.windows_of(scans, 4) + unturned + odd

@@ -5,8 +5,10 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import fastloc
 from benchmarks.targets import STRICT, Target, execute, run
 
 QUICK = f"-std=c99 -O0 -DFLOC_WIDTH=4 {STRICT}"  # compiles in half a second
@@ -56,3 +58,14 @@ def make(folder, *targets, **variables):
     require("make")
     require_working(Target(f"{variables['CC']} {sanitizers}", variables.get("RUN", "")))
     return run("make -s -C", folder, *targets, *(f"{name}={to}" for name, to in variables.items()))
+
+
+def times_of(windows):
+    """Mostly steady times, with some that repeat, jump ahead, go back or are missing."""
+    steps = np.resize([2, 1.5, 2, 0, 2, 0.25, 2, 2, 2, 45, 2, 2, 2, 2, 2, 2, -9], len(windows))
+    return np.where(np.arange(len(windows)) % 7 == 6, np.nan, steps.cumsum()).tolist()
+
+
+def track(model, windows, times):
+    tracker, pairs = fastloc.Tracker(model), zip(windows, times, strict=True)
+    return [tracker.update(scans, time, heading) for (scans, heading), time in pairs]

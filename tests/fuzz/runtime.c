@@ -1,12 +1,12 @@
 /* libFuzzer's way into the runtime. The input is an image. Its size, needs and checksum are
- * recomputed, so that mutations reach the validator, and whatever passes is run. */
+ * recomputed, so that mutations reach the validator. Whatever passes is run, also through
+ * libfastloc's calls, and with a tracker whose stored state is damaged at random. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "floc_locate.h"
-#include "floc_open.h"
+#include "fastloc.c"
 #include "floc_predict.h"
 
 enum { MOST_BYTES = 8 << 20, MOST_WINDOWS = 70, MOST_READINGS = 24, PAGE = 1 << 16 };
@@ -40,6 +40,62 @@ static float any_level(uint64_t *state)
     return below(16, state) ? -0.25f * (float)below(420, state) : edges[below(5, state)];
 }
 
+static void damage(fastloc_tracker *tracker, uint64_t *state)
+{
+    /* As floats or halves of doubles: 0, a subnormal, -0, infinities, NaN and the largest values. */
+    const uint32_t edges[] = {0, 1, 1u << 31, 0x7F800000, 0xFF800000, 0x7FF00000, ~0u, 0x7F7FFFFF};
+    for (uint32_t words = below(1u << below(7, state), state); words--;) {
+        const uint32_t word = below(2, state) ? edges[below(8, state)] : below(~0u, state);
+        memcpy(tracker->bytes + 4 * below(sizeof *tracker / 4, state), &word, 4);
+    }
+}
+
+/* Tracks the windows that floc_locate has just left in `scratch`, over and over. */
+static void track(const floc_model *model, void *scratch, uint32_t count, uint64_t *state)
+{
+    const double edges[] = {FLOC_NAN, FLOC_INFINITY, -FLOC_INFINITY, 1e308, -1e308, 0, 1e-320};
+    fastloc_tracker stored = {{0}};
+    floc_tracker *tracker = (floc_tracker *)&stored;
+    for (uint32_t at = 0; at < 24; at++) {
+        const floc_job *job = floc_jobs(scratch) + below(count, state);
+        const floc_fix single = *job->fix;
+        fastloc_fix named;
+        if (floc_check_tracker(tracker) != FLOC_OK)
+            assert(fastloc_start_tracker(&stored, 1e-30f, 1e30f) == FLOC_OK);
+        floc_track(tracker, model, job, below(8, state) ? 2.0 * at : edges[below(7, state)]);
+        floc_name_labels(model, job->fix, &named);
+        assert(!named.zone || strlen(named.zone) < model->size);
+        *job->fix = single;
+        if (at % 4 == 3)
+            damage(&stored, state);
+    }
+}
+
+static void call_library(const floc_model *model, uint64_t *state)
+{
+    fastloc_reading readings[MOST_READINGS];
+    fastloc_window windows[3];
+    fastloc_fix fixes[3];
+    fastloc_tracker tracker = {{0}};
+    const char *ap = NULL;
+    size_t length;
+    const char *note = fastloc_note(model, &length);
+    assert(note + length <= (const char *)model + model->size);
+    for (uint32_t at = 0; at < MOST_READINGS; at++) {
+        ap = fastloc_next_ap(model, ap);
+        readings[at].ap = ap ? fastloc_ap(ap) : 0, readings[at].level = any_level(state);
+    }
+    for (uint32_t at = 0; at < 3; at++)
+        windows[at] = (fastloc_window){readings, below(MOST_READINGS + 1, state), at, FLOC_NAN};
+    const size_t most = 4 * fastloc_scratch_size(model, MOST_READINGS);
+    if (most > MOST_BYTES)
+        return;
+    const size_t size = below((uint32_t)most, state); /* often too little */
+    void *scratch = take(SCRATCH, size);
+    fastloc_locate_many(model, windows, 3, scratch, size, fixes);
+    fastloc_track(model, &tracker, windows, 0, scratch, size, fixes);
+}
+
 static void locate(const floc_model *model, uint32_t count, uint64_t *state)
 {
     floc_reading readings[MOST_WINDOWS][MOST_READINGS];
@@ -69,6 +125,7 @@ static void locate(const floc_model *model, uint32_t count, uint64_t *state)
                || strlen(floc_label(model, fixes[at].zone)) < model->size);
         assert(fixes[at].building == FLOC_NONE || floc_label(model, fixes[at].building));
     }
+    track(model, scratch, count, state);
 }
 
 static void predict(const floc_model *model, uint32_t count, uint64_t *state)
@@ -113,6 +170,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         floc_checksum((uint8_t *)draft + FLOC_CHECKSUM_START, size - FLOC_CHECKSUM_START);
     if (floc_open(draft, size, &model) != FLOC_OK)
         return 0;
+    call_library(model, &state);
     const uint32_t counts[] = {1, 2 + below(below(4, &state) ? 6 : MOST_WINDOWS - 1, &state)};
     for (int at = 0; at < 2; at++) {
         locate(model, counts[at], &state);

@@ -27,10 +27,10 @@ from tests.export.tools import SANITIZERS, require_working
 
 SECONDS = int(os.environ.get("FASTLOC_FUZZ_SECONDS", 0))
 BUILDS = {
-    "portable": "",
+    "portable": "-DFLOC_WIDTH=4",
     "microcontroller": "-DFLOC_WIDTH=1 -Os",
-    "avx2": "-march=haswell",
-    "avx512": "-march=skylake-avx512 -DFLOC_WIDTH=16",
+    "avx2": "-march=haswell -DFLOC_WIDTH=8",
+    "avx512": "-march=icelake-server -DFLOC_WIDTH=16",
 }
 CHOSEN = [*PATHS, "microcontroller"] if SECONDS else ["portable"]
 QUITTER = """#include <stdlib.h>
@@ -77,7 +77,9 @@ def corpus(tmp_path_factory):
 def test_no_image_makes_the_runtime_misbehave(build, corpus, tmp_path):
     flags = f"{SANITIZERS} -fsanitize=fuzzer -fno-strict-aliasing -O{1 if SECONDS else 0}"
     source, fuzzer = Path(__file__).with_name("runtime.c"), tmp_path / "fuzzer"
-    run(f"clang {flags} {BUILDS[build]}", "-I", fastloc.get_include(), source, "-lm", "-o", fuzzer)
+    fastloc.export_runtime(tmp_path)
+    includes = "-I", tmp_path / "src", "-I", fastloc.get_include()
+    run(f"clang {flags} {BUILDS[build]}", *includes, source, "-lm", "-o", fuzzer)
     length = [f"-max_total_time={SECONDS // len(CHOSEN)}"] if SECONDS else ["-runs=3000", "-seed=1"]
     seeds = len(list(corpus.iterdir()))
     run(fuzzer, *length, "-timeout=20", "-max_len=65536", corpus, cwd=tmp_path)

@@ -1,3 +1,5 @@
+import copy
+import pickle
 from datetime import UTC, datetime
 
 import numpy as np
@@ -85,6 +87,8 @@ def test_it_removes_error_from_a_simulated_walk(degrees):
     tracked = [tracker.update(row, time).y for time, row in enumerate(walk.rss)]
     raw_error = np.abs(model.locate_many(walk).y - walk.position[:, 1]).mean()
     assert np.abs(tracked - walk.position[:, 1]).mean() < 0.85 * raw_error
+    smoothed = tracker.smooth(walk.replace(time=np.arange(200.0))).y
+    assert np.abs(smoothed - walk.position[:, 1]).mean() < 0.5 * raw_error
 
 
 def test_bad_arguments_are_refused():
@@ -164,3 +168,81 @@ def test_a_fix_that_is_not_known_is_not_confident(building):
         fix = tracker.update(scan)
         assert not fix.known
         assert fix.confidence < 0.5
+
+
+def test_a_stored_state_continues_the_track(building):
+    model, scans = building
+    whole, state = track(model, scans[:60], range(60)), None
+    for time, (row, expected) in enumerate(zip(scans.rss, whole, strict=False)):
+        tracker = fastloc.Tracker(model, state=state)
+        assert tracker.update(row, time) == expected
+        state = tracker.state
+    assert len(state) == 256
+
+
+def test_a_pickle_leaves_the_model_out_but_a_copy_keeps_it(building):
+    model, scans = building
+    tracker = fastloc.Tracker(model, speed=0.7, dwell=9)
+    tracker.update(scans.rss[0])
+    pickled, copied = pickle.dumps(tracker), copy.deepcopy(tracker)
+    assert len(pickled) < 500
+    loaded = pickle.loads(pickled)
+    with pytest.raises(fastloc.InputError, match=r"set tracker\.model"):
+        loaded.update(scans.rss[1])
+    loaded.model = model
+    assert (loaded.speed, loaded.dwell) == (0.7, 9)
+    assert len({repr(each.update(scans.rss[1])) for each in (tracker, loaded, copied)}) == 1
+
+
+def test_a_track_survives_a_model_with_other_labels_aps_and_origin():
+    larger = fastloc.Survey(
+        [[-30, np.nan, np.nan], [np.nan, -80, -40], [np.nan, -40, -80]],
+        ["0", "b", "a"],
+        zone=["attic", "hall", "lab"],
+        position=[[500, 70], [0, 0], [9, 0]],
+    )
+    swapped, steady = fastloc.Tracker(ROOMS), fastloc.Tracker(ROOMS)
+    for time, scan in enumerate(scans("hhhlhll")):
+        if time == 3:
+            swapped.model = fastloc.train(larger, "knn", k=1)
+        fix, expected = swapped.update(scan, time), steady.update(scan, time)
+        assert (fix.zone, fix.x) == (expected.zone, pytest.approx(expected.x, abs=1e-3))
+
+
+def test_a_zone_that_the_new_model_lacks_is_left_at_once():
+    tracker = fastloc.Tracker(ROOMS)
+    for scan in scans("hhhh"):
+        tracker.update(scan)
+    tracker.model = fastloc.train(fastloc.Survey([[-40]], ["a"], zone=["lobby"]), "knn")
+    assert tracker.update(scan).zone == "lobby"
+
+
+@pytest.mark.parametrize("state", [b"", b"x" * 256, bytes(255), "text", 256])
+def test_other_bytes_are_no_state(state):
+    with pytest.raises(fastloc.InputError, match="not a tracker's state"):
+        fastloc.Tracker(ROOMS, state=state)
+
+
+def test_a_refused_scan_leaves_the_state_as_it_was():
+    tracker = fastloc.Tracker(ROOMS)
+    tracker.update(scans("h")[0], 0)
+    before = tracker.state
+    with pytest.raises(fastloc.InputError):
+        tracker.update({"a": 70}, 2)
+    assert tracker.state == before
+
+
+def test_smoothing_drops_a_stray_zone_and_follows_a_move_without_delay():
+    fixes = fastloc.Tracker(ROOMS).smooth(scans("hhhlhhhllll"))
+    assert "".join(zone[0] for zone in fixes.zone) == "hhhhhhhllll"
+
+
+def test_smoothing_stops_at_a_gap_and_fills_a_short_silence():
+    walk, times = [*scans("hh"), {}, *scans("lh")], [0, 2, 4, 900, 100]
+    fixes = fastloc.Tracker(ROOMS).smooth(walk, times)
+    assert fixes.x.tolist() == [0, 0, 0, 9, 0]
+    assert fixes.known.tolist() == [True, True, False, True, True]
+    assert len(fastloc.Tracker(ROOMS).smooth([])) == 0
+    assert fastloc.Tracker(ROOMS).smooth([{}])[0] == ROOMS.locate({})
+    with pytest.raises(fastloc.InputError, match="2 times for 5 scans"):
+        fastloc.Tracker(ROOMS).smooth(walk, [0, 1])

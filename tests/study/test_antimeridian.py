@@ -69,7 +69,7 @@ def test_an_estimator_learns_it():
 def test_a_track_crosses_it():
     def longitudes(survey, test):
         tracker = fastloc.Tracker(fastloc.train(survey, "rice"))
-        return np.array([tracker.update(row).x for row in test.rss])
+        return np.r_[[tracker.update(row).x for row in test.rss], tracker.smooth(test.rss).x]
 
     expected = (longitudes(PLAIN_SURVEY, PLAIN_TEST) + 190) % 360 - 180
     assert longitudes(SURVEY, TEST) == pytest.approx(expected, abs=1e-8)

@@ -14,7 +14,8 @@
 #error "fastloc relies on NaN and exact rounding; build it without -ffast-math"
 #endif
 
-#if defined(__GNUC__) && !defined(FLOC_PLAIN_C)
+/* Clang has GNU C's extensions even in MSVC mode, where it does not define __GNUC__. */
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(FLOC_PLAIN_C)
 #define FLOC_GNU 1
 #define floc_copy __builtin_memcpy
 #define floc_fill __builtin_memset
@@ -73,6 +74,17 @@
 #include <immintrin.h>
 #elif FLOC_WIDTH == 4 && defined(__SSE2__)
 #include <emmintrin.h>
+#endif
+
+/* GCC for Windows puts AVX vectors on a stack that it does not align (GCC bug 54412). These
+ * assembler macros replace its aligned moves with unaligned ones, which are as fast. */
+#if FLOC_WIDTH >= 8 && defined(_WIN64) && defined(__GNUC__) && !defined(__clang__)
+#define FLOC_REPLACE(aligned, unaligned) \
+    ".macro " aligned " operands:vararg\n" unaligned " \\operands\n.endm\n"
+__asm__(".ifndef floc_unaligned_moves\n.set floc_unaligned_moves, 1\n"
+        FLOC_REPLACE("vmovaps", "vmovups") FLOC_REPLACE("vmovapd", "vmovupd")
+        FLOC_REPLACE("vmovdqa", "vmovdqu") FLOC_REPLACE("vmovdqa32", "vmovdqu32")
+        FLOC_REPLACE("vmovdqa64", "vmovdqu64") ".endif");
 #endif
 
 /* A tile is 16 floats, the widest vector. Arrays that are read as vectors are padded to whole

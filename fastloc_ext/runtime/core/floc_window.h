@@ -232,7 +232,7 @@ static inline floc_status floc_read_window(const floc_model *model, floc_job *jo
         status = floc_sort_readings(model, job, work);
     if (status == FLOC_OK && floc_inputs(model).count)
         floc_select_inputs(FLOC_AT(uint32_t, model, model->inputs), job);
-    job->fix->matched_aps = job->n_heard;
+    job->fix->matched_aps = status == FLOC_OK ? job->n_heard : 0;
     return status;
 }
 

@@ -1,25 +1,19 @@
-// Prints, for each model that job.json names, the fixes of its windows.
-import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
+// Replays a job under Node or in a browser. Returns each model's fixes, and one track.
+export async function replay({ load, Tracker }, { methods, windows, times }) {
+  const fixes = {};
+  for (const method of methods) {
+    const model = await load(`${method}.floc`);
+    fixes[method] = windows.map((window) => Object.values(model.locate(...window)));
+  }
 
-const folder = process.argv[2];
-const { load } = await import(pathToFileURL(`${folder}/extras/site.mjs`));
-const wasm = readFileSync(`${folder}/build/site.wasm`);
-const { methods, windows } = JSON.parse(readFileSync("job.json"));
-const replay = (model) => windows.map((window) => Object.values(model.locate(...window)));
-
-const builtIn = await load(Promise.resolve(new Response(wasm)));
-const answers = { "built in": replay(builtIn) };
-for (const method of methods) {
-  answers[method] = replay(await load(wasm, readFileSync(`${method}.floc`)));
+  const model = await load("auto.floc");
+  let state;
+  const track = windows.map(([scans, heading], at) => {
+    const records = scans.map((scan) => Object.entries(scan).map(([bssid, rssi]) => ({ bssid, rssi })));
+    const tracker = new Tracker(model, { state });
+    const fix = tracker.update(records.length === 1 ? records[0] : records, times[at], heading);
+    state = tracker.state;
+    return Object.values(fix);
+  });
+  return { fixes, track, state: [...state], aps: model.aps, labels: model.labels, note: model.note };
 }
-
-const [[scan]] = windows[0];
-const [ap] = Object.keys(scan);
-assert.deepEqual(builtIn.locate(new Map(Object.entries(scan))), builtIn.locate([scan]));
-assert.equal(builtIn.locate(Array(20000).fill(scan)).zone, builtIn.locate(scan).zone);
-assert.throws(() => builtIn.locate({ [ap]: 70 }), /dBm/);
-assert.throws(() => builtIn.locate({ [ap]: "loud" }), TypeError);
-await assert.rejects(load(wasm, readFileSync("knn.floc").subarray(0, 999)), /damaged/);
-console.log(JSON.stringify(answers));
