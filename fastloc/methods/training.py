@@ -80,11 +80,7 @@ def train(
     cleaned = Cleaned(survey, np.arange(len(survey.aps)), [])
     if is_calibrated(method, settings):
         cleaned = clean(survey)
-    reserved = 0
-    if len(cleaned.aps) < len(survey.aps):
-        reserved = len(assemble([], survey, {}, aps=cleaned.aps)) - len(
-            assemble([], cleaned.survey, {})
-        )
+    reserved = _bytes_of_unused_aps(survey, cleaned)
     fitted = fit(
         cleaned.survey, method, seed=seed, max_kb=max_kb, reserved_bytes=reserved, **settings
     )
@@ -107,6 +103,13 @@ def train(
             f"{max_kb:g} KB; raise max_kb, or {remedy}"
         )
     return model
+
+
+def _bytes_of_unused_aps(survey: Survey, cleaned: Cleaned) -> int:
+    if len(cleaned.aps) == len(survey.aps):
+        return 0
+    with_all = assemble([], survey, {}, aps=cleaned.aps)
+    return len(with_all) - len(assemble([], cleaned.survey, {}))
 
 
 def _usable_scans(survey: Survey) -> Survey:

@@ -32,7 +32,7 @@ _MIN_COVERAGE = 0.9
 _MIN_POINTS = 10
 _MAX_VISIT_SHARE = 0.8  # of a place's scans; without a longer visit, too few are left
 _MAX_VALIDATION_FOLDS = 3
-_ENOUGH_PLACES, _ENOUGH_STEPS, _ENOUGH_SCANS = 30, 250, 1000  # to hold out
+_ENOUGH_PLACES, _ENOUGH_STEPS, _ENOUGH_SCANS = 60, 250, 1000  # to hold out
 
 
 class Split(NamedTuple):

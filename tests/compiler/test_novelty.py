@@ -59,6 +59,13 @@ def test_each_term_compares_the_scan_with_the_patch_of_its_fix(kind, max_bytes):
         np.testing.assert_allclose(scores, term, atol=tolerance)
 
 
+def test_a_tree_of_part_of_the_survey_keeps_its_place():
+    part = SIMULATED[SIMULATED.position[:, 0] < np.median(SIMULATED.position[:, 0])]
+    novelty = fit_novelty(part, 1 << 20)
+    alone, within = (trace(model_with(novelty, each), part) for each in (part, SIMULATED))
+    np.testing.assert_array_equal(alone.evidence[:, Term.NOVELTY], within.evidence[:, Term.NOVELTY])
+
+
 @pytest.mark.parametrize("max_bytes", [1500, 4000])
 def test_it_fits_its_budget(max_bytes):
     with_step = model_with(fit_novelty(SIMULATED, max_bytes), SIMULATED).size

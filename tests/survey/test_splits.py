@@ -80,7 +80,7 @@ def test_points_that_share_a_cached_scan_stay_together():
 
 
 def test_a_small_survey_is_validated_on_more_folds():
-    small, large = validation_folds(SURVEY), validation_folds(fastloc.simulate(200, 4).survey)
+    small, large = validation_folds(SURVEY), validation_folds(fastloc.simulate(400, 4).survey)
     assert describe(small) == "whole points: 240 of 400 scans, in 3 folds"
     assert small[0].test.tolist() == hold_out(SURVEY).test.tolist()
     assert len(large) == 1

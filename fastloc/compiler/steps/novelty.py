@@ -33,8 +33,10 @@ class PatchTree(NamedTuple):
     Attributes
     ----------
     nodes : ndarray of PATCH_NODE
-        Coordinates are in the survey's units, from the origin of its frame. The values of leaves
-        are not used. A fix with neither label starts at the first node.
+        Coordinates are in the survey's units, from `origin`. The values of leaves are not used.
+        A fix with neither label starts at the first node.
+    origin : ndarray of shape (2,) or (3,)
+        It differs from the model's if the tree covers only part of the survey.
     depth : int
         The most splits between a root and a leaf.
     buildings, zones : mapping
@@ -42,6 +44,7 @@ class PatchTree(NamedTuple):
     """
 
     nodes: Array
+    origin: Doubles
     depth: int
     buildings: Mapping[str | int, int]
     zones: Mapping[str | int, int]
@@ -83,6 +86,9 @@ class Novelty:
 
     def write(self, writer: Writer) -> None:
         nodes = self.tree.nodes.copy()
+        origins = zip(self.tree.origin, writer.frame.origin, strict=False)
+        for axis, (own, models) in enumerate(origins):
+            nodes["value"][nodes["axis"] == axis] += own - models
         leaves = nodes["axis"] >= Axis.LEAF
         nodes["value"][leaves] = self.min_signals[nodes["axis"][leaves] - Axis.LEAF]
         roots = np.zeros((len(writer.labels), 2), np.uint16)

@@ -37,10 +37,10 @@ def fit_calibrated(
     splits = []
     with suppress(UnsuitableError):
         splits = [each for each in validation_folds(survey, seed) if _shares_aps(survey, each)]
-    trials = (
-        Trial(survey, split, random) for split in with_progress(splits, "Trying on held-out scans")
-    )
-    runs = [trial.run(fit_with_novelty(trial.train).steps) for trial in trials]
+    runs = []
+    for split in with_progress(splits, "Trying on held-out scans"):
+        trial = Trial(survey, split, random)
+        runs.append(trial.run(fit_with_novelty(trial.train).steps))
     fitted = fit_with_novelty(survey)
     if runs:
         results = Results.join(runs)
@@ -59,10 +59,8 @@ def _shares_aps(survey: Survey, split: Split) -> bool:
 
 
 def _scores(results: Results) -> dict[str, str]:
-    errors, wrong_zones = (
-        results.error[~np.isnan(results.error)],
-        results.mislabelled[results.has_zone],
-    )
+    errors = results.error[~np.isnan(results.error)]
+    wrong_zones = results.mislabelled[results.has_zone]
     scores = {"held-out error": f"{errors.mean():.2f} m"} if len(errors) else {}
     if len(wrong_zones):
         scores["held-out zones right"] = f"{1 - wrong_zones.mean():.1%}"

@@ -72,9 +72,8 @@ def _divide(survey: Survey, max_patches: int) -> tuple[PatchTree, Indices]:
     """Keep halving the widest patch. Return the tree, and the patch of each place."""
     places, (points, scale) = survey.places, _points(survey)
     missing = np.full(places.size, None)
-    zone = (
-        missing if places.zone is None else np.where(np.isnan(points[:, 0]), places.zone, missing)
-    )
+    unplaced = np.isnan(points[:, Axis.X])
+    zone = missing if places.zone is None else np.where(unplaced, places.zone, missing)
     by_zone = np.not_equal(zone, missing)
     building = missing if places.building is None else np.where(by_zone, missing, places.building)
     # The places without a label come first, since their fixes start at the first node.
@@ -112,7 +111,7 @@ def _divide(survey: Survey, max_patches: int) -> tuple[PatchTree, Indices]:
     for number, node in enumerate(leaves):
         patch[members[node]], splits[node] = number, (0.0, Axis.LEAF + number, node)
     nodes = np.array([splits[node] for node in range(len(members))], PATCH_NODE)
-    return PatchTree(nodes, max(depths), buildings, zones), patch
+    return PatchTree(nodes, survey.frame.origin, max(depths), buildings, zones), patch
 
 
 def _points(survey: Survey) -> tuple[Doubles, Doubles]:

@@ -27,7 +27,7 @@ NEAR_SURVEY_METRES = 4.0  # a held-out scan further from every training scan is 
 ZONE_QUANTILE = 0.945  # with few APs, the next room looks like a change of device, so be strict
 FEW_APS, MANY_APS = 8, 16  # in a scan; between them, the limit moves from strict to lenient
 MIN_SCANS, MIN_LIMIT = 40, 4.0  # fewer held-out scans understate the tail
-UNTESTED_LIMIT = 6.0  # if nothing could be held out; about the median limit of the public sites
+UNTESTED_LIMIT = 6.0  # if nothing could be held out; it is within the limits of the public sites
 
 # The radius is a power of the spread, scaled to cover the held-out scans.
 COVERAGE = 0.905
