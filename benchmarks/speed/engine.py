@@ -50,7 +50,8 @@ def boosted_trees():
     for path in (*PATHS, "numba"):
         forest = fastloc.compile(trees, backend=path)
         assert (forest.predict(rows) == labels).all()
-        contenders[path, "one"] = each(forest.predict_one, list(rows))
+        singles = rows[:200] if path == "numba" else rows  # its calls are 500 times as slow
+        contenders[path, "one"] = each(forest.predict_one, list(singles))
         contenders[path, "batch"] = lambda forest=forest: forest.predict(rows), count
         if path != "numba":
             contenders[path, "fix"] = locating(

@@ -35,7 +35,9 @@ def timed_rows(label, one, many, rows, session, output, inputs):
             ),
             "batch": (lambda: many(rows), len(rows)),
             "peer's batch": (lambda: session.run([output], {"X": inputs}), len(rows)),
-        }
+        },
+        rounds=15,
+        warm=0.02,  # a batch is short, and its time would depend on which contender ran before it
     )
     return [
         label | {"call": kind, "fastloc_s": times[kind], "onnx_runtime_s": times[f"peer's {kind}"]}
