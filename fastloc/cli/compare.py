@@ -76,6 +76,9 @@ class _Site(NamedTuple):
 @click.option("--scan-rate", type=float, metavar="HZ", help="A device's scans per second.")
 @click.option("--scan-joules", type=float, metavar="J", help="The energy of one of its scans.")
 @click.option("--battery-wh", type=float, metavar="WH", help="The capacity of its battery.")
+@options.repeatable(
+    "--target", "targets", metavar="CHIP", help="Count instructions on this emulated chip"
+)
 @click.option("--jobs", default=1, help="The number of processes; -1 for one per core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 @options.path("--resume", metavar="FOLDER", help="Keep finished work here, and skip what is done.")

@@ -11,6 +11,7 @@ from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike
 from fastloc.base.packages import explain_missing_packages
 from fastloc.base.progress import log
+from fastloc.study.cost.emulation import checked_targets
 from fastloc.study.cost.energy import DEFAULT_WATTS, POWERCAP, EnergyMeter
 from fastloc.study.cost.fix_cost import Device
 from fastloc.study.cost.timing import measure_costs
@@ -55,6 +56,7 @@ def compare(
     scan_rate: float | None = None,
     scan_joules: float | None = None,
     battery_wh: float | None = None,
+    targets: str | Iterable[str] = (),
     jobs: int = 1,
     scheduler: str | None = None,
     resume: PathLike | None = None,
@@ -100,6 +102,9 @@ def compare(
     scan_rate, scan_joules, battery_wh : float, optional
         A device's scans per second, the energy of one scan, and its battery's watt-hours. With
         these, each row says what share of the energy and of the battery its fixes take.
+    targets : list of {"cortex-m0plus", "cortex-m4", "esp32c3"}, optional
+        Also count the instructions of each fastloc model's C export on these emulated chips. This
+        needs their GCC cross-compilers, and QEMU.
     jobs : int, default 1
         The number of worker processes; -1 gives one per core.
     scheduler : str, optional
@@ -119,6 +124,7 @@ def compare(
     check_positive("watts", watts, most=10_000)
     design = Design(window, split, folds, per_point).checked()
     device = Device(scan_rate, scan_joules, battery_wh).checked()
+    chips = checked_targets(targets)
     candidates = methods_of(methods)
     if baseline is not None:
         check_choice("the baseline", baseline, [method.name for method in candidates])
@@ -140,7 +146,7 @@ def compare(
     cache_keys = {}
     for (p, m), method in plan.items():
         inputs = problems[p].site, problems[p].seed, problems[p].data_hash, design, seconds, watts
-        cache_keys[p, m] = repr((inputs, method.name, identities[p, m].code_hash))
+        cache_keys[p, m] = repr((inputs, chips, method.name, identities[p, m].code_hash))
     saved = None if resume is None else Checkpoints(resume)
     runs = {key: old for key in cache_keys if saved and (old := saved.load(cache_keys[key]))}
     if runs:
@@ -154,7 +160,7 @@ def compare(
     with workers(jobs, scheduler, hashed.values()) as pool:
         training = {
             (p, m): partial(
-                _run_in_worker if pool.parallel else train_and_score, problems[p], plan[p, m]
+                _run_in_worker if pool.parallel else train_and_score, problems[p], plan[p, m], chips
             )
             for p, m in cache_keys
             if (p, m) not in runs
@@ -221,8 +227,8 @@ def _method_for(problem: Problem, method: Method) -> Method:
     return method.for_site(problem.site, problem.seed)
 
 
-def _run_in_worker(problem: Problem, method: Method) -> Run:
-    row, model = run = train_and_score(problem, method)
+def _run_in_worker(problem: Problem, method: Method, chips: Sequence[str]) -> Run:
+    row, model = run = train_and_score(problem, method, chips)
     if model is not None and row.model_bytes is None:
         return Run(
             row.failed(InputError("it cannot be pickled, so only one job can time it")), None

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -23,6 +23,7 @@ from fastloc.study.accuracy.outcomes import (
     is_given,
     match_spelling,
 )
+from fastloc.study.cost.emulation import MAX_MODEL_BYTES, ChipCost, emulated_cost
 from fastloc.study.cost.fix_cost import BatteryUse, FixCost
 from fastloc.study.cost.machine import cpu_name, timed_with_peak_memory
 from fastloc.study.method import Method
@@ -145,6 +146,8 @@ class Row:
         The size of the model.
     cost : FixCost or None
         The time, energy and memory of a fix.
+    chips : dict of str to ChipCost
+        For a fastloc model of up to 15 MB, the instructions and RAM of a fix on each of `targets`.
     battery : BatteryUse or None
         What that energy means for a device, if `compare` was told about one.
     settings : dict
@@ -170,6 +173,7 @@ class Row:
     peak_memory_bytes: int | None = None
     model_bytes: int | None = None
     cost: FixCost | None = None
+    chips: dict[str, ChipCost] = field(default_factory=dict)
     battery: BatteryUse | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     libraries: dict[str, str] = field(default_factory=dict)
@@ -186,6 +190,7 @@ class Row:
         return vars(self) | {
             "accuracy": self.accuracy and self.accuracy.as_dict(),
             "cost": self.cost and dict(vars(self.cost)),
+            "chips": {name: dict(vars(cost)) for name, cost in self.chips.items()},
             "battery": self.battery and dict(vars(self.battery)),
         }
 
@@ -193,7 +198,8 @@ class Row:
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Rebuild a row from the result of `as_dict`."""
         accuracy, cost = saved["accuracy"], saved["cost"]
-        return replace(cls(**saved), accuracy=Report(**accuracy), cost=cost and FixCost(**cost))
+        row = replace(cls(**saved), accuracy=Report(**accuracy), cost=cost and FixCost(**cost))
+        return replace(row, chips={name: ChipCost(**each) for name, each in saved["chips"].items()})
 
 
 class Run(NamedTuple):
@@ -203,7 +209,7 @@ class Run(NamedTuple):
     model: ModelLike | None  # kept until it has been timed
 
 
-def train_and_score(problem: Problem, method: Method) -> Run:
+def train_and_score(problem: Problem, method: Method, chips: Sequence[str] = ()) -> Run:
     """Train and evaluate a method on each fold. An error becomes the row's `failure`."""
     seed, window = problem.seed, problem.design.window
     row = Row(problem.site, method.name, seed, problem.data_hash, problem.split, cpu_name())
@@ -219,6 +225,9 @@ def train_and_score(problem: Problem, method: Method) -> Run:
             sizes.append(model.size)
         pooled = Outcomes.pooled(outcomes)
         row = replace(row, accuracy=Report.of(pooled, window))
+        for chip in chips:
+            if isinstance(first, Model) and first.size <= MAX_MODEL_BYTES:
+                row.chips[chip] = emulated_cost(first, chip, problem.timed_scans, window)
     except (Exception, SystemExit) as error:  # a user's method may raise anything
         return Run(row.failed(error), None)
     row = replace(row, unit_errors=_unit_errors(pooled, problem.test_rows))

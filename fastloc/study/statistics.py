@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from statistics import stdev
 from typing import Self
@@ -50,6 +51,7 @@ class Statistics:
     fix_seconds: dict[str, float]
     training_seconds: dict[str, float]
     model_bytes: dict[str, float]
+    instructions: dict[str, dict[str, float]]
 
     @classmethod
     def of(cls, rows: Sequence[Row], baseline: str | None, metric: str) -> Self:
@@ -79,6 +81,8 @@ class Statistics:
         mean_ranks = {m: float(np.mean([at[m] for at in ranks.values()])) for m in methods}
         units = {s: {m: _unit_means(r) for m, r in at.items()} for s, at in cells.items()}
 
+        chips = dict.fromkeys(chip for row in rows for chip in row.chips)
+
         def cost(read: Callable[[Row], float | None]) -> dict[str, float]:
             return _geometric_means([_seed_means(at, read) for at in cells.values()], methods)
 
@@ -105,6 +109,7 @@ class Statistics:
             fix_seconds=cost(lambda row: row.cost.p50_seconds if row.cost else None),
             training_seconds=cost(lambda row: row.training_seconds),
             model_bytes=cost(lambda row: row.model_bytes),
+            instructions={chip: cost(partial(_instructions, chip)) for chip in chips},
         )
 
 
@@ -168,6 +173,10 @@ def _sites_of(cells: dict[str, dict[str, list[Row]]], method: str) -> int:
 def _error(row: Row, metric: str, by_zone: bool) -> float:
     value: float = getattr(row.accuracy, "zone_hit_rate" if by_zone else metric)
     return 1 - value if by_zone else value
+
+
+def _instructions(chip: str, row: Row) -> int | None:
+    return row.chips[chip].instructions if chip in row.chips else None
 
 
 def _ranks(errors: dict[str, float], methods: list[str]) -> dict[str, float]:

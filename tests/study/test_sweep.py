@@ -105,11 +105,11 @@ def test_threads_of_one_worker_take_turns():
 def test_an_interrupted_sweep_does_only_what_is_left(expected, tmp_path, monkeypatch):
     trained, train_and_score = [], comparison.train_and_score
 
-    def interrupt_the_fourth(problem, method):
+    def interrupt_the_fourth(problem, method, chips):
         trained.append(method.name)
         if len(trained) == 4:
             raise KeyboardInterrupt
-        return train_and_score(problem, method)
+        return train_and_score(problem, method, chips)
 
     monkeypatch.setattr(comparison, "train_and_score", interrupt_the_fourth)
     with pytest.raises(KeyboardInterrupt):

@@ -142,6 +142,11 @@ class Study:
             f"A p99 is withheld below {MIN_P99_SAMPLES} calls.",
             f"Energy is {sources}, and leaves out the radio's scan.",
         ]
+        if not any(row.chips or (row.cost and row.cost.instructions) for row in self.rows):
+            notes.append(
+                "This machine cannot count instructions; to count them under an emulator, add "
+                "--target cortex-m4 (targets=)."
+            )
         if noise := [cost.noise for cost in costs if cost.noise]:
             notes.append(
                 f"{len(noise)} of {len(costs)} timings are noisy (in one, {noise[0]}); "

@@ -41,6 +41,8 @@ class Summary(Statistics):
         at least two sites and three methods.
     fix_seconds, training_seconds, model_bytes : dict of str to float
         Each method's geometric mean over the sites.
+    instructions : dict
+        The same for the instructions of a fix, by emulated chip and then by method.
     """
 
     def __repr__(self) -> str:
@@ -83,6 +85,8 @@ class Summary(Statistics):
             "training": (self.training_seconds, duration),
             "model": (self.model_bytes, byte_size),
         }
+        for chip, counts in self.instructions.items():
+            footer[f"{chip} instructions"] = counts, "{:,.0f}".format
         totals = [
             [name, *(style(values[m]) if m in values else "-" for m in self.methods)]
             for name, (values, style) in footer.items()
@@ -116,7 +120,7 @@ class Summary(Statistics):
         if not all(self.ratios.values()):
             notes.append("A site has no ratios if the baseline failed there or made no error.")
         if len(self.sites) > 1 and self.model_bytes:
-            notes.append("Times and sizes are geometric means over the sites.")
+            notes.append("Costs are geometric means over the sites.")
         return notes
 
     def _grid(self, cell: Callable[[str, str], str], totals: list[list[str]]) -> TextTable:

@@ -27,6 +27,7 @@ _NOT_IN_CSV = {
     "error_map",
     "by_device",
     "drift",
+    "chips",
     "errors",
     "unit_errors",
 }
@@ -82,11 +83,13 @@ def result_tables(rows: Sequence[Row]) -> dict[str, TextTable]:
         "and for scans": ("battery.scanning_battery_per_day", _small_share),
     }
     scored, timed = [row for row in rows if row.accuracy], [row for row in rows if row.cost]
+    chips = dict.fromkeys(chip for row in rows for chip in row.chips)
     tables = {
         "Accuracy": _table(scored, accuracy),
         "Training": _table(scored, training),
         "The time of a fix": _table(timed, latency),
         "The resources of a fix": _table(timed, resources),
+        **{f"On an emulated {chip}": _chip_table(rows, chip) for chip in chips},
         "Battery": _table([row for row in rows if row.battery], battery),
     }
     return {title: table for title, table in tables.items() if len(table.header) > 1}
@@ -115,6 +118,8 @@ def _flattened(row: Row) -> dict[str, Any]:
         intervals = getattr(getattr(row, part), "intervals", {})
         for name in _INTERVALS.get(part, ()):
             record[f"{name}_low"], record[f"{name}_high"] = intervals.get(name, (None, None))
+    for chip, cost in row.chips.items():
+        record |= {f"{chip}_{name}": value for name, value in vars(cost).items()}
     record |= {"training_cpu": row.cpu, "cpu": row.cost.cpu if row.cost else row.cpu}
     return {name: value for name, value in record.items() if name not in _NOT_IN_CSV}
 
@@ -126,6 +131,12 @@ def _table(rows: list[Row], layout: Layout) -> TextTable:
         if any(column):
             cells[title] = [cell or "-" for cell in column]
     return TextTable(list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
+
+
+def _chip_table(rows: Sequence[Row], chip: str) -> TextTable:
+    costs = {row.method: row.chips[chip] for row in rows if chip in row.chips}
+    cells = [[name, f"{c.instructions:,}", byte_size(c.ram_bytes)] for name, c in costs.items()]
+    return TextTable(["method", f"instructions on an emulated {chip}", "RAM"], cells)
 
 
 def _interval(name: str, style: Callable[[float], str], intervals: dict[str, list[float]]) -> str:
