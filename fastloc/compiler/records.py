@@ -122,14 +122,6 @@ LOG_LINEAR = _struct(bias=F32, weights=(F32, N_EVIDENCE))
 HEAD = _struct(weights=SPAN, biases=SPAN, range=U32)
 BYTE_NET = _struct(weights=SPAN, biases=SPAN, scales=SPAN, regions=HEAD, cells=HEAD)
 REGION = _struct(first_row=U32, rows_per_tile=U32, first_tile=U32, tiles=U32, first_fingerprint=U32)
-MIXTURE = _struct(
-    net_share=U32,
-    map_share=U32,
-    fingerprint_share=U32,
-    map_range=U32,
-    net_factor=U32,
-    offset_factor=U32,
-)
 CATEGORICAL = _struct(edges=SPAN, indicators=SPAN, feature=U32, bytes=U32)
 
 # Steps.
@@ -196,20 +188,21 @@ SHORTLIST = _struct(
     cells=SPAN,
     fingerprints=SPAN,
     fingerprint_totals=SPAN,
-    mixtures=SPAN,
-    tolerances=SPAN,
     groups=U32,
     headings=U32,
     max_regions=U32,
     max_tiles=U32,
     floor_dbm=F32,
+    map_range=F32,
+    map_widening=U32,
     offset_cost=U32,
     plausible=U32,
+    prior=U32,
+    net_share=U32,
+    fingerprint_share=U32,
     fingerprint_range=U32,
-    usual_distance=U32,
     weight_ratio=U32,
     grid=F32,
-    smoothing=U32,
 )
 LINK = _struct(divisor=F64, cutoff=F64, kind=U32, classes=U32)
 TREE_SUM = _struct(

@@ -23,7 +23,7 @@ from fastloc.compiler.steps.net import ClassifierNet, CoordinateNet, DenseLayer
 from fastloc.compiler.steps.novelty import Novelty
 from fastloc.compiler.steps.place_list import PlaceList
 from fastloc.compiler.steps.route import Route
-from fastloc.compiler.steps.shortlist import Fingerprints, MeanMap, Shortlist
+from fastloc.compiler.steps.shortlist import Fingerprints, MeanMap, Mixture, Shortlist
 from fastloc.compiler.steps.table import ProbabilityTables
 from fastloc.compiler.steps.top_k import TopK, Weighting
 from fastloc.compiler.steps.tree_sum import SumOfTrees
@@ -50,6 +50,7 @@ __all__ = [
     "LogLinear",
     "MeanMap",
     "Metric",
+    "Mixture",
     "Novelty",
     "PlaceList",
     "ProbabilityTables",

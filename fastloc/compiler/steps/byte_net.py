@@ -30,10 +30,6 @@ class ByteNet:
         The weights of each region's logit, and then its bias.
     cell_head : ndarray of shape (n_units + 1, n_cells), or None
         The same for the cells. With None, the net only lists regions.
-    margin : float
-        A region is listed only if its logit is within this of the best.
-    share : float
-        The total weight of the net's candidates, relative to the other members'.
     """
 
     weights: Array
@@ -41,11 +37,9 @@ class ByteNet:
     largest: Array
     region_head: Array
     cell_head: Array | None
-    margin: float
-    share: float
 
-    def to_record(self, writer: Writer, aps: Indices) -> Record:
-        """Quantise and write the net. `aps` has the AP in each slot of the groups."""
+    def to_record(self, writer: Writer, aps: Indices, margin: float, sharpness: float) -> Record:
+        """Quantise and write the net. `Shortlist` describes the arguments."""
         weights = np.pad(self.weights[aps], [(0, -len(aps) % GROUP), (0, 0)])
         weight_steps = np.maximum(np.abs(weights).max(axis=0), 1e-6) / MAX_BYTE
         largest_sums = np.maximum(self.largest / weight_steps, MAX_BYTE)
@@ -54,13 +48,13 @@ class ByteNet:
         half_a_step = unit_steps / 2  # the runtime rounds down
         cells = record(HEAD, range=1)
         if self.cell_head is not None:
-            cells = _head(writer, self.cell_head, unit_steps, RANGE_NATS)
+            cells = _head(writer, self.cell_head, unit_steps, RANGE_NATS / sharpness)
         return record(
             BYTE_NET,
             weights=writer.array(_by_groups(np.rint(weights / weight_steps)), "i1"),
             biases=writer.array(np.rint((self.biases + half_a_step) / weight_steps), "<i4"),
             scales=writer.array(scales, "<u4"),
-            regions=_head(writer, self.region_head, unit_steps, self.margin),
+            regions=_head(writer, self.region_head, unit_steps, margin),
             cells=cells,
         )
 

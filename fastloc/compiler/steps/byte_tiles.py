@@ -1,4 +1,4 @@
-"""Packs radio maps into rows of bytes, region by region (runtime/shortlist/floc_records.h)."""
+"""Packs radio maps into rows of bytes, region by region (runtime/shortlist)."""
 
 from typing import NamedTuple, Self
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from fastloc.base.arrays import Array, Doubles, Indices, SparseRows, starts_of
-from fastloc.compiler.records import GROUP, MAX_BYTE, MIXTURE, REGION, TILE, StepKind
+from fastloc.base.arrays import Array, Indices, SparseRows, starts_of
+from fastloc.compiler.records import GROUP, REGION, TILE, StepKind
 from fastloc.compiler.steps.byte_net import RANGE_NATS, ByteNet
 from fastloc.compiler.steps.byte_tiles import Entries, Tiles
 from fastloc.compiler.writer import Writer
@@ -14,39 +15,25 @@ from fastloc.survey.places import Places
 
 _PADDING = 1 << 28
 _SHARE_ONE, _DISTANCE_ONE = 4096, 65536
-_GRID_STEPS = 32  # of the median, in its smoothing distance
+_GRID_STEPS = 16  # in the median's smoothing distance
 
 
 @dataclass(frozen=True)
 class MeanMap:
-    """The mean level of each AP in each cell. Its candidates have a total weight of 1.
+    """The mean level of each AP in each cell.
 
-    A cell's cost is the sum of squared differences from the scan, over the APs heard.
+    A cell's cost is the sum of its squared differences from a scan, over the APs heard.
 
     Parameters
     ----------
     levels : sequence of SparseRows of shape (n_cells, n_aps)
         In dB above `floor_dbm`: one table, or one for each heading sector and one for no heading.
-    floor_dbm : float
+    floor_dbm : int
         The level of an AP that a cell does not hear.
-    tolerances : ndarray of shape (128,)
-        For each level heard, the largest difference that counts in full.
-    sharpness : ndarray of shape (n_counts,)
-        A cell's weight is `exp(-sharpness[n] * cost)` if the scan heard `n` APs. The last entry
-        also serves for any larger count.
-    offset_cost, offset_share : float
-        For `offset_cost`, a cell can have `offset_share` of the cost of the mean difference
-        removed. It then explains the scan as one from another device.
     """
 
     levels: Sequence[SparseRows]
-    floor_dbm: float
-    tolerances: Array
-    sharpness: Doubles
-    offset_cost: float
-    offset_share: float
-    plausible: float
-    prior: float
+    floor_dbm: int
 
 
 @dataclass(frozen=True)
@@ -61,21 +48,64 @@ class Fingerprints:
         The place of each.
     region : ndarray of shape (n_fingerprints,)
         The region of each.
-    sharpness : float
-        A fingerprint's weight is `exp(-sharpness * distance / lowest distance)`.
-    shares : ndarray of shape (n_counts,)
-        Their total weight by the count of APs heard, if the lowest distance is `usual_distance`.
-        It is inversely proportional to that distance.
-    usual_distance : float
-        From 0 to 1.
     """
 
     features: SparseRows
     places: Places
     region: Indices
-    sharpness: float
-    shares: Doubles
-    usual_distance: float
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """How the members' costs become weights. The mean map's weights sum to 1.
+
+    Parameters
+    ----------
+    net_share, net_sharpness : float
+        The net's weights sum to `net_share`. Each is proportional to `exp(net_sharpness * logit)`.
+    map_sharpness, map_widening : float
+        For a scan of `n` APs, a cell's weight in the map is proportional to
+        `exp(-cost * map_sharpness / n ** 0.75 / (1 + map_widening * lowest cost / n))`.
+    offset_cost : float
+        For this cost, in dB², a cell can have nine tenths of its mean difference's cost removed.
+    plausible, prior : float
+        If a cell's logit is over `plausible` below the best, its weight in the map is also
+        multiplied by about `exp(-prior * the rest)`.
+    fingerprint_share, fingerprint_sharpness : float
+        The fingerprints' weights sum to `fingerprint_share / lowest distance`. Each is
+        proportional to `exp(-fingerprint_sharpness * distance / lowest distance)`.
+    weight_ratio : int
+        A candidate must weigh more than the heaviest one divided by this.
+    smoothing : float
+        Candidates within about this many metres are averaged. Farther ones count as in a median.
+    """
+
+    net_share: float
+    net_sharpness: float
+    map_sharpness: float
+    map_widening: float
+    offset_cost: float
+    plausible: float
+    prior: float
+    fingerprint_share: float
+    fingerprint_sharpness: float
+    weight_ratio: int
+    smoothing: float
+
+    def to_fields(self, net_range: int) -> dict[str, Any]:
+        """Convert to the runtime's fixed-point fields. `net_range` is that of the cells' head."""
+        return {
+            "map_range": RANGE_NATS / self.map_sharpness,
+            "map_widening": round(4096 * self.map_widening),
+            "offset_cost": round(self.offset_cost),
+            "plausible": round(net_range * self.plausible / RANGE_NATS),
+            "prior": round((1 << 24) * self.prior / max(net_range, 64)),
+            "net_share": round(_SHARE_ONE * self.net_share),
+            "fingerprint_share": round(_SHARE_ONE * _DISTANCE_ONE * self.fingerprint_share),
+            "fingerprint_range": round(256 * RANGE_NATS / self.fingerprint_sharpness),
+            "weight_ratio": round(self.weight_ratio),
+            "grid": 2.0 ** round(np.log2(self.smoothing / _GRID_STEPS)),
+        }
 
 
 @dataclass(frozen=True)
@@ -92,12 +122,12 @@ class Shortlist:
         The APs to use. Each run of four is a group, which is fastest if they are heard together.
     net, mean_map, fingerprints : ByteNet, MeanMap, Fingerprints
         The three members.
+    mixture : Mixture
+        How they are combined.
     max_regions : int
         The length of the shortlist, up to 8.
-    weight_ratio : int
-        A candidate must weigh more than the heaviest one divided by this.
-    smoothing : float
-        Candidates within this many metres are averaged, and farther ones count as in a median.
+    margin : float
+        A region is listed only if its logit is within this of the best.
     """
 
     cells: Places
@@ -105,42 +135,31 @@ class Shortlist:
     net: ByteNet
     mean_map: MeanMap
     fingerprints: Fingerprints
+    mixture: Mixture
     max_regions: int
-    weight_ratio: int
-    smoothing: float
+    margin: float
 
     def write(self, writer: Writer) -> None:
-        mean_map, fingerprints = self.mean_map, self.fingerprints
         slots = np.full(len(self.net.weights), -1)
         slots[self.aps] = np.arange(len(self.aps))
         regions, tiles, totals = self._pack_maps(slots)
-        net = self.net.to_record(writer, self.aps)
-        steps_per_nat = net["cells"]["range"] / RANGE_NATS
-        cells = writer.places(self.cells)
+        net = self.net.to_record(writer, self.aps, self.margin, self.mixture.net_sharpness)
         writer.step(
             StepKind.SHORTLIST,
-            slots=writer.array(slots + 1, "<u2"),
+            slots=writer.array(slots.astype(np.uint16), "<u2"),
             net=net,
             regions=writer.array(regions, REGION),
             row_numbers=writer.array(tiles.row_numbers, "u1"),
             rows=writer.array(tiles.rows, "u1"),
-            cells=cells,
-            fingerprints=writer.places(fingerprints.places),
+            cells=writer.places(self.cells),
+            fingerprints=writer.places(self.fingerprints.places),
             fingerprint_totals=writer.array(totals, "<i4"),
-            mixtures=writer.array(self._mixtures(steps_per_nat), MIXTURE),
-            tolerances=writer.array(self._tolerances(), "u1"),
             groups=tiles.row_numbers.shape[1],
-            headings=len(mean_map.levels),
+            headings=len(self.mean_map.levels),
             max_regions=min(self.max_regions, len(regions)),
             max_tiles=regions["tiles"].max(),
-            floor_dbm=mean_map.floor_dbm,
-            offset_cost=round(mean_map.offset_cost),
-            plausible=round(mean_map.plausible * steps_per_nat),
-            fingerprint_range=round(256 * RANGE_NATS / fingerprints.sharpness),
-            usual_distance=round(_DISTANCE_ONE * fingerprints.usual_distance),
-            weight_ratio=self.weight_ratio,
-            grid=self.smoothing / _GRID_STEPS,
-            smoothing=_GRID_STEPS**2,
+            floor_dbm=self.mean_map.floor_dbm,
+            **self.mixture.to_fields(int(net["cells"]["range"])),
         )
 
     def _pack_maps(self, slots: Indices) -> tuple[Array, Tiles, Array]:
@@ -166,19 +185,3 @@ class Shortlist:
         lanes = (first_tiles[stored.region] + stored.tile - len(levels)) * TILE + stored.lane
         totals += np.bincount(lanes, stored.value, len(totals)).astype(np.int64)
         return regions, tiles, totals
-
-    def _mixtures(self, steps_per_nat: float) -> Array:
-        mixtures = np.zeros(len(self.mean_map.sharpness), MIXTURE)
-        heard = np.maximum(np.arange(len(mixtures)), 1)
-        mixtures["net_share"] = round(_SHARE_ONE * self.net.share)
-        mixtures["map_share"] = _SHARE_ONE
-        mixtures["fingerprint_share"] = np.rint(_SHARE_ONE * self.fingerprints.shares)
-        mixtures["map_range"] = RANGE_NATS / self.mean_map.sharpness
-        mixtures["net_factor"] = (
-            4096 * self.mean_map.prior / self.mean_map.sharpness / steps_per_nat
-        )
-        mixtures["offset_factor"] = 4096 * self.mean_map.offset_share / heard
-        return mixtures
-
-    def _tolerances(self) -> Array:
-        return np.minimum(np.rint(self.mean_map.tolerances), MAX_BYTE - np.arange(MAX_BYTE + 1))

@@ -11,6 +11,8 @@ from fastloc.methods.calibration.patches import novelty_bytes
 from fastloc.methods.fitting import Fitted
 from fastloc.survey.survey import Survey
 
+_PILOT_EFFORT = 0.35  # a pilot only calibrates, and a slightly worse one errs on the safe side
+
 
 def fit(
     survey: Survey,
@@ -26,8 +28,10 @@ def fit(
     settings = Settings()
     novelty = novelty_bytes(survey, 1024 * (max_kb or math.inf) - reserved_bytes)
     shape = choose_shape(survey, max_kb, max_us, settings, reserved_bytes + novelty)
-    fitted = fit_calibrated(
-        survey, lambda part: Ensemble(part, shape, settings).fit(seed), seed, novelty
-    )
+
+    def fit_ensemble(part: Survey) -> Fitted:
+        return Ensemble(part, shape, settings).fit(seed, 1.0 if part is survey else _PILOT_EFFORT)
+
+    fitted = fit_calibrated(survey, fit_ensemble, seed, novelty)
     time = {"estimated time": f"{estimated_microseconds(survey, shape):.2f} µs"}
     return Fitted(fitted.steps, {**fitted.facts, **time})

@@ -1,6 +1,9 @@
 """Fit the three members, and join them in a shortlist step."""
 
+from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from fastloc.compiler.steps import ByteNet, Shortlist
 from fastloc.compiler.writer import Step
@@ -9,6 +12,7 @@ from fastloc.methods.auto.net import fit_net, untrained_net
 from fastloc.methods.auto.settings import Settings
 from fastloc.methods.auto.site import Site
 from fastloc.methods.fitting import Fitted
+from fastloc.methods.preparation.traits import robustness, typical_aps
 from fastloc.survey.survey import Survey
 
 
@@ -19,8 +23,9 @@ class Shape(NamedTuple):
     cells: int
     fingerprints: int
     aps: int
-    by_heading: bool  # whether there is a mean map for each heading
+    maps: int  # mean maps: none, one, or one for each heading sector and one for no heading
     max_regions: int
+    is_lean: bool = False  # whether the mean map leaves out more of the rare APs
 
 
 class Ensemble:
@@ -28,34 +33,54 @@ class Ensemble:
 
     def __init__(self, survey: Survey, shape: Shape, settings: Settings) -> None:
         self._shape, self._settings = shape, settings
-        self._site = Site.of(survey, shape.cells, shape.aps, settings)
-        self._mean_map = fit_mean_map(self._site, shape.by_heading, settings)
-        self._fingerprints = fit_fingerprints(self._site, shape.fingerprints, settings)
+        self.site = Site.of(survey, shape.cells, shape.aps, settings)
+        rarest = settings.rarest_in_lean_map if shape.is_lean else settings.rarest_in_map
+        self._mean_map = fit_mean_map(self.site, shape.maps, settings.reach, rarest)
+        self._fingerprints = fit_fingerprints(self.site, shape.fingerprints, settings)
 
-    def fit(self, seed: int) -> Fitted:
-        """Train the net, and return the steps with a description of each member."""
-        net = fit_net(self._site, self._shape.units, self._settings, seed)
-        members = [
-            f"net of {self._shape.units} units",
-            f"mean map of {len(self._site.cells):,} cells" + " by heading" * self._shape.by_heading,
-        ]
+    def fit(self, seed: int, effort: float = 1.0) -> Fitted:
+        """Train the net, and return the steps with a description of each member.
+
+        `effort` scales the length of the training. A net without a map trains for longer.
+        """
+        effort *= 1 if self._shape.maps else 2
+        net = fit_net(self.site, self._shape.units, effort, self._settings, seed)
+        members = [f"net of {self._shape.units} units over {len(self.site.cells):,} cells"]
+        if self._shape.maps:
+            members.append("mean map" if self._shape.maps == 1 else "mean map for each heading")
         if count := self._fingerprints.features.height:
             members.append(f"nearest of {count:,} fingerprints")
-        return Fitted(self._steps(net), {"chose": members})
+        return Fitted(self.steps(net), {"chose": members})
 
     def untrained_steps(self) -> list[Step]:
         """Return steps that have the size of the fitted ones."""
-        return self._steps(untrained_net(self._site, self._shape.units))
+        return self.steps(untrained_net(self.site, self._shape.units))
 
-    def _steps(self, net: ByteNet) -> list[Step]:
-        shortlist = Shortlist(
-            self._site.cells.places,
-            self._site.aps,
-            net,
-            self._mean_map,
-            self._fingerprints,
-            self._shape.max_regions,
-            self._settings.weight_ratio,
-            self._settings.smoothing,
+    def steps(self, net: ByteNet) -> list[Step]:
+        """Return the steps of a model with this net."""
+        site, settings = self.site, self._settings
+        members = net, self._mean_map, self._fingerprints
+        mixture = replace(
+            settings.mixture,
+            net_share=settings.mixture.net_share * robustness(site.survey),
+            fingerprint_share=settings.mixture.fingerprint_share
+            * fingerprint_weight(site.survey, settings),
+            smoothing=_smoothing(site, settings.mixture.smoothing),
         )
-        return [self._site.features, shortlist]
+        if not self._shape.maps:  # an empty map then repeats the net's weights
+            sharpness = settings.lone_net_sharpness
+            mixture = replace(mixture, net_sharpness=sharpness, plausible=0.0, prior=1.0)
+        limits = self._shape.max_regions, settings.margin
+        return [site.features, Shortlist(site.cells.places, site.aps, *members, mixture, *limits)]
+
+
+def fingerprint_weight(survey: Survey, settings: Settings) -> float:
+    """How far to trust the nearest fingerprints on this survey. It is usually 1."""
+    if survey.position is None:
+        return 2.0  # a mean describes a whole zone poorly
+    return min(typical_aps(survey) / settings.enough_aps, 1.0) ** 4
+
+
+def _smoothing(site: Site, metres: float) -> float:
+    """Keep the median's grid in proportion to the cells, whatever the survey's unit is."""
+    return float(np.clip(metres, site.cells.spacing / 16, site.cells.spacing * 2))

@@ -1,10 +1,12 @@
 """Two radio maps that make different errors: smoothed mean levels, and the nearest scans."""
 
+import math
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from fastloc.base.arrays import Doubles, SparseRows
-from fastloc.compiler.records import MAX_BYTE, TILE
+from fastloc.compiler.records import TILE
 from fastloc.compiler.steps import SECTORS, Fingerprints, MeanMap
 from fastloc.methods.auto.settings import Settings
 from fastloc.methods.auto.site import Site
@@ -17,38 +19,22 @@ from fastloc.survey.places import heading_sector
 _WEIGHT_BY_TURN = np.array([1, 0.25, 0.05, 0.02, 0.01, 0.02, 0.05, 0.25])  # 45° each
 
 
-def _counts_of_aps(site: Site) -> Doubles:
-    """The counts of APs heard that get their own settings. 0 has those of 1."""
-    most = min(len(site.aps), 2 * int(site.survey.readings.lengths.max()))
-    counts: Doubles = np.maximum(np.arange(most + 1.0), 1)
-    return counts
-
-
-def fit_mean_map(site: Site, by_heading: bool, settings: Settings) -> MeanMap:
+def fit_mean_map(site: Site, maps: int, reach: float, rarest: float) -> MeanMap:
     """Each AP's mean level where it was heard, smoothed over neighbouring cells."""
-    survey, smoother = site.survey, site.cells.smoother(settings.map_reach)
-    floor = noise_floor(survey) + settings.floor
+    survey, smoother = site.survey, site.cells.smoother(reach)
+    floor = math.floor(noise_floor(survey))
     readings = survey.readings._replace(values=survey.readings.values - np.float32(floor))
 
     def levels(scan_weights: Doubles | None) -> SparseRows:
         means, chance = pool(smoother, *pool(site.cells.averager(scan_weights), readings))
-        return keep_entries(means, chance >= settings.rarest)
+        return keep_entries(means, chance >= (rarest if maps else np.inf))
 
     weights: list[Doubles | None] = []
-    if by_heading and survey.heading is not None:
+    if maps > 1 and survey.heading is not None:
         own = heading_sector(survey.heading)
         turns = (_WEIGHT_BY_TURN[(own - sector) % SECTORS] for sector in range(SECTORS))
         weights = [np.where(own < 0, _WEIGHT_BY_TURN.mean(), turn) for turn in turns]
-    return MeanMap(
-        [levels(each) for each in [*weights, None]],
-        floor,
-        tolerances=np.sqrt(settings.tolerance * np.arange(MAX_BYTE + 1)),
-        sharpness=settings.map_sharpness / _counts_of_aps(site) ** settings.map_exponent,
-        offset_cost=settings.offset_cost,
-        offset_share=settings.offset_share,
-        plausible=settings.plausible,
-        prior=settings.prior,
-    )
+    return MeanMap([levels(each) for each in [*weights, None]], floor)
 
 
 def fit_fingerprints(site: Site, most: int, settings: Settings) -> Fingerprints:
@@ -67,12 +53,8 @@ def fit_fingerprints(site: Site, most: int, settings: Settings) -> Fingerprints:
     kept = np.arange(len(firsts) if most else 0)
     means, chance = pool(averager[kept], features_of(survey, site.features))
     means = means._replace(values=means.values * chance)
-    enough = np.minimum(_counts_of_aps(site) / settings.enough_aps, 1) ** settings.few_power
     return Fingerprints(
-        keep_entries(means, chance >= settings.fingerprint_rarest),
+        keep_entries(means, chance >= settings.rarest_in_fingerprint),
         spots.places.take(spot[firsts[kept]]),
         region[firsts[kept]],
-        settings.fingerprint_sharpness,
-        settings.fingerprint_share * (enough if survey.position is not None else 0 * enough + 2),
-        settings.usual_distance,
     )

@@ -12,26 +12,23 @@ from fastloc.methods.auto.settings import Settings
 from fastloc.methods.auto.site import Site
 from fastloc.methods.fitting import features_of
 from fastloc.methods.preparation.augmentation import Perturbation, augment
-from fastloc.methods.preparation.traits import has_headings, richness
+from fastloc.methods.preparation.traits import has_headings, robustness
 from fastloc.survey.survey import Survey
 
 MAX_SCORED_CELLS = 1024  # with more, training would be slow, so the net only lists regions
 
-_PERTURBATION = Perturbation(lost=0.5, offset=3.5, gain=0.05, noise=2.0, sensitivity_limit=0.25)
 _EPOCHS = 3
 _SAMPLE_SCANS = 2000
 
 
-def fit_net(site: Site, units: int, settings: Settings, seed: int) -> ByteNet:
+def fit_net(site: Site, units: int, effort: float, settings: Settings, seed: int) -> ByteNet:
     survey, cells, random = site.survey, site.cells, np.random.default_rng(seed)
-    strength = settings.augmentation * (0.3 + 0.7 * richness(survey))
-    perturbation = Perturbation(*(strength * amount for amount in _PERTURBATION))
-    samples = augment(
-        survey, cells, int(settings.samples * _sample_count(site)), perturbation, random
-    )
+    strength = robustness(survey)
+    perturbation = Perturbation(*(strength * amount for amount in settings.perturbation))
+    samples = augment(survey, cells, int(effort * _sample_count(site)), perturbation, random)
     inputs, scale = _inputs(site, samples.scans)
 
-    cell_targets = samples.places @ cells.smoother(settings.target_reach)
+    cell_targets = samples.places @ cells.smoother(settings.reach)
     numbers = np.arange(len(cells))
     in_region = csr_array((np.ones(len(cells), np.float32), (numbers, numbers // TILE)))
     scores_cells = len(cells) <= MAX_SCORED_CELLS
@@ -48,9 +45,7 @@ def fit_net(site: Site, units: int, settings: Settings, seed: int) -> ByteNet:
         hidden.bias + by_heading,
         largest=forward(layers, InputMatrix.of(sample), RELU)[0].max(axis=0),
         region_head=head[:, : site.regions],
-        cell_head=settings.net_sharpness * head[:, site.regions :] if scores_cells else None,
-        margin=settings.margin,
-        share=settings.net_share * (0.3 + 0.7 * richness(survey)),
+        cell_head=head[:, site.regions :] if scores_cells else None,
     )
 
 
@@ -65,14 +60,12 @@ def untrained_net(site: Site, units: int) -> ByteNet:
         largest=1 + random(units),
         region_head=random((units + 1, site.regions)),
         cell_head=random((units + 1, len(site.cells))) if scores_cells else None,
-        margin=1,
-        share=1,
     )
 
 
 def _sample_count(site: Site) -> int:
     survey = site.survey
-    for_places = np.clip(1300 * survey.places.size**0.5, 7000, 40_000)
+    for_places = np.clip(2600 * survey.places.size**0.5, 14_000, 80_000)
     return int(max(for_places, min(5 * len(survey), 100_000)))
 
 

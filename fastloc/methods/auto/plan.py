@@ -3,13 +3,15 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
 from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.image import assemble
 from fastloc.compiler.records import GROUP, MAX_GROUPS, TILE
-from fastloc.methods.auto.ensemble import Ensemble, Shape
+from fastloc.compiler.steps import SECTORS
+from fastloc.methods.auto.ensemble import Ensemble, Shape, fingerprint_weight
 from fastloc.methods.auto.settings import Settings
 from fastloc.methods.preparation.traits import has_headings, typical_aps
 from fastloc.survey.survey import Survey
@@ -19,7 +21,9 @@ _NOTE_BYTES = 1100  # with the records of the novelty and calibration steps
 _CELLS, _FINGERPRINTS = 768, 4096
 _MAX_PLACES_PER_CELL = 32  # a larger site gets more cells, which the net is too small to score
 _MAX_CELLS = 1 << 14
-_SHRINK = 0.85
+_SHRINK = 0.9
+_MAP_WORTH_CELLS = 2
+_NEGLIGIBLE_WEIGHT = 0.05
 
 
 def choose_shape(
@@ -38,23 +42,30 @@ def choose_shape(
     if _size_bound(survey, shape) + reserved_bytes <= budget:
         return shape
 
-    shapes = list(_smaller_shapes(shape))
-    sizes: dict[Shape, int] = {}
-
-    def fits(shape: Shape) -> bool:
+    @cache
+    def size_of(shape: Shape) -> int:
         untrained = Ensemble(survey, shape, settings).untrained_steps()
-        sizes[shape] = len(assemble(untrained, survey, {})) + _NOTE_BYTES + reserved_bytes
-        return sizes[shape] <= budget
+        return len(assemble(untrained, survey, {})) + _NOTE_BYTES + reserved_bytes
 
-    first = 0 if fits(shapes[0]) else bisect_left(shapes, True, 1, key=fits)
-    if first < len(shapes):
-        return shapes[first]
-    if max_kb is None or sizes[shapes[-1]] <= 1024 * max_kb:
+    def largest(shapes: list[Shape]) -> Shape:
+        """The first that fits, or else the last."""
+        return shapes[bisect_left(shapes[:-1], True, key=lambda each: size_of(each) <= budget)]
+
+    if size_of(shape) <= budget:
+        return shape
+    chosen = largest([*_with_fewer_fingerprints(shape), *_shrunk(shape)])
+    if chosen.cells < shape.cells or size_of(chosen) > budget:
+        # Without a map, there is room for more cells. That is better if there are many more.
+        net_alone = largest(_shrunk(shape._replace(maps=0)))
+        if net_alone.cells > _MAP_WORTH_CELLS * chosen.cells or size_of(chosen) > budget:
+            chosen = net_alone
+    if size_of(chosen) <= budget:
+        return chosen
+    if max_kb is None or size_of(chosen) <= 1024 * max_kb:
         return shape  # the names alone are over the default size
-    least = math.ceil(sizes[shapes[-1]] / 1024)
     raise UnsuitableError(
-        f"the smallest auto model takes {least:,} KB, over its budget of {max_kb:g} KB; "
-        "raise max_kb, or keep fewer APs with best_aps"
+        f"the smallest auto model takes {math.ceil(size_of(chosen) / 1024):,} KB, over its "
+        f"budget of {max_kb:g} KB; raise max_kb, or keep fewer APs with best_aps"
     )
 
 
@@ -73,14 +84,16 @@ def _full_shape(survey: Survey, settings: Settings) -> Shape:
     if places > _CELLS * _MAX_PLACES_PER_CELL:
         cells = min(places // 6, _MAX_CELLS)
         fingerprints = 4 * cells
-    per_cell = max(settings.per_cell, 256 // cells)
+    if fingerprint_weight(survey, settings) < _NEGLIGIBLE_WEIGHT:
+        fingerprints = 0
+    per_cell = max(6, 256 // cells)
     return Shape(
         units=64,
         cells=cells,
         fingerprints=min(fingerprints, per_cell * cells, len(survey)),
         aps=min(len(survey.aps), GROUP * MAX_GROUPS),
-        by_heading=has_headings(survey),
-        max_regions=settings.max_regions,
+        maps=SECTORS + 1 if has_headings(survey) else 1,
+        max_regions=4,
     )
 
 
@@ -104,21 +117,29 @@ def _fast_enough(survey: Survey, shape: Shape, max_us: float) -> Shape:
     )
 
 
-def _smaller_shapes(shape: Shape) -> Iterator[Shape]:
-    """Ever smaller shapes, giving up first what costs the least accuracy."""
-    yield shape
+def _with_fewer_fingerprints(shape: Shape) -> Iterator[Shape]:
     while shape.fingerprints > shape.cells:
         fewer = max(int(_SHRINK * shape.fingerprints), shape.cells)
         yield (shape := shape._replace(fingerprints=fewer))
-    yield (shape := shape._replace(by_heading=False))
-    for step in range(1, 60):
-        share = _SHRINK**step
-        cells = int(np.clip(share * max(shape.cells, _CELLS), TILE, shape.cells))
-        yield shape._replace(
-            units=TILE * int(np.clip(4 * share**0.5 + 0.5, 1, 4)),
-            cells=cells,
-            fingerprints=min(shape.fingerprints, cells) * (cells > TILE),
-            aps=int(np.clip(share * max(shape.aps, 2000), min(TILE, shape.aps), shape.aps)),
+    yield shape._replace(is_lean=True)
+
+
+def _shrunk(shape: Shape) -> list[Shape]:
+    """Ever smaller shapes without fingerprints. A small site loses units before it loses cells."""
+    cells, aps = max(shape.cells, _CELLS), max(shape.aps, _CELLS)
+    shapes = []
+    for share in _SHRINK ** np.arange(math.log(TILE / max(cells, aps), _SHRINK) + 1):
+        fewer = min(max(int(share * cells), TILE), shape.cells)
+        units = TILE * int(np.clip(share * (6 if shape.maps else 8), 1, 3 if shape.maps else 4))
+        shapes.append(
+            Shape(
+                units=units,
+                cells=fewer,
+                fingerprints=0,
+                aps=min(max(int(share * aps * 1.5), TILE), shape.aps),
+                maps=shape.maps if 2 * fewer >= shape.cells else min(shape.maps, 1),
+                max_regions=min(shape.max_regions, 4 if units > TILE else 3),
+                is_lean=True,
+            )
         )
-        if share * max(shape.cells, shape.aps, 2000) < TILE:
-            return
+    return shapes

@@ -1,38 +1,40 @@
-"""Every tuned constant of `auto`."""
+"""The tuned constants of `auto`. `python -m benchmarks accuracy left-out` chooses them again."""
 
 from dataclasses import dataclass
+
+from fastloc.compiler.steps import Mixture
+from fastloc.methods.preparation.augmentation import Perturbation
+
+# What other phones and other days do to a scan.
+PERTURBATION = Perturbation(lost=0.5, offset=3.5, gain=0.05, noise=2.0, sensitivity_limit=0.25)
+
+MIXTURE = Mixture(
+    net_share=1.0,  # the members are about equally accurate, and make different errors
+    net_sharpness=1.15,  # its training targets are blurred
+    map_sharpness=0.21,  # as if readings scattered by about 3 dB
+    map_widening=0.04,  # twice as unsure when even the best cell is 5 dB off for each AP
+    offset_cost=75.0,  # with few APs, an offset could otherwise explain any cell
+    plausible=1.5,  # the net vetoes cells, but does not rank them for the map
+    prior=0.8,
+    fingerprint_share=0.14,  # as much as the map when the nearest is very near
+    fingerprint_sharpness=9.0,  # about the three nearest count
+    weight_ratio=16,  # lighter candidates cost time, and barely move a median
+    smoothing=0.5,  # mostly a median, since a wrong candidate can be far away
+)
 
 
 @dataclass(frozen=True)
 class Settings:
-    offset_compensation: float = 0.3
-    normalisation_exponent: float = 0.3
-    augmentation: float = 1.0
-    target_reach: float = 0.6
-    net_sharpness: float = 1.15
-    net_share: float = 1.0
-    margin: float = 4.0
-    map_reach: float = 0.55
-    rarest: float = 0.02
-    fade: float = 0.0
-    tolerance: float = 5.6
-    map_sharpness: float = 0.143
-    map_exponent: float = 0.75
-    offset_cost: float = 100.0
-    offset_share: float = 0.9
-    plausible: float = 1.5
-    prior: float = 1.5
-    fingerprint_sharpness: float = 12.0
-    fingerprint_share: float = 0.9
-    fingerprint_rarest: float = 0.25
-    usual_distance: float = 0.2
-    enough_aps: float = 20.0
-    few_power: float = 4.0
-    weight_ratio: int = 24
-    smoothing: float = 0.7
-    max_regions: int = 4
-    per_cell: int = 8
-    floor: float = 0.0
-    samples: float = 1.0
-    byte_quantile: float = 1.0
-    power: float = 3.0
+    """Where scans hear few APs, the first three are scaled down. See `traits.richness`."""
+
+    offset_compensation: float = 0.3  # more would also hide the distance from all APs
+    normalisation_exponent: float = 0.3  # some phones report fewer APs
+    perturbation: Perturbation = PERTURBATION
+    reach: float = 0.55  # in cell spacings: neighbours hear alike, so smoothing removes noise
+    rarest_in_map: float = 0.015  # even a rare AP has a usual level; the limit only saves space
+    rarest_in_lean_map: float = 0.1  # under a size budget, more cells are worth more
+    rarest_in_fingerprint: float = 0.25  # a fingerprint should look like a single scan
+    enough_aps: float = 16.0  # with fewer, distant fingerprints match by chance
+    lone_net_sharpness: float = 1.7  # without the maps, nothing else sharpens the net
+    margin: float = 3.0  # a region 20 times less likely than the best rarely matters
+    mixture: Mixture = MIXTURE

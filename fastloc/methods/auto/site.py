@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from fastloc.base.arrays import Indices
 from fastloc.compiler.records import MAX_BYTE, TILE
-from fastloc.compiler.steps import Features, LevelFeatures
+from fastloc.compiler.steps import Features
 from fastloc.methods.auto.settings import Settings
 from fastloc.methods.fitting import features_of
 from fastloc.methods.preparation.cells import Cells
@@ -16,6 +16,7 @@ from fastloc.methods.preparation.traits import richness, steady_levels
 from fastloc.survey.survey import Survey
 
 _SAMPLE_SCANS = 2000
+_HEADROOM = 1.5  # in a byte, for readings that are stronger than the survey's
 
 
 class Site(NamedTuple):
@@ -51,14 +52,15 @@ def _ordered_aps(survey: Survey, cells: Cells, most: int) -> Indices:
 def _byte_features(survey: Survey, settings: Settings) -> Features:
     """Cubed levels, in which the strong and reliable APs count for most, scaled to fill a byte."""
     exponent = settings.normalisation_exponent * richness(survey)
-    levels: LevelFeatures = replace(
+    levels = replace(
         steady_levels(survey, settings.offset_compensation),
         scale=0.02,
-        power=settings.power,
+        power=3.0,
         normalisation_exponent=exponent,
     )
     sample = survey[:: len(survey) // _SAMPLE_SCANS + 1]
     features = features_of(sample, Features(len(survey.aps), [levels]))
-    largest = np.quantile(np.maximum.reduceat(features.values, features.starts[:-1]), 0.99)
-    growth = (settings.byte_quantile * MAX_BYTE / largest) ** (1 / (levels.power * (1 - exponent)))
+    strongest = np.maximum.reduceat(features.values, features.starts[:-1])
+    largest = _HEADROOM * np.quantile(strongest, 0.99)
+    growth = (MAX_BYTE / largest) ** (1 / (levels.power * (1 - exponent)))
     return Features(len(survey.aps), [replace(levels, scale=levels.scale * growth)])

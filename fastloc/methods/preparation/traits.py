@@ -26,6 +26,11 @@ def richness(survey: Survey) -> float:
     return float(np.interp(typical_aps(survey), [3, 20], [0.05, 1]))
 
 
+def robustness(survey: Survey) -> float:
+    """From 0.3 to 1, how much scans can be perturbed and still show their place."""
+    return 0.3 + 0.7 * richness(survey)
+
+
 def has_headings(survey: Survey) -> bool:
     """Whether places were surveyed facing several ways, which is when a heading says most."""
     if survey.heading is None:

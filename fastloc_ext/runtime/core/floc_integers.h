@@ -17,6 +17,10 @@
 
 #define FLOC_BYTE_ONES 0x01010101u
 
+/* Adding this to a float leaves the nearest integer in the low bits of the sum. */
+#define FLOC_ROUNDER 12582912.0f
+#define FLOC_ROUNDER_BITS 0x4B400000u
+
 #if FLOC_WIDTH == 1
 typedef int32_t floc_ivec;
 #define floc_to_floats(lanes) ((float)(int32_t)(lanes))
@@ -25,23 +29,26 @@ typedef int32_t floc_ivec __attribute__((vector_size(4 * FLOC_WIDTH)));
 #define floc_to_floats(lanes) __builtin_convertvector((floc_ivec)(lanes), floc_vec)
 #endif
 
-/* The address must be a multiple of 4. */
-FLOC_TINY floc_uvec floc_load_ints(const void *from)
-{
-    floc_uvec lanes;
-    floc_copy(&lanes, (const uint32_t *)from, sizeof lanes);
-    return lanes;
-}
-
-FLOC_TINY void floc_store_ints(uint32_t *to, floc_uvec lanes)
-{
-    floc_copy(to, &lanes, sizeof lanes);
-}
+#if FLOC_WIDTH == 1
+#define floc_load_ints(from) (*(from))
+#define floc_store_ints(to, lanes) (*(to) = (lanes))
+#else
+typedef uint32_t floc_unaligned __attribute__((vector_size(4 * FLOC_WIDTH), aligned(4)));
+#define floc_load_ints(from) ((floc_uvec) * (const floc_unaligned *)(from))
+#define floc_store_ints(to, lanes) (*(floc_unaligned *)(to) = (lanes))
+#endif
 
 FLOC_TINY floc_uvec floc_splat_int(uint32_t value)
 {
     const floc_uvec zero = {0};
     return zero + value;
+}
+
+FLOC_TINY uint32_t floc_float_bits(float value)
+{
+    uint32_t bits;
+    floc_copy(&bits, &value, sizeof bits);
+    return bits;
 }
 
 FLOC_TINY floc_uvec floc_bits_of(floc_vec floats)
@@ -61,7 +68,7 @@ FLOC_TINY floc_vec floc_from_bits(floc_uvec bits)
 /* The nearest integers to floats that are within ±2^22. Larger ones keep their sign and order. */
 FLOC_TINY floc_uvec floc_round(floc_vec floats)
 {
-    return floc_bits_of(floats + 12582912.0f) - 0x4B400000u;
+    return floc_bits_of(floats + FLOC_ROUNDER) - FLOC_ROUNDER_BITS;
 }
 
 /* floc_min_ints and floc_max_ints compare lanes as signed integers. floc_mask_greater returns one
@@ -95,18 +102,34 @@ FLOC_TINY uint32_t floc_max_ints(uint32_t a, uint32_t b) { return (int32_t)a > (
 FLOC_TINY uint32_t floc_mask_greater(uint32_t a, uint32_t b) { return (int32_t)a > (int32_t)b; }
 #endif
 
+/* The whole part of the float with these bits, from 0 to 2^22.
+ *
+ * A float's bits are close to its logarithm. So adding and halving them multiplies and takes roots,
+ * to within about 10%. That is enough for weights, and is fast on a chip without an FPU. */
+FLOC_TINY floc_uvec floc_antilog(floc_uvec bits)
+{
+    bits = floc_max_ints(bits, floc_splat_int(floc_float_bits(0.5f)));
+    bits = floc_min_ints(bits, floc_splat_int(floc_float_bits(4194304.0f)));
+#if FLOC_WIDTH == 1
+    return ((bits & 0x7FFFFFu) | 0x800000u) >> (150 - (bits >> 23));
+#else
+    return (floc_uvec)__builtin_convertvector(floc_from_bits(bits), floc_ivec);
+#endif
+}
+
 /* The sum of the lanes, and their signed minimum. */
 #if FLOC_WIDTH >= 8
 #if FLOC_WIDTH == 16
-#define FLOC_TO_256(name, lanes) \
-    _mm256_##name(_mm512_castsi512_si256((__m512i)lanes), _mm512_extracti64x4_epi64((__m512i)lanes, 1))
+#define FLOC_TO_256(name, lanes)                          \
+    _mm256_##name(_mm512_castsi512_si256((__m512i)lanes), \
+                  _mm512_extracti64x4_epi64((__m512i)lanes, 1))
 #else
 #define FLOC_TO_256(name, lanes) ((__m256i)lanes)
 #endif
-#define FLOC_REDUCE(name, lanes)                                                               \
-    const __m256i eight = FLOC_TO_256(name, lanes);                                            \
+#define FLOC_REDUCE(name, lanes)                                                                  \
+    const __m256i eight = FLOC_TO_256(name, lanes);                                               \
     __m128i four = _mm_##name(_mm256_castsi256_si128(eight), _mm256_extracti128_si256(eight, 1)); \
-    four = _mm_##name(four, _mm_shuffle_epi32(four, 0x4E));                                    \
+    four = _mm_##name(four, _mm_shuffle_epi32(four, 0x4E));                                       \
     return (uint32_t)_mm_cvtsi128_si32(_mm_##name(four, _mm_shuffle_epi32(four, 0xB1)))
 FLOC_TINY uint32_t floc_sum_lanes(floc_uvec lanes) { FLOC_REDUCE(add_epi32, lanes); }
 FLOC_TINY uint32_t floc_min_lane(floc_uvec lanes) { FLOC_REDUCE(min_epi32, lanes); }
@@ -187,6 +210,39 @@ FLOC_TINY floc_uvec floc_add_dot(floc_uvec sums, floc_uvec a, floc_uvec b)
 #endif
 }
 
+/* Adds to each lane of `sums` that lane's four bytes (0 to 127). */
+FLOC_TINY floc_uvec floc_add_bytes(floc_uvec sums, floc_uvec bytes)
+{
+#if FLOC_WIDTH > 1
+    return floc_add_dot(sums, bytes, floc_splat_int(FLOC_BYTE_ONES));
+#elif defined(FLOC_ARM_DSP)
+    return __usada8(bytes, 0, sums);
+#else
+    bytes += bytes >> 16;
+    return sums + (bytes & 255) + (bytes >> 8 & 255);
+#endif
+}
+
+/* The numbers of the lanes of a tile. */
+static const uint32_t floc_lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+/* Appends `first` plus the number of each lane that has its bit set. Returns the new length. The
+ * list must have room for a whole vector more. */
+FLOC_TINY size_t floc_list_lanes(uint32_t *list, size_t length, uint32_t bits, uint32_t first)
+{
+#if FLOC_WIDTH == 16
+    const __m512i numbers = (__m512i)(floc_load_ints(floc_lane_numbers) + first);
+    _mm512_storeu_si512(list + length, _mm512_maskz_compress_epi32((__mmask16)bits, numbers));
+    return length + (size_t)__builtin_popcount(bits);
+#else
+    for (uint32_t lane = 0; lane < FLOC_WIDTH; lane++) {
+        list[length] = first + lane;
+        length += bits >> lane & 1;
+    }
+    return length;
+#endif
+}
+
 /* Stores the low byte of each lane. */
 FLOC_TINY void floc_store_bytes(uint8_t *to, floc_uvec lanes)
 {
@@ -194,7 +250,7 @@ FLOC_TINY void floc_store_bytes(uint8_t *to, floc_uvec lanes)
     _mm_storeu_si128((__m128i *)(void *)to, _mm512_cvtepi32_epi8((__m512i)lanes));
 #else
     uint32_t each[FLOC_WIDTH];
-    floc_store_ints(each, lanes);
+    floc_copy(each, &lanes, sizeof each);
     for (size_t lane = 0; lane < FLOC_WIDTH; lane++)
         to[lane] = (uint8_t)each[lane];
 #endif

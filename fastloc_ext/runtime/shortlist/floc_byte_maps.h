@@ -5,6 +5,7 @@
 #include "floc_packed_scan.h"
 
 #define FLOC_DISTANCE_ONE 65536u /* the Sørensen distance of scans that share no AP */
+#define FLOC_OFFSET_SHARE 3686u  /* of 4,096: an offset keeps a tenth of its cost */
 
 /* Finds the row of each of the scan's groups in this region's tiles. */
 static inline void floc_find_rows(const floc_model *model, const floc_shortlist *step,
@@ -12,32 +13,32 @@ static inline void floc_find_rows(const floc_model *model, const floc_shortlist 
 {
     const uint8_t *numbers = FLOC_AT(uint8_t, model, step->row_numbers);
     numbers += (size_t)region * step->groups;
-    for (floc_ap_group *group = scan->groups; group < scan->end; group++)
-        group->offset = numbers[group->number] * (uint32_t)FLOC_TILE;
+    for (size_t group = 0; group < scan->groups; group++)
+        scan->offsets[group] = numbers[scan->numbers[group]] * (uint32_t)FLOC_TILE;
 }
 
 /* The cost of each cell: the sum of squared differences from its mean levels, over the APs heard.
  * Each difference is limited to the level's tolerance. If it is cheaper, the cell instead pays
- * `offset_cost` to have the mean difference removed, as the offset of another device. */
-static inline void floc_map_costs(const floc_shortlist *step, const floc_mixture *mixture,
-                                  const floc_packed_scan *scan, const uint32_t *tile,
-                                  uint32_t *costs)
+ * `offset_cost` to have the mean difference removed, as the offset of another device. Only
+ * the APs that the cell hears count towards that offset. */
+static inline void floc_map_costs(const floc_shortlist *step, const floc_packed_scan *scan,
+                                  const uint32_t *tile, uint32_t *costs)
 {
+    const uint32_t offset_factor = FLOC_OFFSET_SHARE / scan->heard;
     for (size_t lane = 0; lane < FLOC_TILE; lane += FLOC_WIDTH) {
-        floc_uvec squares = {0}, products = {0}, scan_sum = {0}, map_sum = {0};
-        for (const floc_ap_group *group = scan->groups; group < scan->end; group++) {
-            const floc_uvec levels = floc_splat_int(group->level.word);
-            floc_uvec means = floc_load_ints(tile + group->offset + lane);
+        floc_uvec squares = {0}, products = {0}, sum = {0};
+        for (size_t group = 0; group < scan->groups; group++) {
+            const floc_uvec levels = floc_splat_int(scan->levels[group]);
+            floc_uvec means = floc_load_ints(tile + scan->offsets[group] + lane);
             const floc_uvec is_mapped = floc_min_bytes(means, floc_splat_int(FLOC_BYTE_ONES));
-            means = floc_max_bytes(means, floc_splat_int(group->low.word));
-            means = floc_min_bytes(means, floc_splat_int(group->high.word));
+            means = floc_max_bytes(means, floc_splat_int(scan->lows[group]));
+            means = floc_min_bytes(means, floc_splat_int(scan->highs[group]));
             squares = floc_add_dot(squares, means, means);
             products = floc_add_dot(products, levels, means);
-            scan_sum = floc_add_dot(scan_sum, is_mapped, levels);
-            map_sum = floc_add_dot(map_sum, is_mapped, means);
+            sum = floc_add_bytes(sum, levels ^ ((levels ^ means) & ((is_mapped << 8) - is_mapped)));
         }
-        const floc_uvec offset = floc_max_ints(scan_sum - map_sum, map_sum - scan_sum);
-        const floc_uvec saving = (offset * mixture->offset_factor >> 6) * offset >> 6;
+        const floc_uvec offset = floc_max_ints(sum - scan->level_sum, scan->level_sum - sum);
+        const floc_uvec saving = (offset * offset_factor >> 6) * offset >> 6;
         const floc_uvec cost = scan->level_squares + squares - 2 * products;
         floc_store_ints(costs + lane,
                         cost - floc_max_ints(saving - step->offset_cost, floc_splat_int(0)));
@@ -50,10 +51,10 @@ static inline void floc_fingerprint_costs(const floc_packed_scan *scan, const ui
 {
     for (size_t lane = 0; lane < FLOC_TILE; lane += FLOC_WIDTH) {
         floc_uvec shared = {0};
-        for (const floc_ap_group *group = scan->groups; group < scan->end; group++) {
-            const floc_uvec least = floc_min_bytes(floc_load_ints(tile + group->offset + lane),
-                                                   floc_splat_int(group->feature.word));
-            shared = floc_add_dot(shared, least, floc_splat_int(FLOC_BYTE_ONES));
+        for (size_t group = 0; group < scan->groups; group++) {
+            const floc_uvec least = floc_min_bytes(floc_load_ints(tile + scan->offsets[group] + lane),
+                                                   floc_splat_int(scan->features[group]));
+            shared = floc_add_bytes(shared, least);
         }
         const floc_uvec total = floc_load_ints(totals + lane) + (scan->feature_sum + 1);
         const floc_vec share = floc_to_floats(shared) / floc_to_floats(total);

@@ -51,7 +51,7 @@ def test_a_strange_scan_is_unknown_but_still_has_a_best_guess(models):
 
 def test_the_note_says_what_was_chosen(models):
     note = models["auto"].note
-    assert f"mean map of {SURVEY.places.size} cells" in note["chose"]
+    assert f"net of 64 units over {SURVEY.places.size} cells" in note["chose"]
     assert note["held out"].startswith("whole points")
 
 

@@ -2,8 +2,8 @@
  *
  * A site is cut into cells, and 16 neighbouring cells make a region. APs are packed four to a
  * group. A row is 64 bytes: one group's four values for each of 16 cells, fingerprints or units. */
-#ifndef FLOC_SHORTLIST_RECORDS_H
-#define FLOC_SHORTLIST_RECORDS_H
+#ifndef FLOC_SHORTLIST_RECORD_H
+#define FLOC_SHORTLIST_RECORD_H
 
 #include "../core/floc_integers.h"
 #include "../core/floc_job.h"
@@ -14,8 +14,8 @@
 #define FLOC_MAX_REGIONS 4096
 #define FLOC_MAX_SHORTLIST 8
 #define FLOC_MAX_PROPOSED 64
-#define FLOC_BYTE_LEVELS 128
-#define FLOC_PADDING (1u << 28) /* the total of a lane that only fills up its tile */
+#define FLOC_NO_SLOT 0xFFFFu
+#define FLOC_PADDING (1u << 28) /* the cost or total of a lane that only fills up its tile */
 
 /* A linear layer on the hidden units. It gives a cost for each region, or for each cell. */
 typedef struct {
@@ -39,33 +39,30 @@ typedef struct {
     uint32_t first_fingerprint;
 } floc_region;
 
-/* Settings that depend on how many APs a scan heard. A share is a member's total weight. */
 typedef struct {
-    uint32_t net_share, map_share, fingerprint_share;
-    uint32_t map_range;     /* in dB², as the range of a head */
-    uint32_t net_factor;    /* 20.12 fixed point: converts a cost in the net to dB² */
-    uint32_t offset_factor; /* 20.12 fixed point: times (sum of differences)², an offset's part */
-} floc_mixture;
-
-typedef struct {
-    floc_span slots; /* uint16 for each AP: 1 + its position in the groups, or 0 to ignore it */
+    floc_span slots; /* uint16 for each AP: its position in the groups, or FLOC_NO_SLOT */
     floc_byte_net net;
     floc_span regions;
     floc_span row_numbers; /* uint8 for each region and group: its row in the region's tiles */
     floc_span rows;        /* uint8 */
     floc_span cells, fingerprints; /* floc_place */
     floc_span fingerprint_totals;  /* int32, in whole tiles: the sum of each one's bytes */
-    floc_span mixtures;            /* by APs heard; the last serves for any more */
-    floc_span tolerances;          /* uint8 for each level: larger differences count as this */
     uint32_t groups, headings, max_regions, max_tiles;
-    float floor_dbm; /* the map's bytes are dB above this */
-    uint32_t offset_cost;
-    uint32_t plausible; /* the map charges a cell for its cost in the net, past this excess */
+
+    /* The mean map. Its costs are in dB². */
+    float floor_dbm;        /* a whole number; the map's bytes are dB above it */
+    float map_range;        /* as a head's, for a scan of one AP */
+    uint32_t map_widening;  /* 20.12 fixed point: the range's growth with the lowest cost per AP */
+    uint32_t offset_cost;   /* of explaining a scan by an offset */
+    uint32_t plausible;     /* in the net, a cell may cost this much more than the best for free */
+    uint32_t prior;         /* 8.24 fixed point: map ranges for each further step of that cost */
+
+    /* A member's share is its total weight. The mean map's is FLOC_SHARE_ONE. */
+    uint32_t net_share;
+    uint32_t fingerprint_share; /* times the lowest distance */
     uint32_t fingerprint_range; /* 24.8 fixed point, in multiples of the lowest distance */
-    uint32_t usual_distance;    /* a closer fingerprint than this gets a larger share */
-    uint32_t weight_ratio; /* a candidate needs more than the largest weight divided by this */
-    float grid;            /* metres: the resolution of the median */
-    uint32_t smoothing;    /* of the median, in grid steps squared */
+    uint32_t weight_ratio;      /* a candidate needs more than the largest weight divided by this */
+    float grid;                 /* the median's resolution in metres, a power of two */
 } floc_shortlist;
 
 static inline int floc_check_head(floc_checker *checker, const floc_head *head, uint32_t outputs,
@@ -99,7 +96,8 @@ static inline int floc_check_regions(floc_checker *checker, const floc_shortlist
     FLOC_REQUIRE(floc_check_span(checker, step->row_numbers, 1));
     for (const floc_region *region = regions; region < regions + step->regions.count; region++) {
         FLOC_REQUIRE(region->tiles <= step->max_tiles && region->rows_per_tile <= 256);
-        FLOC_REQUIRE(!region->tiles || region->first_fingerprint < step->fingerprints.count);
+        FLOC_REQUIRE((uint64_t)region->first_fingerprint + region->tiles * FLOC_TILE
+                     < (uint64_t)step->fingerprints.count + FLOC_TILE);
         FLOC_REQUIRE((uint64_t)region->first_tile + region->tiles
                      <= step->fingerprint_totals.count / FLOC_TILE);
         FLOC_REQUIRE((uint64_t)region->first_row
@@ -111,7 +109,7 @@ static inline int floc_check_regions(floc_checker *checker, const floc_shortlist
     return 1;
 }
 
-static inline int floc_check_shortlist_records(floc_checker *checker, const floc_shortlist *step)
+static inline int floc_check_shortlist_record(floc_checker *checker, const floc_shortlist *step)
 {
     const floc_model *model = checker->model;
     FLOC_REQUIRE(step->groups > 0 && step->groups <= 0xFFFF / FLOC_GROUP);
@@ -121,14 +119,14 @@ static inline int floc_check_shortlist_records(floc_checker *checker, const floc
     FLOC_REQUIRE(step->headings == 1 || step->headings == FLOC_SECTORS + 1);
     FLOC_REQUIRE(floc_check_places(checker, step->cells));
     FLOC_REQUIRE(floc_round_up(step->cells.count, FLOC_TILE) == step->regions.count * FLOC_TILE);
-    FLOC_REQUIRE(step->tolerances.count == FLOC_BYTE_LEVELS && step->mixtures.count > 0);
     FLOC_REQUIRE(step->slots.count == checker->aps);
     FLOC_REQUIRE(floc_check_span(checker, step->slots, 2));
-    for (uint32_t ap = 0; ap < step->slots.count; ap++)
-        FLOC_REQUIRE(FLOC_AT(uint16_t, model, step->slots)[ap] <= step->groups * FLOC_GROUP);
-    return floc_check_span(checker, step->rows, 1) && floc_check_span(checker, step->tolerances, 1)
+    for (uint32_t ap = 0; ap < step->slots.count; ap++) {
+        const uint32_t slot = FLOC_AT(uint16_t, model, step->slots)[ap];
+        FLOC_REQUIRE(slot < step->groups * FLOC_GROUP || slot == FLOC_NO_SLOT);
+    }
+    return floc_check_span(checker, step->rows, 1)
         && floc_check_span(checker, step->fingerprint_totals, 4)
-        && floc_check_span(checker, step->mixtures, sizeof(floc_mixture))
         && floc_check_places(checker, step->fingerprints) && floc_check_byte_net(checker, step)
         && floc_check_regions(checker, step);
 }
