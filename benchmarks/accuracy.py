@@ -1,4 +1,4 @@
-"""The error of `auto` and `forest` on the public sites, against tuned k-NN."""
+"""The error of the default and the tree methods on the public sites, against tuned k-NN."""
 
 import numpy as np
 
@@ -7,6 +7,12 @@ from benchmarks.sites import SITES, read_site, uci_rooms
 from fastloc.survey.metrics import position_errors
 
 METHODS = "auto", "forest"
+MODELS = {
+    "auto": ("auto", None),
+    "auto, max_kb=128": ("auto", 128),
+    "boosted-c45": ("boosted-c45", None),
+    "forest": ("forest", None),
+}
 SWAPPED_SCANS = 1500
 
 
@@ -36,30 +42,49 @@ def lowered(test, decibels):
     return test.replace(rss=test.readings._replace(values=test.readings.values - decibels))
 
 
+def conditions_of(test):
+    """Return the test surveys for each column of the results."""
+    return {
+        "ratio": [test],
+        "ratio_aps_lost": [without_a_quarter(test, seed) for seed in range(3)],
+        "ratio_weaker": [lowered(test, 8)],
+    }
+
+
+def tuned_errors(survey, conditions):
+    baselines = nearest_neighbours(survey)
+    return {
+        column: np.mean([tuned_error(baselines, each) for each in tests])
+        for column, tests in conditions.items()
+    }
+
+
+def relative_errors(model, conditions, tuned):
+    return {
+        column: np.mean([mean_error(model, each) for each in tests]) / tuned[column]
+        for column, tests in conditions.items()
+    }
+
+
 def errors(sites=SITES):
     for site in sites:
         survey, test = read_site(site)
-        baselines = nearest_neighbours(survey)
-        conditions = {
-            "ratio": [test],
-            "ratio_aps_lost": [without_a_quarter(test, seed) for seed in range(3)],
-            "ratio_weaker": [lowered(test, 8)],
-        }
-        tuned = {
-            column: np.mean([tuned_error(baselines, each) for each in tests])
-            for column, tests in conditions.items()
-        }
-        for method in METHODS:
-            model = fastloc.train(survey, method)
-            row = {"site": site, "method": method}
-            row |= {"error_m": mean_error(model, test), "knn_error_m": tuned["ratio"]}
-            for column, tests in conditions.items():
-                row[column] = np.mean([mean_error(model, each) for each in tests]) / tuned[column]
-            yield row
+        conditions = conditions_of(test)
+        tuned = tuned_errors(survey, conditions)
+        for name, (method, max_kb) in MODELS.items():
+            model = fastloc.train(survey, method, max_kb=max_kb)
+            yield {
+                "site": site,
+                "method": name,
+                "error_m": mean_error(model, test),
+                "knn_error_m": tuned["ratio"],
+                **relative_errors(model, conditions, tuned),
+                "model_bytes": model.size,
+            }
 
 
 def swapped(sites=SITES):
-    """Train on the test set and test on the training set. Nothing was tuned on this result."""
+    """Train on the test set and test on the training set."""
     for site in sites:
         random = np.random.default_rng(0)
         test, survey = (

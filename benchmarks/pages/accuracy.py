@@ -4,6 +4,7 @@ from benchmarks.pages.charts import COLOURS, bar_figure, draw_by_method
 
 EXPERIMENTS = {
     "errors": "accuracy:errors",
+    "left-out": "left_out:errors",
     "swapped": "accuracy:swapped",
     "mannheim": "accuracy:mannheim",
     "rooms": "accuracy:rooms",

@@ -1,4 +1,4 @@
-"""The tuned constants of `auto`. `python -m benchmarks accuracy left-out` chooses them again."""
+"""The tuned constants of `auto`. benchmarks/left_out.py chooses them again without each site."""
 
 from dataclasses import dataclass
 
