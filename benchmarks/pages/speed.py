@@ -3,6 +3,7 @@ from fastloc.base.text import byte_size, duration
 
 EXPERIMENTS = {
     "sites": "speed.default_method:every_site",
+    "release": "speed.against_release:every_site",
     "budgets": "speed.default_method:budgets",
     "training": "speed.default_method:training",
     "knn": "speed.radio_maps:knn",

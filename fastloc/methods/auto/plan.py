@@ -16,7 +16,7 @@ from fastloc.methods.auto.settings import Settings
 from fastloc.methods.preparation.traits import has_headings, typical_aps
 from fastloc.survey.survey import Survey
 
-_DEFAULT_BYTES, _DEFAULT_BYTES_PER_PLACE = 3_900_000, 160
+_DEFAULT_BYTES, _DEFAULT_BYTES_PER_CELL = 3_600_000, 2400  # the check's map adds up to a tenth
 _NOTE_BYTES = 1100  # with the records of the novelty and calibration steps
 _CELLS, _FINGERPRINTS = 768, 4096
 _MAX_PLACES_PER_CELL = 32  # a larger site gets more cells, which the net is too small to score
@@ -37,7 +37,7 @@ def choose_shape(
     shape = _full_shape(survey, settings)
     if max_us is not None:
         shape = _fast_enough(survey, shape, max_us)
-    default = max(_DEFAULT_BYTES, _DEFAULT_BYTES_PER_PLACE * survey.places.size)
+    default = max(_DEFAULT_BYTES, _DEFAULT_BYTES_PER_CELL * shape.cells)
     budget = default if max_kb is None else min(1024 * max_kb, default)
     if _size_bound(survey, shape) + reserved_bytes <= budget:
         return shape
