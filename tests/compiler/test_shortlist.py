@@ -158,7 +158,7 @@ def test_a_scan_of_ignored_aps_alone_still_gets_a_fix_on_the_site():
 
 
 def test_more_equal_candidates_than_fit_are_cut_off():
-    site = Site(2, cells=4, aps=9, fingerprints=200)
+    site = Site(2, cells=16, aps=9, fingerprints=100, scores_cells=False)
     site.stored[:] = site.stored[0]
     scan = np.where(site.stored[0], site.stored[0] + FLOOR, np.nan)
     assert len(site.model(1).explain(scan).candidates) == 64

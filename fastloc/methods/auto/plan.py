@@ -12,7 +12,9 @@ from fastloc.compiler.image import assemble
 from fastloc.compiler.records import GROUP, MAX_GROUPS, TILE
 from fastloc.compiler.steps import SECTORS
 from fastloc.methods.auto.ensemble import Ensemble, Shape, fingerprint_weight
+from fastloc.methods.auto.net import MAX_SCORED_CELLS
 from fastloc.methods.auto.settings import Settings
+from fastloc.methods.preparation.cells import Cells
 from fastloc.methods.preparation.traits import has_headings, typical_aps
 from fastloc.survey.survey import Survey
 
@@ -21,6 +23,7 @@ _NOTE_BYTES = 1100  # with the records of the novelty and calibration steps
 _CELLS, _FINGERPRINTS = 768, 4096
 _MAX_PLACES_PER_CELL = 32  # a larger site gets more cells, which the net is too small to score
 _MAX_CELLS = 1 << 14
+_MAX_LEVELS_BY_HEADING = 50_000  # nine maps of more would crowd out the fingerprints
 _SHRINK = 0.9
 _MAP_WORTH_CELLS = 2
 _NEGLIGIBLE_WEIGHT = 0.05
@@ -54,9 +57,10 @@ def choose_shape(
     if size_of(shape) <= budget:
         return shape
     chosen = largest([*_with_fewer_fingerprints(shape), *_shrunk(shape)])
-    if chosen.cells < shape.cells or size_of(chosen) > budget:
+    is_cramped = chosen.cells < shape.cells or size_of(chosen) > budget
+    if is_cramped and _label_count(survey) <= MAX_SCORED_CELLS:
         # Without a map, there is room for more cells. That is better if there are many more.
-        net_alone = largest(_shrunk(shape._replace(maps=0)))
+        net_alone = largest(_shrunk(shape._replace(maps=0, cells=min(shape.cells, _CELLS))))
         if net_alone.cells > _MAP_WORTH_CELLS * chosen.cells or size_of(chosen) > budget:
             chosen = net_alone
     if size_of(chosen) <= budget:
@@ -84,6 +88,8 @@ def _full_shape(survey: Survey, settings: Settings) -> Shape:
     if places > _CELLS * _MAX_PLACES_PER_CELL:
         cells = min(places // 6, _MAX_CELLS)
         fingerprints = 4 * cells
+    cells = max(cells, _label_count(survey))
+    by_heading = cells * typical_aps(survey) <= _MAX_LEVELS_BY_HEADING and has_headings(survey)
     if fingerprint_weight(survey, settings) < _NEGLIGIBLE_WEIGHT:
         fingerprints = 0
     per_cell = max(6, 256 // cells)
@@ -92,9 +98,14 @@ def _full_shape(survey: Survey, settings: Settings) -> Shape:
         cells=cells,
         fingerprints=min(fingerprints, per_cell * cells, len(survey)),
         aps=min(len(survey.aps), GROUP * MAX_GROUPS),
-        maps=SECTORS + 1 if has_headings(survey) else 1,
+        maps=SECTORS + 1 if by_heading else 1,
         max_regions=4,
     )
+
+
+def _label_count(survey: Survey) -> int:
+    """The fewest cells that the survey can have."""
+    return len(Cells.of(survey, 1))
 
 
 def _size_bound(survey: Survey, shape: Shape) -> float:

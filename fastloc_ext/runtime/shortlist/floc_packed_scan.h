@@ -25,11 +25,10 @@ static inline size_t floc_packing_work(const floc_shortlist *step)
 }
 
 /* Clamps the integer in a float to which FLOC_ROUNDER was added. */
-FLOC_TINY uint32_t floc_to_byte(float rounded, int32_t least, int32_t most)
+FLOC_TINY uint32_t floc_to_level(float rounded)
 {
-    int32_t whole = (int32_t)(floc_float_bits(rounded) - FLOC_ROUNDER_BITS);
-    whole = whole < least ? least : whole;
-    return (uint32_t)(whole < most ? whole : most);
+    const int32_t whole = (int32_t)(floc_float_bits(rounded) - FLOC_ROUNDER_BITS);
+    return (uint32_t)(whole < 1 ? 1 : whole > FLOC_MAX_MAP_LEVEL ? FLOC_MAX_MAP_LEVEL : whole);
 }
 
 /* Adds the tolerances, which are a quarter of the level plus 4 dB, and the scan's sums. */
@@ -81,10 +80,11 @@ static inline floc_packed_scan floc_pack_scan(const floc_model *model, const flo
         used += is_new;
         ends[number] |= used & (0 - is_new);
         const size_t entry = ends[number] - 1, at = entry * FLOC_GROUP + slot % FLOC_GROUP;
-        const uint32_t feature = floc_to_byte(features[i].value + FLOC_ROUNDER, 0, 127);
-        const uint32_t level = floc_to_byte(heard[i].value + level_rounder, 1, FLOC_MAX_MAP_LEVEL);
+        const uint32_t feature =
+            floc_float_bits(features[i].value + FLOC_ROUNDER) - FLOC_ROUNDER_BITS;
+        const uint32_t level = floc_to_level(heard[i].value + level_rounder);
         scan.numbers[entry] = number;
-        ((uint8_t *)scan.features)[at] = (uint8_t)feature;
+        ((uint8_t *)scan.features)[at] = (uint8_t)(feature < 127 ? feature : 127);
         ((uint8_t *)scan.levels)[at] = (uint8_t)level;
     }
     scan.groups = used;
