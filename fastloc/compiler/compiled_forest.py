@@ -21,7 +21,7 @@ from fastloc.trees.nodes import Ensemble
 from fastloc.trees.sums import TreeSum, sum_of
 from fastloc_ext import native
 
-_MAX_SUMMED_OUTPUTS = 4
+_MAX_SUMMED_OUTPUTS = 8  # a sum stores every output at every leaf, so more would take much memory
 
 
 class CompiledForest(native.NativeForest, RowChecks):

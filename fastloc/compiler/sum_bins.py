@@ -54,6 +54,8 @@ class SumColumns(NamedTuple):
         return {
             "missing_low": low,
             "missing_high": high,
+            "sure_low": _first_float_within(low, np.inf),
+            "sure_high": _first_float_within(high, -np.inf),
             "bin_mapper": self.bin_mapper.to_record(writer, model.n_features, fill, spare=TILE),
             "categoricals": writer.array(categoricals, CATEGORICAL),
             "columns": self.size,
@@ -93,6 +95,13 @@ class SumColumns(NamedTuple):
         outside[(outside == ranges) | (model.missing != NO_RANGE)] = np.nan
         bins = [np.zeros(len(columns)), columns["n_thresholds"], columns["nan_bin"]]
         return {"ranges": writer.array(outside, "<f4"), "background_bins": writer.array(bins, "u1")}
+
+
+def _first_float_within(end: float, inwards: float) -> np.float32:
+    """The first float from this end of a range, to which no double outside the range rounds."""
+    with np.errstate(over="ignore"):
+        nearest, outside = np.float32(end), np.float32(np.nextafter(end, -inwards))
+        return np.nextafter(nearest, np.float32(inwards)) if nearest == outside else nearest
 
 
 def _write_categorical(writer: Writer, categorical: Categorical) -> Record:

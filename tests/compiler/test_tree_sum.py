@@ -99,7 +99,7 @@ def test_each_side_of_the_limit_on_columns(features):
 
 
 @pytest.mark.parametrize("background", [-105, -70, 100, np.nan])
-@pytest.mark.parametrize("missing", [(np.inf, -np.inf), (-105, -105)])
+@pytest.mark.parametrize("missing", [(np.inf, -np.inf), (-105, -105), (-105.1, -99.3)])
 def test_wide_rows_with_few_readings(background, missing):
     rng, thresholds = np.random.default_rng(0), np.arange(-100, -30, 0.7)
     trees = [linked(random_tree(rng, 12, 301, 1, thresholds), rng) for _ in range(70)]

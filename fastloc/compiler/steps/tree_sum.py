@@ -67,7 +67,7 @@ class SumOfTrees:
             width=values.shape[1],
             is_shallow=is_shallow,
             first_steps=min(flat.depth.max(), _MAX_FIRST_STEPS),
-            mean_depth=round(flat.depth[is_leaf].mean()),
+            mean_depth=round(flat.depth[flat.starts[1:] - 1].mean()),
             row_bytes=row_bytes + -row_bytes % _PAGE,
         )
 
@@ -124,11 +124,14 @@ def _write_splits(
     table = np.zeros((len(counts), counts.max(), 4), np.uint8)
     table[:, :, 2] = MAX_THRESHOLDS ^ _FLIP
     table[np.arange(counts.max()) < counts[:, None]] = splits[flat.nodes.feature != LEAF]
+    order = np.lexsort((-counts, np.arange(len(counts)) // _GROUP))  # the largest of each first
     groups = [
-        table[at : at + _GROUP, : counts[at : at + _GROUP].max()].transpose(1, 2, 0).ravel()
-        for at in range(0, len(counts), _GROUP)
+        table[trees, : counts[trees[0]]].transpose(1, 2, 0).ravel()
+        for trees in np.split(order, range(_GROUP, len(order), _GROUP))
     ]
     return {
         "first_splits": writer.array(starts_of(np.array([len(x) for x in groups])), "<u4"),
         "splits": writer.array(np.pad(np.concatenate(groups), (0, _GROUP)), "u1"),
+        "lanes": writer.array(order.argsort() % _GROUP, "u1"),
+        "lane_sizes": writer.array(np.pad(counts[order], (0, -len(order) % _GROUP)), "u1"),
     }

@@ -36,30 +36,36 @@ static inline floc_sum_work floc_plan_sum(const floc_tree_sum *sum, size_t rows,
     return work;
 }
 
-/* Writes the leaf that a row reaches in each of `count` trees, from tree `first` on. */
-static inline void floc_find_leaves(const floc_model *model, const floc_tree_sum *sum, size_t first,
-                                    size_t count, const uint8_t *bins, uint32_t *leaves)
+/* Writes the leaf that a row reaches in each of `count` trees, from tree `first` on. Returns where
+ * in `leaves` each of all the trees has its leaf, or NULL if they are in order. */
+static inline const uint8_t *floc_find_leaves(const floc_model *model, const floc_tree_sum *sum,
+                                              size_t first, size_t count, const uint8_t *bins,
+                                              uint32_t *leaves)
 {
 #ifdef FLOC_PAGE
     if (floc_find_leaves_in_lanes(model, sum, first, bins, leaves))
-        return;
+        return FLOC_AT(uint8_t, model, sum->lanes);
 #endif
     if (sum->is_shallow)
         floc_walk_trees(model, sum, first, count, bins, leaves, 1);
     else
         floc_walk_trees(model, sum, first, count, bins, leaves, 0);
+    return NULL;
 }
 
 /* Adds one row's leaves of the trees from `first` to `end`, all of which add to these scores. */
 static inline void floc_add_row(const floc_model *model, const floc_tree_sum *sum, size_t first,
-                                size_t end, const uint32_t *leaves, double *scores, size_t rows)
+                                size_t end, const uint32_t *leaves, const uint8_t *lanes,
+                                double *scores, size_t rows)
 {
     const uint32_t *first_leaves = FLOC_AT(uint32_t, model, sum->first_leaves);
-    const double *values = FLOC_AT(double, model, sum->values);
+    const volatile double *values = FLOC_AT(double, model, sum->values); /* no slow gathers */
     for (size_t score = 0; score < sum->width; score++) {
         double total = scores[score * rows];
-        for (size_t tree = first; tree < end; tree++)
-            total += values[first_leaves[tree] + leaves[tree - first]];
+        for (size_t tree = first; tree < end; tree++) {
+            const size_t at = lanes ? lanes[tree] : tree % FLOC_WALKED_TREES;
+            total += values[first_leaves[tree] + leaves[at]];
+        }
         scores[score * rows] = total;
         values += first_leaves[sum->first_leaves.count - 1];
     }
@@ -80,11 +86,11 @@ static inline void floc_add_row_by_row(const floc_model *model, const floc_tree_
         while (firsts[output + 1] <= first)
             output++;
         for (size_t row = 0; row < work.rows; row++) {
-            floc_find_leaves(model, sum, first, end - first, work.bins + row * sum->row_bytes,
-                             leaves);
+            const uint8_t *lanes = floc_find_leaves(model, sum, first, end - first,
+                                                    work.bins + row * sum->row_bytes, leaves);
             for (size_t at = output, from = first, to; from < end; at++, from = to) {
                 to = firsts[at + 1] < end ? firsts[at + 1] : end;
-                floc_add_row(model, sum, from, to, leaves + (from - first),
+                floc_add_row(model, sum, from, to, leaves, lanes,
                              work.scores + at * sum->width * work.rows + row, work.rows);
             }
         }

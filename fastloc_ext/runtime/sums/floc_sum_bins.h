@@ -37,16 +37,10 @@ static inline uint32_t floc_doubles_below(const double *doubles, double value)
 {
     uint32_t below = 0;
     FLOC_UNROLLED
-    for (int at = 0; at < FLOC_TILE; at += FLOC_WIDTH / 2)
-#if FLOC_WIDTH == 16
-        below |= (uint32_t)_mm512_cmp_pd_mask(_mm512_set1_pd(value), _mm512_loadu_pd(doubles + at),
-                                              _CMP_GT_OQ)
-              << at;
-#else
-        below |= (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(
-                     _mm256_set1_pd(value), _mm256_loadu_pd(doubles + at), _CMP_GT_OQ))
-              << at;
-#endif
+    for (int at = 0; at < FLOC_TILE; at += 4) {
+        const __m256d four = _mm256_loadu_pd(doubles + at), bound = _mm256_set1_pd(value);
+        below |= (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(bound, four, _CMP_GT_OQ)) << at;
+    }
     return below;
 }
 

@@ -64,7 +64,15 @@ static inline int floc_check_splits(floc_checker *checker, const floc_tree_sum *
     FLOC_REQUIRE(
         floc_check_starts(checker, sum->first_splits, sum->splits.count - FLOC_GROUP_TREES));
     FLOC_REQUIRE(sum->first_splits.count - 1 == (trees + FLOC_GROUP_TREES - 1) / FLOC_GROUP_TREES);
+    FLOC_REQUIRE(floc_check_span(checker, sum->lanes, 1) && sum->lanes.count == trees);
+    FLOC_REQUIRE(floc_check_span(checker, sum->lane_sizes, 1));
+    FLOC_REQUIRE(sum->lane_sizes.count == floc_round_up(trees, FLOC_GROUP_TREES));
+    for (uint32_t lane = 0; lane < sum->lane_sizes.count; lane++)
+        FLOC_REQUIRE(FLOC_AT(uint8_t, checker->model, sum->lane_sizes)[lane]
+                     <= floc_group_splits(checker->model, sum, lane).count);
     for (uint32_t tree = 0; tree < trees; tree++) {
+        FLOC_REQUIRE(FLOC_AT(uint8_t, checker->model, sum->lanes)[tree]
+                     < floc_group_splits(checker->model, sum, tree).trees);
         const floc_splits splits = floc_splits_of(checker->model, sum, tree);
         const size_t own = first_leaves[tree + 1] - first_leaves[tree] - 1;
         FLOC_REQUIRE(own <= splits.count && splits.count < FLOC_SHALLOW_LEAVES);

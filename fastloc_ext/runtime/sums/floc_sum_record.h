@@ -25,7 +25,8 @@ typedef struct {
 } floc_categorical;
 
 /* A split has these bytes. Trees are in groups, which store the first byte of every tree's first
- * split, then the second byte, and so on. Shorter trees are padded with splits that go left. */
+ * split, then the second byte, and so on. A tree's position there is its lane. The largest
+ * trees come first, and the others are padded with splits that go left. */
 enum {
     FLOC_SPLIT_LOW,       /* the column's lowest seven bits */
     FLOC_SPLIT_HIGH,      /* the column, shifted right by 4 or, in a model with many, by 7 */
@@ -35,13 +36,12 @@ enum {
 };
 #define FLOC_WIDEST_PAGE 128 /* see floc_sum_tree_lanes.h */
 #define FLOC_PAGED_COLUMNS 4096
-#define FLOC_FLIP                                                                                  \
-    0x80 /* flips a bin's top bit, since most processors compare only signed bytes                 \
-          */
+#define FLOC_FLIP 0x80 /* flips the top bit: most processors compare only signed bytes */
 
 typedef struct {
     floc_link link;
     double missing_low, missing_high; /* threshold splits treat this range as NaN */
+    float sure_low, sure_high;        /* only missing values round to these floats */
     floc_bin_mapper bin_mapper;       /* the first columns; none is on a grid */
     floc_span search_roots;           /* uint32: where each column's search tree starts */
     floc_span search_trees;           /* float: each column's thresholds, breadth-first */
@@ -53,33 +53,44 @@ typedef struct {
     floc_span nodes;           /* 2 × leaves - 1 for each tree; uint32 if shallow, or uint64 */
     floc_span first_splits;    /* uint32: the offset of each group's splits, and the end */
     floc_span splits;          /* uint8, and FLOC_GROUP_TREES more that vectors may load */
+    floc_span lanes;           /* uint8, for each tree */
+    floc_span lane_sizes;      /* uint8: the splits in each lane of each whole group */
     floc_span values;          /* double: `width` × all leaves */
     floc_span base;            /* double: each score before the first tree */
     floc_span places;          /* for each class, or empty */
     uint32_t columns, width;
     uint32_t is_shallow;
     uint32_t first_steps; /* how far to walk before checking for leaves */
-    uint32_t mean_depth;  /* of the leaves; it estimates the cost of a walk */
+    uint32_t mean_depth;  /* of the deepest leaves; it estimates the cost of a walk */
     uint32_t row_bytes;   /* of bins: in whole pages, and at least a shallow tree's leaves */
 } floc_tree_sum;
 
-/* The splits of one tree, and of the later trees in its group. */
+/* The splits of one lane, and of the later lanes in its group. */
 typedef struct {
     const uint8_t *first;
     size_t trees, count; /* the trees in the whole group, and the splits of each with padding */
     uint32_t high_shift;
 } floc_splits;
 
-static inline floc_splits floc_splits_of(const floc_model *model, const floc_tree_sum *sum,
-                                         size_t tree)
+/* Starts at the first lane of this tree's group. */
+static inline floc_splits floc_group_splits(const floc_model *model, const floc_tree_sum *sum,
+                                            size_t tree)
 {
     const uint32_t *start = FLOC_AT(uint32_t, model, sum->first_splits) + tree / FLOC_GROUP_TREES;
     const size_t left = sum->first_leaves.count - 1 - (tree - tree % FLOC_GROUP_TREES);
     const uint32_t trees = left < FLOC_GROUP_TREES ? (uint32_t)left : FLOC_GROUP_TREES;
-    const floc_splits splits = {FLOC_AT(uint8_t, model, sum->splits) + *start
-                                    + tree % FLOC_GROUP_TREES,
-                                trees, (start[1] - *start) / (FLOC_SPLIT_BYTES * trees),
+    const floc_splits splits = {FLOC_AT(uint8_t, model, sum->splits) + *start, trees,
+                                (start[1] - *start) / (FLOC_SPLIT_BYTES * trees),
                                 sum->columns <= FLOC_PAGED_COLUMNS ? 4u : 7u};
+    return splits;
+}
+
+/* The same for the tree's own lane. */
+static inline floc_splits floc_splits_of(const floc_model *model, const floc_tree_sum *sum,
+                                         size_t tree)
+{
+    floc_splits splits = floc_group_splits(model, sum, tree);
+    splits.first += FLOC_AT(uint8_t, model, sum->lanes)[tree];
     return splits;
 }
 

@@ -63,8 +63,7 @@ static inline void floc_add_in_lanes(const floc_model *model, const floc_tree_su
             trees = end - start >= FLOC_LANE_TREES ? FLOC_LANE_TREES : 1;
             for (size_t tree = start; tree < start + trees; tree++) {
                 floc_splits splits = floc_splits_of(model, sum, tree);
-                splits.count =
-                    first_leaves[tree + 1] - first_leaves[tree] - 1; /* without padding */
+                splits.count = first_leaves[tree + 1] - first_leaves[tree] - 1; /* no padding */
                 if (vectors == FLOC_LANE_VECTORS)
                     floc_run_row_lanes(splits, bins + row, stride, leaves[tree - start],
                                        FLOC_LANE_VECTORS);

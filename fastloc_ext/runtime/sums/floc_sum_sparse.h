@@ -1,7 +1,8 @@
 /* Bins one dense row in which most features stand for "nothing here", as in a Wi-Fi scan.
  *
- * That background is a value below all of a feature's thresholds, or one above them all, or NaN.
- * The first features show which. Its bins are copied, and only the other features are searched. */
+ * That background is a value below all of a feature's thresholds, or one above them all, or
+ * missing. The first features show which. Its bins are copied, and only the other features are
+ * searched. */
 #ifndef FLOC_SUM_SPARSE_H
 #define FLOC_SUM_SPARSE_H
 
@@ -12,10 +13,11 @@
 typedef double floc_doubles __attribute__((vector_size(8 * FLOC_WIDTH)));
 
 /* One bit for each feature of a block, set unless it is sure to be background. */
-FLOC_SPECIALISED uint32_t floc_foreground(const float *ranges, size_t features, floc_rows row,
-                                          size_t first, int background)
+FLOC_SPECIALISED uint32_t floc_foreground(const floc_tree_sum *sum, const float *ranges,
+                                          floc_rows row, size_t first, int background)
 {
     const uint32_t all_lanes = (1u << FLOC_WIDTH) - 1;
+    const size_t features = sum->ranges.count / 2;
     uint32_t bits = 0;
     FLOC_UNROLLED
     for (size_t lane = 0; lane < FLOC_SPARSE_BLOCK; lane += FLOC_WIDTH) {
@@ -33,7 +35,10 @@ FLOC_SPECIALISED uint32_t floc_foreground(const float *ranges, size_t features, 
         else if (background == FLOC_ABOVE)
             bits |= (floc_mask_le(floc_load(ranges + features + at), cells) ^ all_lanes) << lane;
         else
-            bits |= floc_mask_le(cells, cells) << lane;
+            bits |= (floc_mask_le(cells, cells)
+                     & ~(floc_mask_le(floc_splat(sum->sure_low), cells)
+                         & floc_mask_le(cells, floc_splat(sum->sure_high))))
+                 << lane;
     }
     return bits;
 }
@@ -50,7 +55,7 @@ static inline int floc_bin_sparse_row(const floc_model *model, const floc_tree_s
     int background = 0;
     uint32_t fewest = FLOC_SPARSE_BLOCK;
     for (int each = 0; each < FLOC_BACKGROUNDS; each++) {
-        const uint32_t count = floc_popcount(floc_foreground(ranges, features, row, 0, each));
+        const uint32_t count = floc_popcount(floc_foreground(sum, ranges, row, 0, each));
         background = count < fewest ? each : background;
         fewest = count < fewest ? count : fewest;
     }
@@ -61,7 +66,7 @@ static inline int floc_bin_sparse_row(const floc_model *model, const floc_tree_s
     for (size_t block = 0; block < features; block += FLOC_SPARSE_BLOCK) {
         const size_t first =
             block + FLOC_SPARSE_BLOCK < features ? block : features - FLOC_SPARSE_BLOCK;
-        for (uint32_t bits = floc_foreground(ranges, features, row, first, background); bits;
+        for (uint32_t bits = floc_foreground(sum, ranges, row, first, background); bits;
              bits &= bits - 1) {
             const size_t feature = first + floc_lowest_bit(bits);
             floc_bin_feature(&binner, firsts + feature, floc_cell(row, feature), bins, 1);

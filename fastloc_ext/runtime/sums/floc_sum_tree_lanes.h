@@ -18,6 +18,8 @@
 
 #ifdef FLOC_PAGE
 
+#define FLOC_TREE_VECTORS (FLOC_WIDTH == 16 ? 2 : 4)
+
 static inline floc_lanes floc_pick_bins(const uint8_t *page, floc_lanes offsets)
 {
 #if FLOC_PAGE == 128
@@ -52,45 +54,61 @@ static inline size_t floc_list_pages(const uint8_t *bins, size_t columns, uint32
     return count;
 }
 
-/* Writes the leaves of two vectors of trees, the first of which is `splits.first`. */
-FLOC_SPECIALISED void floc_run_tree_lanes(floc_splits splits, const uint8_t *bins,
-                                          const uint32_t *pages, size_t n_pages, uint8_t *out)
+/* A row's bins, and its pages that are not all zeros. */
+typedef struct {
+    const uint8_t *bins;
+    const uint32_t *pages;
+    size_t n_pages;
+} floc_paged_row;
+
+/* Applies one split in each lane of a few vectors. `trees` is the size of the group. */
+FLOC_SPECIALISED void floc_split_tree_lanes(const uint8_t *split, size_t trees, floc_paged_row row,
+                                            floc_lanes to, floc_lanes *leaves, size_t vectors)
 {
     const floc_uvec no_words = {0};
-    floc_lanes leaves[2] = {{0}, {0}}, to = {0};
-    for (const uint8_t *split = splits.first; splits.count--;
-         split += FLOC_SPLIT_BYTES * splits.trees) {
-        floc_lanes offsets[2], page[2], picked[2] = {{0}, {0}};
-        FLOC_UNROLLED
-        for (size_t at = 0; at < 2; at++) {
-            const uint8_t *lanes = split + at * FLOC_BYTE_LANES;
-            offsets[at] = floc_load_lanes(lanes + FLOC_SPLIT_LOW * splits.trees);
-            page[at] =
-                floc_load_lanes(lanes + FLOC_SPLIT_HIGH * splits.trees) & (256 - FLOC_PAGE / 16);
-        }
-        for (size_t i = 0; i < n_pages; i++) {
-            FLOC_UNROLLED
-            for (size_t at = 0; at < 2; at++) {
-                const floc_lanes found = floc_pick_bins(bins + (uint8_t)pages[i] * 16, offsets[at]);
-                picked[at] = floc_where_equal(page[at], (floc_lanes)(no_words + pages[i]), found,
-                                              picked[at]);
-            }
-        }
-        to += 1;
-        FLOC_UNROLLED
-        for (size_t at = 0; at < 2; at++) {
-            const uint8_t *lanes = split + at * FLOC_BYTE_LANES;
-            const floc_lanes threshold =
-                floc_load_lanes(lanes + FLOC_SPLIT_THRESHOLD * splits.trees);
-            const floc_lanes from = floc_load_lanes(lanes + FLOC_SPLIT_LEAF * splits.trees);
-            leaves[at] = floc_apply_split(leaves[at], picked[at] ^ FLOC_FLIP, threshold, from, to);
-        }
+    floc_lanes offsets[FLOC_TREE_VECTORS], page[FLOC_TREE_VECTORS],
+        picked[FLOC_TREE_VECTORS] = {{0}};
+    FLOC_UNROLLED
+    for (size_t at = 0; at < vectors; at++) {
+        const uint8_t *lanes = split + at * FLOC_BYTE_LANES;
+        offsets[at] = floc_load_lanes(lanes + FLOC_SPLIT_LOW * trees);
+        page[at] = floc_load_lanes(lanes + FLOC_SPLIT_HIGH * trees) & (256 - FLOC_PAGE / 16);
     }
-    floc_store_lanes(out, leaves[0]);
-    floc_store_lanes(out + FLOC_BYTE_LANES, leaves[1]);
+    for (size_t i = 0; i < row.n_pages; i++) {
+        const floc_lanes this_page = (floc_lanes)(no_words + row.pages[i]);
+        const uint8_t *bins = row.bins + (uint8_t)row.pages[i] * 16;
+        FLOC_UNROLLED
+        for (size_t at = 0; at < vectors; at++)
+            picked[at] = floc_where_equal(page[at], this_page, floc_pick_bins(bins, offsets[at]),
+                                          picked[at]);
+    }
+    FLOC_UNROLLED
+    for (size_t at = 0; at < vectors; at++) {
+        const uint8_t *lanes = split + at * FLOC_BYTE_LANES;
+        const floc_lanes threshold = floc_load_lanes(lanes + FLOC_SPLIT_THRESHOLD * trees);
+        const floc_lanes from = floc_load_lanes(lanes + FLOC_SPLIT_LEAF * trees);
+        leaves[at] = floc_apply_split(leaves[at], picked[at] ^ FLOC_FLIP, threshold, from, to);
+    }
 }
 
-/* Writes the leaves of the group that starts at tree `first`. Returns 0 if a walk is faster. */
+/* Writes the leaves of FLOC_TREE_VECTORS of trees. The later vectors have the smaller trees, so
+ * they finish first. */
+FLOC_SPECIALISED void floc_run_tree_lanes(floc_splits splits, const uint8_t *sizes,
+                                          floc_paged_row row, uint8_t *out)
+{
+    floc_lanes leaves[FLOC_TREE_VECTORS] = {{0}}, to = {0};
+    size_t done = 0;
+    FLOC_UNROLLED
+    for (size_t vectors = FLOC_TREE_VECTORS; vectors > 0; vectors--) {
+        for (const size_t size = sizes[(vectors - 1) * FLOC_BYTE_LANES]; done < size; done++) {
+            const uint8_t *split = splits.first + done * FLOC_SPLIT_BYTES * splits.trees;
+            floc_split_tree_lanes(split, splits.trees, row, to += 1, leaves, vectors);
+        }
+        floc_store_lanes(out + (vectors - 1) * FLOC_BYTE_LANES, leaves[vectors - 1]);
+    }
+}
+
+/* Writes the leaves, by lane, of the group from tree `first`. Returns 0 if a walk is faster. */
 static inline int floc_find_leaves_in_lanes(const floc_model *model, const floc_tree_sum *sum,
                                             size_t first, const uint8_t *bins, uint32_t *leaves)
 {
@@ -98,19 +116,24 @@ static inline int floc_find_leaves_in_lanes(const floc_model *model, const floc_
     uint8_t found[FLOC_GROUP_TREES];
     if (!sum->is_shallow || sum->columns > FLOC_PAGED_COLUMNS)
         return 0;
-    floc_splits splits = floc_splits_of(model, sum, first);
-    const size_t n_pages = floc_list_pages(bins, sum->columns, pages);
-    const size_t vectors = floc_round_up(splits.trees, 2 * FLOC_BYTE_LANES) / FLOC_BYTE_LANES;
-    if (vectors * splits.count * (n_pages + 3) > 3 * splits.trees * (sum->mean_depth + 1))
-        return 0; /* both sides are roughly in cycles */
-    for (size_t at = 0; at < vectors; at += 2, splits.first += 2 * FLOC_BYTE_LANES) {
-        if (n_pages == 1)
-            floc_run_tree_lanes(splits, bins, pages, 1, found + at * FLOC_BYTE_LANES);
+    const uint8_t *sizes = FLOC_AT(uint8_t, model, sum->lane_sizes) + first;
+    const floc_paged_row row = {bins, pages, floc_list_pages(bins, sum->columns, pages)};
+    const floc_paged_row one_page = {bins, pages, 1};
+    floc_splits splits = floc_group_splits(model, sum, first);
+    size_t vectors = 0;
+    for (size_t lane = 0; lane < FLOC_GROUP_TREES; lane += FLOC_BYTE_LANES)
+        vectors += sizes[lane];
+    if (vectors * (row.n_pages + 3) > 2 * splits.trees * (sum->mean_depth + 3))
+        return 0; /* the two sides estimate the two costs */
+    for (size_t lane = 0; lane < splits.trees; lane += FLOC_TREE_VECTORS * FLOC_BYTE_LANES) {
+        if (row.n_pages == 1)
+            floc_run_tree_lanes(splits, sizes + lane, one_page, found + lane);
         else
-            floc_run_tree_lanes(splits, bins, pages, n_pages, found + at * FLOC_BYTE_LANES);
+            floc_run_tree_lanes(splits, sizes + lane, row, found + lane);
+        splits.first += FLOC_TREE_VECTORS * FLOC_BYTE_LANES;
     }
-    for (size_t tree = 0; tree < splits.trees; tree++)
-        leaves[tree] = found[tree];
+    for (size_t lane = 0; lane < splits.trees; lane++)
+        leaves[lane] = found[lane];
     return 1;
 }
 
