@@ -3,15 +3,13 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from fastloc.base.errors import InputError
 from fastloc.base.packages import explain_missing_packages
 from fastloc.compiler.compiled_forest import CompiledForest, compile_forest
-from fastloc.model.locators import assemble_locator, check_aps, check_unheard, survey_of_places
+from fastloc.model.locators import assemble_locator
 from fastloc.model.model import Model
-from fastloc.survey.places import Places
 from fastloc.trees.importers import import_trees
 from fastloc.trees.importers.imported import check_predictions
 
@@ -98,20 +96,6 @@ def compile(
     check_predictions(imported, forest.predict if forest.classes is None else forest.predict_proba)
     if aps is None:
         return forest
-
-    aps, unheard = check_aps(imported, aps), check_unheard(unheard)
-    if forest.classes is not None:
-        zones = forest.classes if zones is None and positions is None else zones
-        survey = survey_of_places(aps, len(forest.classes), zones, positions, degrees, unheard)
-        places = Places(survey.position, survey.zone)
-    elif zones is not None or positions is not None:
-        raise InputError("zones and positions describe classes, but the trees are a regressor")
-    else:
-        on_site = forest.predict(np.full((1, len(aps)), unheard))  # serves as the origin
-        if on_site.shape not in ((1, 2), (1, 3)):
-            raise InputError(
-                f"the regressor has {on_site.size} targets, but a position has 2 or 3; "
-                "fit x and y together, as with MultiOutputRegressor"
-            )
-        survey, places = survey_of_places(aps, 1, None, on_site, degrees, unheard), None
-    return Model(assemble_locator(imported, survey, places, unheard), cpu_path=cpu_path)
+    assert isinstance(forest, CompiledForest)
+    image = assemble_locator(imported, forest, aps, unheard, zones, positions, degrees)
+    return Model(image, cpu_path=cpu_path)

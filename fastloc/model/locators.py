@@ -7,46 +7,63 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastloc import __version__
-from fastloc.base.arrays import Array, SparseRows
+from fastloc.base.arrays import Doubles, SparseRows
 from fastloc.base.errors import InputError
-from fastloc.compiler.compiled_forest import engine_for
+from fastloc.compiler.compiled_forest import CompiledForest, engine_for
 from fastloc.compiler.image import assemble
-from fastloc.compiler.steps import Decide, Features, LevelFeatures
+from fastloc.compiler.steps import Decide, Features, LevelFeatures, PlaceList
 from fastloc.survey.names import ap_name
 from fastloc.survey.places import Places
 from fastloc.survey.survey import Survey
 from fastloc.trees.importers.imported import Imported
 from fastloc.trees.sums import TreeSum, sum_of
 
+_NEARBY_DBM, _MAX_PROBES = -40, 64
+
 
 def assemble_locator(
-    imported: Imported, survey: Survey, places: Places | None, unheard: float
+    imported: Imported,
+    forest: CompiledForest,
+    aps: Iterable[str],
+    unheard: float | None,
+    zones: ArrayLike | None,
+    positions: ArrayLike | None,
+    degrees: bool,
 ) -> bytes:
-    """Compile trees whose features are the levels of the survey's APs, with `unheard` in gaps.
-
-    `places` has the place of each class. A regressor predicts coordinates in the survey's units.
-    """
-    trees = imported.trees
-    if isinstance(trees, TreeSum) and any(tree.category_splits for tree in trees.trees):
-        raise InputError(f"{imported.name} has categorical features, but a level is a number")
-    if places is None and not isinstance(trees, TreeSum):
-        trees = sum_of(trees)
-    features = Features(len(survey.aps), [LevelFeatures()])
-    note = {"method": imported.name, "fastloc": __version__}
-    return assemble([features, engine_for(trees, places, unheard), Decide()], survey, note)
-
-
-def check_unheard(unheard: object) -> float:
+    """Return the model's image. `forest` is the same trees; the rest is as for `compile`."""
+    trees, names = imported.trees, _ap_of_each_feature(imported, aps)
     if not isinstance(unheard, Real):
         raise InputError(
             "give unheard: the value that an unheard AP had in training, such as -100, "
             "or float('nan') for a survey's rss"
         )
-    return float(unheard)
+    if isinstance(trees, TreeSum) and any(tree.category_splits for tree in trees.trees):
+        raise InputError(f"{imported.name} has categorical features, but a level is a number")
+
+    if trees.classes is not None:
+        count = len(trees.classes)
+        zones = trees.classes if zones is None and positions is None else zones
+        for name, given in {"zones": zones, "positions": positions}.items():
+            if given is not None and np.shape(given)[:1] != (count,):
+                raise InputError(f"{name} must have one entry for each of the {count:,} classes")
+    elif zones is not None or positions is not None:
+        raise InputError("zones and positions describe classes, but the trees are a regressor")
+    else:
+        positions = _positions_near_aps(forest, float(unheard))
+        count, trees = len(positions), trees if isinstance(trees, TreeSum) else sum_of(trees)
+
+    # An empty scan at each place gives the model its names and its frame.
+    scans = SparseRows.from_dense(np.full((count, 1), np.nan, "f4"))._replace(width=len(names))
+    survey = Survey(scans, names, zone=zones, position=positions, degrees=degrees, unheard=unheard)
+    places = Places(survey.position, survey.zone)
+    engine = engine_for(trees, None if trees.classes is None else places, float(unheard))
+    features = Features(len(names), [LevelFeatures()])
+    note = {"method": imported.name, "fastloc": __version__}
+    return assemble([features, engine, Decide(), PlaceList(places)], survey, note)
 
 
-def check_aps(imported: Imported, aps: Iterable[str]) -> list[str]:
-    """Return the AP of each feature. If the features are named after the APs, their order holds."""
+def _ap_of_each_feature(imported: Imported, aps: Iterable[str]) -> list[str]:
+    """If the features are named after the same APs, their own order holds."""
     names, count = [aps] if isinstance(aps, str) else list(aps), imported.trees.n_features
     if len(names) != count:
         raise InputError(f"aps has {len(names):,} names, but the trees have {count:,} features")
@@ -55,18 +72,14 @@ def check_aps(imported: Imported, aps: Iterable[str]) -> list[str]:
     return own if is_reordered else names
 
 
-def survey_of_places(
-    aps: list[str],
-    count: int,
-    zones: ArrayLike | None,
-    positions: ArrayLike | None,
-    degrees: bool,
-    unheard: float,
-) -> Survey:
-    """An empty scan at each of `count` places. It gives the model its names and its frame."""
-    for name, given in {"zones": zones, "positions": positions}.items():
-        if given is not None and np.shape(given)[:1] != (count,):
-            raise InputError(f"{name} must have one entry for each of the {count:,} classes")
-    no_readings: Array = np.empty(0, np.int32)
-    scans = SparseRows(np.zeros(count + 1, np.int64), no_readings, np.empty(0, "f4"), len(aps))
-    return Survey(scans, aps, zone=zones, position=positions, degrees=degrees, unheard=unheard)
+def _positions_near_aps(forest: CompiledForest, unheard: float) -> Doubles:
+    """Locate scans that hear one AP each. They show roughly where the site lies."""
+    if forest.n_outputs not in (2, 3):
+        raise InputError(
+            f"a position has 2 or 3 coordinates, but the regressor predicts {forest.n_outputs}; "
+            "fit x and y together, as with MultiOutputRegressor"
+        )
+    heard = np.arange(0, forest.n_features, -(-forest.n_features // _MAX_PROBES))
+    scans = np.full((len(heard), forest.n_features), unheard)
+    scans[np.arange(len(heard)), heard] = _NEARBY_DBM
+    return forest.predict(scans)

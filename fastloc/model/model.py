@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastloc.base.arrays import Doubles
-from fastloc.base.errors import InputError, ModelError
+from fastloc.base.errors import InputError, ModelError, UnsuitableError
 from fastloc.base.files import PathLike, write_atomically
 from fastloc.base.threads import run_in_ranges
 from fastloc.compiler.image import Metadata, read_image
@@ -179,6 +179,11 @@ class Model(native.NativeModel):
         """
         from fastloc.model import health
 
+        if not self.ap_profile.detection_rate.any():
+            raise UnsuitableError(
+                "a model from fastloc.compile has no survey to compare scans with; "
+                "check a model that fastloc.train made from the same survey"
+            )
         recent = as_survey(recent, self)
         if len(records := self._metadata.arrays["area_map"]):
             found = health.check_by_area(self.aps, records, self.frame, recent, self.locate_many)

@@ -16,7 +16,7 @@ from fastloc.study.cost.energy import DEFAULT_WATTS, POWERCAP, EnergyMeter
 from fastloc.study.cost.fix_cost import Device
 from fastloc.study.cost.timing import measure_costs
 from fastloc.study.external.fingerprint import Fingerprint, fingerprint
-from fastloc.study.method import Method, methods_of
+from fastloc.study.method import Method, methods_of, with_compiled_trees
 from fastloc.study.report.floor_plan import FloorPlan
 from fastloc.study.report.results import Study
 from fastloc.study.runs import Design, Problem, Row, Run, train_and_score
@@ -78,7 +78,7 @@ def compare(
 
         - a built-in method's name, or a pair `(name, settings)`;
         - an object or class with `fit(survey)` and `locate(scan, heading=None)`;
-        - a scikit-learn estimator;
+        - a scikit-learn estimator, where trees get a second row for their compiled form;
         - a trained `Model`, or the path of a model file or of a file of predictions.
 
         The default is "auto", "forest", "boosted-c45", "boosted-c45:augment=False", "knn",
@@ -125,7 +125,7 @@ def compare(
     design = Design(window, split, folds, per_point).checked()
     device = Device(scan_rate, scan_joules, battery_wh).checked()
     chips = checked_targets(targets)
-    candidates = methods_of(methods)
+    candidates = list(with_compiled_trees(methods_of(methods)))
     if baseline is not None:
         check_choice("the baseline", baseline, [method.name for method in candidates])
     problems = _problems(survey, test, design, list(seed) if isinstance(seed, Iterable) else [seed])

@@ -10,6 +10,7 @@ from sklearn.utils import get_tags
 
 from fastloc.base.arrays import Array, Floats
 from fastloc.base.errors import UnsuitableError
+from fastloc.model.compiling import compile
 from fastloc.study.cost.timing import Workload, varied_rows
 from fastloc.study.external.adapter import Adapter, PlainFixes, floor_heights, nearest, with_gaps
 from fastloc.survey.survey import Survey
@@ -73,6 +74,26 @@ class EstimatorModel(Adapter):
     @staticmethod
     def _levels(queries: Survey) -> Floats:
         return queries.readings.to_dense(_FILL_DBM)
+
+
+class CompiledEstimatorModel(EstimatorModel):
+    """The same fitted trees and the same input, but fastloc's runtime predicts."""
+
+    def __init__(self, estimator: Any, survey: Survey, seed: int) -> None:
+        super().__init__(estimator, survey, seed)
+        self.estimators = [compile(fitted) for fitted in self.estimators]
+
+    @property
+    def size(self) -> int:
+        """The size of the compiled forests, in bytes."""
+        return sum(forest.size for forest in self.estimators)
+
+    def workload(self, test: Survey, batch: Survey, window: int) -> Workload:
+        """Return the calls to time. A single fix uses `predict_one`."""
+        calls = super().workload(test, batch, window)
+        predict_one = _calling_each([forest.predict_one for forest in self.estimators])
+        requests = [(rows[0], None) for rows, _ in calls.requests]
+        return calls._replace(locate=predict_one, requests=requests)
 
 
 def _seeded(estimator: Any, seed: int) -> Any:

@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
@@ -18,6 +18,7 @@ from fastloc.methods import METHODS, settings_of, train
 from fastloc.model import Model, load
 from fastloc.study.accuracy.outcomes import ModelLike
 from fastloc.survey.survey import Survey
+from fastloc.trees.importers import is_tree_estimator
 
 # `module:object` or `file.py:object`, which settings may follow after another colon.
 _IMPORTED = re.compile(r"([\w.]+|.+\.py):([\w.]+(?::.*)?)")
@@ -30,6 +31,7 @@ class Method(NamedTuple):
     name: str  # the name to show in reports
     kind: Any  # a built-in method's name, a user's object, a Model, a Path or Predictions
     settings: Mapping[str, Any] = {}  # of a built-in method
+    compiled: bool = False  # an estimator that predicts through `fastloc.compile`
 
     @classmethod
     def of(cls, given: Any, name: str | None = None, folder: Path = Path()) -> Self:
@@ -109,9 +111,11 @@ class Method(NamedTuple):
             from fastloc.study.external.custom import CustomModel
 
             return CustomModel(self.kind, survey, seed)
-        from fastloc.study.estimators import EstimatorModel
+        from fastloc.study.estimators import CompiledEstimatorModel, EstimatorModel
 
-        return EstimatorModel(self.kind, survey, seed)
+        return (CompiledEstimatorModel if self.compiled else EstimatorModel)(
+            self.kind, survey, seed
+        )
 
 
 def methods_of(given: Any) -> list[Method]:
@@ -125,6 +129,14 @@ def methods_of(given: Any) -> list[Method]:
         repeat = f" ({seen[method.name]})" if seen[method.name] > 1 else ""
         methods.append(method._replace(name=method.name + repeat))
     return methods
+
+
+def with_compiled_trees(methods: Iterable[Method]) -> Iterator[Method]:
+    """Follow each tree estimator with its compiled form."""
+    for method in methods:
+        yield method
+        if _is_estimator(method.kind) and is_tree_estimator(method.kind):
+            yield method._replace(name=f"{method.name} (compiled)", compiled=True)
 
 
 def _is_pair(given: Any) -> bool:

@@ -7,6 +7,7 @@ from sklearn import ensemble
 from sklearn.multioutput import MultiOutputRegressor
 
 import fastloc
+from fastloc.study.report.descriptions import describe_model, model_facts
 from fastloc_ext.native import PATHS
 from tests.export.tools import require_module
 
@@ -50,6 +51,18 @@ def located(estimator, unheard, field, **options):
 def test_a_regressor_gives_its_coordinates(make, unheard):
     estimator = make().fit(levels(SURVEY, unheard)[1], FAR_AWAY)
     np.testing.assert_allclose(*located(estimator, unheard, "position"), rtol=0, atol=1e-4)
+
+
+def test_a_locator_is_saved_inspected_and_evaluated_but_not_checked(tmp_path):
+    estimator = ensemble.ExtraTreesRegressor(**FEW).fit(SURVEY.rss, SURVEY.position)
+    fastloc.compile(estimator, aps=SURVEY.aps, unheard=np.nan).save(tmp_path / "site.floc")
+    model = fastloc.load(tmp_path / "site.floc")
+    report = fastloc.evaluate(model, TEST)
+    errors = np.hypot(*(estimator.predict(TEST.rss) - TEST.position).T)
+    assert (report.mean, report.drift) == (pytest.approx(errors.mean(), abs=1e-5), None)
+    assert "ExtraTreesRegressor" in describe_model(model_facts(model))
+    with pytest.raises(fastloc.UnsuitableError, match="no survey"):
+        model.check(TEST)
 
 
 def test_longitude_and_latitude():

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import BaggingRegressor, ExtraTreesClassifier, HistGradientBoostingRegressor
 from sklearn.neighbors import KNeighborsRegressor
 
 import fastloc
@@ -205,3 +206,18 @@ def test_results_record_the_settings_and_libraries_of_every_method():
     assert estimator["libraries"] == {"scikit-learn": study.versions["scikit-learn"]}
     assert custom["settings"]["method"] == "compass"
     assert "0x" not in custom["settings"]["form"]
+
+
+def test_trees_are_also_timed_compiled():
+    methods = {
+        "boosted": HistGradientBoostingRegressor(max_iter=5),
+        "forest": ExtraTreesClassifier(3),
+        "no trees": BaggingRegressor(KNeighborsRegressor(), 2),
+    }
+    study = fastloc.compare(*FLAT, methods, **QUICK)
+    names = ["boosted", "boosted (compiled)", "forest", "forest (compiled)", "no trees"]
+    assert [row.method for row in study] == names
+    for name in ("boosted", "forest"):
+        own, compiled = study[name], study[f"{name} (compiled)"]
+        assert compiled.accuracy.as_dict() == own.accuracy.as_dict()
+        assert compiled.cost.p50_seconds > 0

@@ -51,8 +51,10 @@ def evaluate(model: Model, test: Survey, window: int = 1, *, track: bool = False
     return replace(report, drift=drift_of(model, test))
 
 
-def drift_of(model: Model, test: Survey) -> dict[str, Any]:
-    """The part of `Model.check` that a report keeps."""
+def drift_of(model: Model, test: Survey) -> dict[str, Any] | None:
+    """The part of `Model.check` that a report keeps. Imported trees have no survey to check."""
+    if not model.ap_profile.detection_rate.any():
+        return None
     health = model.check(test).as_dict()
     return {name: health[name] for name in _DRIFT}
 

@@ -34,6 +34,21 @@ def import_trees(source: Any) -> Imported:
     return sklearn_forests.from_estimator(source)
 
 
+def is_tree_estimator(estimator: Any) -> bool:
+    """Whether this estimator, fitted or not, is of a type that `import_trees` takes."""
+    from fastloc.trees.importers import sklearn_boosting, sklearn_forests
+
+    kind = type(estimator)
+    if kind.__module__.startswith(("xgboost.", "lightgbm.")):
+        return getattr(estimator, "booster", None) != "gblinear"
+    if kind.__module__.startswith("fastloc."):
+        return "C45" in kind.__name__
+    known = (*sklearn_boosting.ESTIMATORS, *sklearn_forests.ESTIMATORS)
+    member = getattr(estimator, "estimator", None)
+    is_known = kind in known or kind.__name__ == "MultiOutputRegressor"
+    return is_known and (member is None or is_tree_estimator(member))
+
+
 def _from_file(path: Path) -> Imported:
     try:
         with path.open("rb") as file:

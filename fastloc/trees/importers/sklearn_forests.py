@@ -36,6 +36,7 @@ _FORESTS = (
     ensemble.BaggingRegressor,
 )
 _BOOSTERS = (ensemble.AdaBoostClassifier, ensemble.AdaBoostRegressor)
+ESTIMATORS = *_TREES, *_FORESTS, *_BOOSTERS
 
 
 def from_estimator(estimator: Any) -> Imported:
@@ -101,7 +102,7 @@ def _columns(estimator: Any, members: Sequence[Any]) -> Sequence[Array]:
 def _members(estimator: Any) -> Sequence[Any]:
     name = type(estimator).__name__
     is_ours = type(estimator).__module__.startswith("fastloc.")
-    if type(estimator) not in (*_TREES, *_FORESTS, *_BOOSTERS) and not is_ours:
+    if type(estimator) not in ESTIMATORS and not is_ours:
         raise InputError(
             f"{name} cannot be compiled; give trees from XGBoost, LightGBM or scikit-learn, "
             "or fastloc's C4.5"
