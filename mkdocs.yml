@@ -63,6 +63,7 @@ nav:
       - reference/api.md
       - reference/methods.md
       - reference/learners.md
+      - reference/compiled-trees.md
       - reference/input-formats.md
       - reference/scanners.md
       - reference/own-methods.md
@@ -76,6 +77,7 @@ nav:
       - results/tracking.md
       - results/speed.md
       - results/trees.md
+      - results/gradient-boosting.md
       - results/scaling.md
       - results/embedding.md
       - results/reading.md

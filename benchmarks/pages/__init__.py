@@ -24,6 +24,7 @@ NAMES = (
     "tracking",
     "speed",
     "trees",
+    "gradient-boosting",
     "scaling",
     "embedding",
     "reading",
