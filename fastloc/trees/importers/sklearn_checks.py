@@ -60,7 +60,10 @@ def check_fitted(estimator: Any) -> None:
 
 def check_features(estimator: Any, part: Any) -> None:
     """Refuse unknown features in `part`, which is the estimator itself or one of its trees."""
-    if getattr(part, "is_categorical_", None) is not None and not hasattr(part, "_preprocessor"):
+    has_encoder = any(
+        getattr(each, "_preprocessor", None) is not None for each in (part, estimator)
+    )
+    if getattr(part, "is_categorical_", None) is not None and not has_encoder:
         refuse(type(estimator).__name__, "categorical features that have no encoder")
     for feature in _unknown_attributes(part):
         refuse(type(estimator).__name__, feature)
