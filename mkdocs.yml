@@ -72,6 +72,7 @@ nav:
       - reference/glossary.md
   - Results:
       - results/index.md
+      - results/comparison.md
       - results/accuracy.md
       - results/reliability.md
       - results/tracking.md

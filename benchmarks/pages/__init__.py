@@ -19,6 +19,7 @@ from fastloc.study.report.figures import STYLE, save_figure
 
 FOLDER = Path(__file__).parents[2] / "docs" / "results"
 NAMES = (
+    "comparison",
     "accuracy",
     "reliability",
     "tracking",
