@@ -17,6 +17,7 @@ FOLDER = Path("site")
 
 C_LOOPS = """
 #include "fastloc_site.h"
+#include "runtime/floc_fix.h"
 
 double by_export(const fastloc_reading *readings, const int64_t *starts, const double *headings,
                  size_t scans)
