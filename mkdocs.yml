@@ -75,6 +75,7 @@ nav:
       - results/comparison.md
       - results/accuracy.md
       - results/reliability.md
+      - results/upkeep.md
       - results/tracking.md
       - results/speed.md
       - results/trees.md

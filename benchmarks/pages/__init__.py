@@ -22,6 +22,7 @@ NAMES = (
     "comparison",
     "accuracy",
     "reliability",
+    "upkeep",
     "tracking",
     "speed",
     "trees",

@@ -114,3 +114,12 @@ def test_a_real_site_recovers_from_replaced_aps(data):
     is_recent = later.place_index % 2 == 0
     fresh = fastloc.refresh(survey, unlabelled(later[is_recent]))
     assert error(fresh, later[~is_recent]) < 0.6 * error(survey, later[~is_recent])
+
+
+def test_scans_from_one_spot_do_not_pair_unrelated_aps():
+    spot = SURVEY[[0, 1] * 20]
+    rss = spot.rss
+    loudest = int(np.nanargmax(rss[0]))
+    rss[:, loudest] -= 20
+    aps = ["other" if n == loudest else ap for n, ap in enumerate(APS)]
+    assert "Renamed" not in " ".join(fastloc.refresh(SURVEY, fastloc.Survey(rss, aps)).notes)

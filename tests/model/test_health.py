@@ -104,3 +104,12 @@ def test_a_model_that_fills_its_budget_is_still_checked():
 def test_a_model_of_format_1_can_be_checked(file):
     old = fastloc.load(Path(__file__).parents[1] / f"golden/models/1-{file}.floc")
     assert old.check([{old.aps[0]: -50, "new": -60}] * 20).new_aps == ["new"]
+
+
+def test_a_hotspot_that_has_left_is_named_with_its_room():
+    rooms, later = fastloc.simulate(rooms=6, per_point=1, headings=0)
+    rss = np.column_stack([rooms.rss, np.where(rooms.zone == "room 1", -35, np.nan)])
+    survey = fastloc.Survey(rss, [*rooms.aps, "phone"], zone=rooms.zone)
+    health = fastloc.train(survey, "knn").check(later)
+    assert (health.vanished_aps, health.should_refresh) == (["phone"], True)
+    assert [place["zone"] for place in health.places_to_survey] == ["room 1"]

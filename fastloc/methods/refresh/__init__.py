@@ -42,7 +42,7 @@ def refresh(survey: Survey, recent: Survey) -> Survey:
         The updated survey, for any method to train on. Its `notes` say what was changed.
     """
     check_instance("the survey", survey, Survey, "fastloc.read")
-    check_instance("the recent scans", recent, Survey, "fastloc.read")
+    check_instance("recent", recent, Survey, "fastloc.read")
     recent = without_markers(recent, survey.unheard)
     usable = _is_labelled(survey) & (survey.readings.lengths > 0)
     if not usable.any():

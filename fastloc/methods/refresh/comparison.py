@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Array, Bools, Floats, Indices
-from fastloc.methods.refresh.regression import held_out, regress
+from fastloc.methods.refresh.regression import held_out_errors, regress
 from fastloc.model.health.changes import MIN_SCANS, Changes, find_changes, new_aps, sample
 from fastloc.survey.areas import (
     MAX_APS,
@@ -80,8 +80,7 @@ def compare(survey: Survey, recent: Survey) -> Comparison | None:
         labelled = known_cell[inside] >= 0
         expected[labelled] = fingerprints[np.ix_(known_cell[inside][labelled], gone)]
         old, new, errors = _pair_up(expected, observed)
-        regressed = held_out(strengths, observed[:, new], changes.area[inside])
-        usual_errors = np.square(regressed - observed[:, new]).sum(axis=0)
+        usual_errors = held_out_errors(strengths, observed[:, new], changes.area[inside])
         signal = np.square(observed).sum(axis=0)
         if signal[new[errors < _LOOSE_RATIO * usual_errors]].sum() >= _MOST * signal.sum():
             limit = _LOOSE_RATIO
@@ -114,6 +113,8 @@ def _surveyed_twins(survey: Survey, scans: Survey) -> Indices:
     ours, theirs = np.split(place_coordinates(both)[both.place_index], [len(survey)])
     distances, twin = KDTree(ours).query(theirs)
     is_labelled = scans.has_position | scans.has_zone
+    if both.floor is not None and len(np.unique(both.floor[: len(survey)])) > 1:
+        is_labelled &= ~np.isnan(both.floor[len(survey) :])
     return np.where(is_labelled & (distances <= _LABEL_REACH_METRES), twin, -1)
 
 

@@ -36,12 +36,16 @@ def regress(inputs: Floats, targets: Floats, queries: Floats) -> Array:
     return np.asarray(_kernel(queries, inputs) @ _solve(_kernel(inputs, inputs), targets)).clip(0)
 
 
-def held_out(inputs: Floats, targets: Floats, area: Indices) -> Array:
-    """Predict each scan's targets from the scans of other areas."""
-    predicted = np.zeros_like(targets)
+def held_out_errors(inputs: Floats, targets: Floats, area: Indices) -> Array:
+    """Each target's summed squared error with whole areas held out, or its mean's if that is less.
+
+    The mean wins where the scans come from too few areas to learn from.
+    """
+    errors = np.zeros(targets.shape[1])
     for test in area % _FOLDS == np.arange(_FOLDS)[:, None]:
-        predicted[test] = regress(inputs[~test], targets[~test], inputs[test])
-    return predicted
+        predicted = regress(inputs[~test], targets[~test], inputs[test])
+        errors += np.square(predicted - targets[test]).sum(axis=0)
+    return np.asarray(np.minimum(errors, len(targets) * targets.var(axis=0)))
 
 
 def _kernel(first: Floats, second: Floats) -> Array:

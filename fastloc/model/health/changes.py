@@ -41,9 +41,11 @@ class Changes(NamedTuple):
 def sample(
     recent: Survey, aps: Sequence[str], count: int, wanted: Bools | bool = False
 ) -> tuple[Survey, int]:
-    """Up to `count` of the scans that are wanted or heard one of these APs, and how many are."""
+    """Up to `count` scans that are wanted, or else heard one of these APs, and how many do."""
     rows = np.flatnonzero((recent.with_aps(aps).readings.lengths > 0) | wanted)
-    return recent[np.sort(np.random.default_rng(0).permutation(rows)[:count])], len(rows)
+    rows = np.random.default_rng(0).permutation(rows)
+    first = np.argsort(~np.broadcast_to(wanted, len(recent))[rows], kind="stable")[:count]
+    return recent[np.sort(rows[first])], len(rows)
 
 
 def new_aps(known: Sequence[str], scans: Survey, min_scans: int) -> list[str]:

@@ -53,7 +53,8 @@ class Health:
     @property
     def should_refresh(self) -> bool:
         """Whether enough has changed for `fastloc.refresh` to be worth running."""
-        return self.changed_share >= _REFRESH_AT or abs(self.offset_db or 0) >= MIN_OFFSET_DB
+        has_lost = self.changed_share >= _REFRESH_AT or bool(self.places_to_survey)
+        return has_lost or abs(self.offset_db or 0) >= MIN_OFFSET_DB
 
     def as_dict(self) -> dict[str, Any]:
         """Return every field and `should_refresh`, as a dict that can be written as JSON."""
