@@ -80,6 +80,7 @@ nav:
       - results/speed.md
       - results/trees.md
       - results/gradient-boosting.md
+      - results/boosting.md
       - results/scaling.md
       - results/embedding.md
       - results/reading.md

@@ -27,6 +27,7 @@ NAMES = (
     "speed",
     "trees",
     "gradient-boosting",
+    "boosting",
     "scaling",
     "embedding",
     "reading",
