@@ -67,8 +67,11 @@ def corpus(tmp_path_factory):
     fastloc.compile(boosted, aps=survey.aps, unheard=-100).save(folder / "boosted locator")
     boosted.set_params(categorical_features=[0]).fit(table // 8, survey.floor)
     fastloc.compile(boosted).save(folder / "categories")
+    wide = RandomForestRegressor(3, max_depth=3, max_features=2, random_state=0)
+    fastloc.compile(wide.fit(np.tile(table, 70)[:, :70], survey.floor)).save(folder / "wide")
     deep = RandomForestRegressor(1, bootstrap=False, random_state=0)
-    deep.fit(table, np.random.default_rng(0).normal(size=(len(table), 2)))
+    random = np.random.default_rng(0)
+    deep.fit(random.integers(-90, -40, (260, len(survey.aps))), random.normal(size=(260, 2)))
     fastloc.compile(deep, aps=survey.aps, unheard=-100).save(folder / "deep sum")
     return folder
 
