@@ -15,9 +15,9 @@ from tests.export.tools import QUICK, SANITIZERS, make, require, require_working
 SUPPORT = Path(__file__).parent / "support"
 SCAN = {"02:00:00:00:00:01": -50, "02:00:00:00:00:02": -70}
 WORDS = [str(word) for reading in SCAN.items() for word in reading]
-CONSUMER = """cmake_minimum_required(VERSION 3.16)
+CONSUMER = f"""cmake_minimum_required(VERSION 3.16)
 project(consumer C)
-find_package(fastloc 1 REQUIRED)
+find_package(fastloc {fastloc.__version__} REQUIRED)
 add_executable(consumer main.c)
 target_link_libraries(consumer fastloc::fastloc)
 """

@@ -17,6 +17,12 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="Wine doe
 # There is no Windows SDK here. The library needs no header from one, and MinGW links the program.
 CLANG_CL = "clang --driver-mode=cl --target=x86_64-pc-windows-msvc /W4 /WX /GS- /Zl /c"
 NO_SDK = "/clang:-ffreestanding", "/clang:-mno-stack-arg-probe"
+ALIGNED_SPILL = """#include "core/floc_simd.h"
+void spill(void)
+{
+    __asm__("vmovaps %ymm0, 8(%rsp); vmovdqa -32(%rbp), %ymm1; vmovdqa64 (%rsp), %zmm2{%k1}{z}");
+}
+"""
 PATH_PRINTER = """#include <stdio.h>
 void *site_avx2_path(void), *site_avx512_path(void);
 int main(void) { printf("%d %d", !!site_avx2_path(), !!site_avx512_path()); }
@@ -54,9 +60,16 @@ def check_every_method(objects, models, windows):
 
 def test_mingw_without_optimisation_gives_pythons_fixes(folder, models, windows):
     run(f"{MINGW.compiler} -O0 {STRICT} -c", *targets.sources(folder), cwd=folder)
-    objects = sorted(folder.glob("*.o"))
-    assert not re.search(r"vmov(ap[sd]|dqa).*[yz]mm", run("objdump -d", *objects))
-    check_every_method(objects, models, windows)
+    check_every_method(sorted(folder.glob("*.o")), models, windows)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_mingws_aligned_moves_become_unaligned(level, tmp_path):
+    """Debian has patched its MinGW not to emit them, so this writes what other builds emit."""
+    (tmp_path / "spill.c").write_text(ALIGNED_SPILL)
+    run(f"{MINGW.compiler} -mavx2 {level} -c spill.c -I", fastloc.get_include(), cwd=tmp_path)
+    moves = re.findall(r"vmov\w+", run("objdump -d spill.o", cwd=tmp_path))
+    assert moves == ["vmovups", "vmovdqu", "vmovdqu64"]
 
 
 def test_make_check_runs_the_exe(folder):
