@@ -6,6 +6,7 @@ from fastloc.base.text import byte_size
 EXPERIMENTS = {
     "chips": "speed.chips:every_method",
     "calls": "speed.embedding:calls",
+    "bindings": "speed.bindings:calls",
     "emlearn": "peers.embedding:against_emlearn",
     "tl2cgen": "peers.embedding:against_tl2cgen",
 }

@@ -96,23 +96,38 @@ static floc_status locate_or_track(JNIEnv *env, const floc_model *model, jbyteAr
     return status;
 }
 
-/* `pairs` has two longs for each reading: the AP's key, and the bits of its level. `image` is not
- * read. As an argument, it keeps the garbage collector from freeing the model during the call. */
+/* `pairs` has two longs for each reading: the AP's key, and the bits of its level. */
+static int copy_readings(JNIEnv *env, jlongArray pairs, jint count, fastloc_reading *readings)
+{
+    jlong *from = (*env)->GetPrimitiveArrayCritical(env, pairs, NULL);
+    if (!from)
+        return 0;
+    if (sizeof *readings == 16)
+        memcpy(readings, from, 16 * (size_t)count);
+    else /* 32-bit x86 does not pad a reading */
+        for (jint at = 0; at < count; at++)
+            memcpy(readings + at, from + 2 * at, sizeof *readings);
+    (*env)->ReleasePrimitiveArrayCritical(env, pairs, from, JNI_ABORT);
+    return 1;
+}
+
+/* `image` is not read. As an argument, it keeps the garbage collector from freeing the model. */
 NATIVE(void, locate)(JNIEnv *env, jclass type, jobject image, jlong model, jlongArray pairs,
     jint count, jint scans, jfloat heading, jbyteArray state, jdouble time, jlongArray result)
 {
     jlong on_stack[STACK_WORDS];
     const size_t size = fastloc_scratch_size(model_at(model), (uint32_t)count);
     const size_t words = 2 * (size_t)count + size / 8 + 1;
-    jlong *memory = words <= STACK_WORDS ? on_stack : calloc(words, 8);
-    if (!memory) {
-        throw_new(env, "java/lang/OutOfMemoryError", "no memory to locate the scan");
+    jlong *memory = on_stack;
+    if (words > STACK_WORDS)
+        memory = words <= SIZE_MAX / 8 ? malloc(8 * words) : NULL;
+    fastloc_reading *readings = (fastloc_reading *)(void *)memory;
+    if (!memory || !copy_readings(env, pairs, count, readings)) {
+        free(memory == on_stack ? NULL : memory);
+        if (!(*env)->ExceptionCheck(env))
+            throw_new(env, "java/lang/OutOfMemoryError", "no memory to locate the scan");
         return;
     }
-    fastloc_reading *readings = (fastloc_reading *)(void *)memory;
-    (*env)->GetLongArrayRegion(env, pairs, 0, 2 * count, memory);
-    for (jint at = 0; sizeof *readings < 16 && at < count; at++) /* 32-bit x86 does not pad them */
-        memmove(readings + at, memory + 2 * at, sizeof *readings);
 
     const fastloc_window window = {readings, (uint32_t)count, (uint32_t)scans, heading};
     fastloc_fix fix;
