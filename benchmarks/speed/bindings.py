@@ -12,6 +12,7 @@ from benchmarks.peers.embedding import shared_library
 from benchmarks.sites import read_site
 from benchmarks.timing import Lap, on_cpu, race
 
+WORKERS = Path(targets.__file__).parent
 WARM_UP_LAPS = 60  # for the JIT compilers
 C_LOOP = """
 #include <string.h>
@@ -55,8 +56,8 @@ def race_on(model, test, jar, in_c):
         java, node = (
             workers.enter_context(subprocess.Popen(command, **pipes))
             for command in (
-                ["java", "-cp", jar, targets.HERE / "Laps.java"],
-                ["node", targets.HERE / "laps.mjs"],
+                ["java", "-cp", jar, WORKERS / "Laps.java"],
+                ["node", WORKERS / "laps.mjs"],
             )
         )
         laps = {
