@@ -1,4 +1,4 @@
-"""The error of the default and the tree methods on the public sites, against tuned k-NN."""
+"""The error of `auto` and `forest` on the public sites, against tuned k-NN."""
 
 import numpy as np
 
@@ -10,7 +10,6 @@ METHODS = "auto", "forest"
 MODELS = {
     "auto": ("auto", None),
     "auto, max_kb=128": ("auto", 128),
-    "boosted-c45": ("boosted-c45", None),
     "forest": ("forest", None),
 }
 SWAPPED_SCANS = 1500
@@ -91,9 +90,7 @@ def swapped(sites=SITES):
             each[np.sort(random.permutation(len(each))[:SWAPPED_SCANS])] for each in read_site(site)
         )
         tuned = tuned_error(nearest_neighbours(survey), test)
-        for method in METHODS:
-            ratio = mean_error(fastloc.train(survey, method), test) / tuned
-            yield {"site": site, "method": method, "ratio": ratio}
+        yield {"site": site, "ratio": mean_error(fastloc.train(survey), test) / tuned}
 
 
 def mannheim():

@@ -1,6 +1,8 @@
 """Choose `auto`'s constants without a site, and then measure the error on that site."""
 
 from dataclasses import asdict, replace
+from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from fastloc.methods.auto.net import fit_net
 from fastloc.methods.auto.plan import choose_shape
 from fastloc.methods.auto.settings import MIXTURE, Settings
 
-FACTORS = 1 / 1.5, 1, 1.5
+FACTORS, LEAST_GAIN = (1 / 1.5, 1.5), 0.0005
 # Changing one of the other settings would need a new net.
 CONSTANTS = *asdict(MIXTURE), "rarest_in_map", "rarest_in_fingerprint", "enough_aps", "margin"
 IMPORTANCE = {"ratio": 0.65, "ratio_aps_lost": 0.25, "ratio_weaker": 0.1}
@@ -42,29 +44,35 @@ class Site:
         self.shape = choose_shape(self.survey, None, None, Settings(), 0)
         self.ensemble = Ensemble(self.survey, self.shape, Settings())
         self.net = fit_net(self.ensemble.site, self.shape.units, 1.0, Settings(), seed=0)
+        self.loss = cache(self._loss)
 
     def ratios(self, factors):
         steps = Ensemble(self.survey, self.shape, scaled(factors)).steps(self.net)
         model = fastloc.Model(assemble(steps, self.survey, {}))
         return relative_errors(model, self.tests, self.tuned)
 
-    def loss(self, factors):
-        ratios = self.ratios(factors)
+    def _loss(self, factors):
+        ratios = self.ratios(dict(factors))
         return sum(weight * np.log(ratios[column]) for column, weight in IMPORTANCE.items())
 
 
+def choose(sites):
+    """Change one constant at a time, the most promising first, if that lowers the sites' loss."""
+
+    def loss(changes):
+        return np.mean([site.loss(frozenset(changes.items())) for site in sites])
+
+    chosen = {}
+    for name, factor in sorted(product(CONSTANTS, FACTORS), key=lambda pair: loss(dict([pair]))):
+        promising = name not in chosen and loss({name: factor}) < loss({}) - LEAST_GAIN
+        if promising and loss(chosen | {name: factor}) < loss(chosen) - LEAST_GAIN:
+            chosen[name] = factor
+    return chosen
+
+
 def errors():
-    """Each constant takes the factor that is best on all the other sites, on its own."""
     sites = {name: Site(name) for name in SITES}
-    losses = np.empty((len(sites), len(CONSTANTS), len(FACTORS)))
-    for row, site in zip(losses, sites.values(), strict=True):
-        unchanged = site.loss({})
-        row[:] = [
-            [unchanged if factor == 1 else site.loss({name: factor}) for factor in FACTORS]
-            for name in CONSTANTS
-        ]
-    for own, (name, site) in zip(losses, sites.items(), strict=True):
-        best = (losses.sum(axis=0) - own).argmin(axis=1)
-        factors = dict(zip(CONSTANTS, np.array(FACTORS)[best], strict=True))
-        changes = (f"{each}*{factor:.2g}" for each, factor in factors.items() if factor != 1)
-        yield {"site": name, **site.ratios(factors), "changed": " ".join(changes)}
+    for name, site in sites.items():
+        factors = choose([other for other in sites.values() if other is not site])
+        changes = " ".join(f"{each}*{factor:.2g}" for each, factor in factors.items())
+        yield {"site": name, **site.ratios(factors), "changed": changes}

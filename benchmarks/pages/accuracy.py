@@ -1,5 +1,6 @@
 from scipy.stats import gmean
 
+from benchmarks.accuracy import METHODS, MODELS
 from benchmarks.pages.charts import COLOURS, bar_figure, draw_by_method
 
 EXPERIMENTS = {
@@ -17,19 +18,20 @@ CONDITIONS = {
 
 
 def figures(data):
-    figure, axes = bar_figure(len(data["errors"]))
+    errors = data["errors"].filter(data["errors"]["method"].is_in(METHODS))
+    figure, axes = bar_figure(len(errors))
     title = "Mean error relative to tuned k-NN (lower is better)"
-    draw_by_method(axes, data["errors"], "ratio", "{:.2f}".format, title)
+    draw_by_method(axes, errors, "ratio", "{:.2f}".format, title)
     axes.axvline(1, color=COLOURS[2], linewidth=1, alpha=0.5, zorder=0)
     axes.set_xticks([1], ["tuned k-NN"])
     return {"accuracy": figure}
 
 
 def table(data):
-    def means(frame, column):
-        return [f"{gmean(frame.filter(method=name)[column]):.2f}" for name in ("auto", "forest")]
-
-    yield "error relative to tuned k-NN", "`auto`", "`forest`"
+    frames = [data["left-out"], *(data["errors"].filter(method=name) for name in MODELS)]
+    names = "`auto`, constants from other sites", "`auto`", "`max_kb=128`", "`forest`"
+    yield "error relative to tuned k-NN", *names
     for column, condition in CONDITIONS.items():
-        yield condition, *means(data["errors"], column)
-    yield "training and test sets swapped", *means(data["swapped"], "ratio")
+        yield condition, *(f"{gmean(frame[column]):.2f}" for frame in frames)
+    yield "the worst site", *(f"{frame['ratio'].max():.2f}" for frame in frames)
+    yield "training and test sets swapped", "", f"{gmean(data['swapped']['ratio']):.2f}", "", ""

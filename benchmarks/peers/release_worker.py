@@ -50,16 +50,16 @@ def from_dicts(first, end):
         model.locate(scan, 90.0)
 
 
-def seconds(work, *arguments):
-    start = time.perf_counter()
+def seconds(work, *arguments, clock=time.perf_counter):
+    start = clock()
     work(*arguments)
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def warm(work):
-    """Seconds a scan. The other version has just used the caches, so they are filled first."""
+    """CPU seconds a scan. The other version has just used the caches, so they are refilled."""
     work(0, len(test))
-    return seconds(work, 0, len(test)) / len(test)
+    return seconds(work, 0, len(test), clock=time.process_time) / len(test)
 
 
 def cold(work):

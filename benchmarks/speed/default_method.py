@@ -1,4 +1,4 @@
-"""The time of a fix and of training, for `auto` and `forest`."""
+"""`auto` and `forest` on UJIIndoorLoc, against FAISS and a random forest."""
 
 from functools import partial
 
@@ -8,30 +8,15 @@ from sklearn.ensemble import RandomForestRegressor
 
 import fastloc
 from benchmarks.accuracy import METHODS, mean_error
-from benchmarks.sites import SITES, read_site
+from benchmarks.sites import read_site
 from benchmarks.timing import each, on_cpu, race
 
-SCANS = 2000  # drawn from the test scans
 BUDGETS = (
     ("auto", {}),
     ("auto", {"max_kb": 256}),
-    ("auto", {"max_us": 2}),
+    ("auto", {"max_us": 0.4}),
     ("forest", {}),
-    ("forest", {"trees": 32}),
 )
-
-
-def every_site(sites=SITES):
-    for site in sites:
-        survey, test = read_site(site)
-        test = test.with_aps(survey.aps)[np.random.default_rng(0).integers(len(test), size=SCANS)]
-        scans = [test.scan(row) for row in range(SCANS)]
-        for method in METHODS:
-            model = fastloc.train(survey, method)
-            batch = partial(model.locate_many, test), SCANS
-            row = {"site": site, "scans": len(survey), "aps": len(survey.aps), "method": method}
-            times = race({"single_s": each(model.locate, scans), "batch_s": batch})
-            yield row | {"model_bytes": model.size} | times
 
 
 def budgets():
