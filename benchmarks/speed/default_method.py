@@ -37,7 +37,7 @@ def budgets():
             "settings": " ".join(f"{name}={value}" for name, value in settings.items()),
             "error_m": mean_error(model, test),
             "model_bytes": model.size,
-            "estimated_time": model.note["estimated time"],
+            "estimated_time": model.note.get("estimated time"),
             "batch_s": times[number],
             "faiss_s": times["FAISS"],
         }
