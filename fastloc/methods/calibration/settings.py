@@ -31,7 +31,7 @@ UNTESTED_LIMIT = 6.0  # if nothing could be held out; it is within the limits of
 
 # The radius is a power of the spread, scaled to cover the held-out scans.
 COVERAGE = 0.905
-WALK_COVERAGE = 0.925  # a held-out stretch still shares its phone and its hour with the rest
+WALK_COVERAGE = 0.945  # a held-out stretch still shares its phone and its hour with the rest
 SPREAD_POWER = 0.5
 NOVELTY_POWER = 0.06  # doublings for each unit of the score
 MIN_ERROR_SHARE = 0.6  # of a held-out point's error, that is not due to the gap that it left
