@@ -1,61 +1,122 @@
-"""How well `radius`, `confidence` and `known` match the real errors."""
+"""How well `radius`, `confidence`, `known` and the held-out error match what happens."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 import fastloc
-from benchmarks.accuracy import METHODS, mean_error, nearest_neighbours, tuned_error
 from benchmarks.sites import DATA, SITES, read_site, uci_rooms
 from fastloc.methods.calibration.curves import NEAR_METRES
+from fastloc.study.runs import Design, Problem
 from fastloc.survey.metrics import position_errors
+
+METHODS = "auto", "boosted-c45"
+PAST_THE_EDGE_METRES = 10
+_MIN_SCANS = 20
+
+# A site's survey, and its other test sets: later days, or other phones.
+LATER = {
+    "uji-library": ("uji-library/01-train.csv.gz", "uji-library/*-test.csv.gz"),
+    "uminho": ("uminho/2019-06-11.csv.gz", "uminho/20*.csv.gz"),
+    "csu-engr0": ("csu-engr0/op3.csv.gz", "csu-engr0/*.csv.gz"),
+}
+_NOT_LATER = "2019-02-19.csv.gz", "2019-03-25.csv.gz", "2019-06-11.csv.gz", "op3.csv.gz"
 
 
 def calibration(sites=SITES):
     for site in sites:
         survey, test = read_site(site)
+        gone = np.random.default_rng(0).permutation(test.aps)[: len(test.aps) // 2]
+        halved = test.with_aps(sorted({*test.aps} - {*gone}))
+        halved = halved[halved.readings.lengths > 0]
         for method in METHODS:
-            fixes = fastloc.train(survey, method).locate_many(test)
-            error = position_errors(test, fixes.position)
-            right_floor = (fixes.floor == test.floor) & (fixes.building == test.building)
-            values = {
-                "floor_hit_rate": right_floor,
-                "inside_radius": error <= fixes.radius,
-                "radius_m": fixes.radius,
-                "known": fixes.known,
-                "confidence": fixes.confidence,
-                "right": right_floor & (error <= NEAR_METRES),
-            }
-            yield {"site": site, "method": method} | {k: np.nanmean(v) for k, v in values.items()}
+            model = fastloc.train(survey, method)
+            known = {"known_with_half_the_aps": model.locate_many(halved).known.mean()}
+            yield {"site": site, "method": method} | _figures(model, test) | known
+
+
+def later(sites=LATER):
+    for site in sites:
+        first, pattern = LATER[site]
+        survey = fastloc.read(DATA / first)
+        paths = [path for path in sorted(DATA.glob(pattern)) if path.name not in _NOT_LATER]
+        tests = {path.name.partition(".")[0]: fastloc.read(path) for path in paths}
+        for method in METHODS:
+            model = fastloc.train(survey, method)
+            for name, test in tests.items():
+                yield {"site": site, "test": name, "method": method} | _figures(model, test)
+
+
+def agreement(sites=SITES):
+    """The error that `train` prints, and the one that `evaluate` finds with no test survey."""
+    for site in sites:
+        survey, _ = read_site(site)
+        problem = Problem.of(site, survey, None, Design(), seed=0)
+        reports = [fastloc.evaluate(fastloc.train(part), test) for part, test in problem.pairs()]
+        yield {
+            "site": site,
+            "held_out": problem.test[0].by,
+            "train_m": _promised_error(fastloc.train(survey)),
+            "evaluate_m": np.concatenate([report.errors for report in reports]).mean(),
+        }
+
+
+def edges(sites=SITES):
+    """Train on each half of a site in turn, and test on the other half."""
+    for site in sites:
+        survey, test = read_site(site)
+        test = test[test.readings.lengths > 0]
+        surveyed, tested = (survey.frame.to_metres(each.position)[:, :2] for each in (survey, test))
+        long_axis = np.linalg.eigh(np.cov(surveyed.T))[1][:, -1]
+        for half, axis in enumerate((long_axis, -long_axis), 1):
+            edge = np.median(surveyed @ axis)
+            kept = surveyed @ axis <= edge
+            past = KDTree(surveyed[kept]).query(tested)[0] * (tested @ axis > edge)
+            outside = past >= PAST_THE_EDGE_METRES
+            nearest = outside & (past < PAST_THE_EDGE_METRES + 5)
+            if outside.sum() >= _MIN_SCANS:
+                known = fastloc.train(survey[kept]).locate_many(test).known
+                yield {
+                    "site": site,
+                    "half": half,
+                    "method": "auto",
+                    "scans": outside.sum(),
+                    "rejected": np.mean(~known[outside]),
+                    "rejected_10_to_15_m": np.mean(~known[nearest]) if nearest.any() else None,
+                    "inside_known": np.mean(known[past == 0]),
+                }
 
 
 def unknown_rooms():
     survey, test = uci_rooms()
     whole = fastloc.Survey.concatenate([survey, test])
     for room in sorted(set(whole.zone)):
-        model = fastloc.train(survey[survey.zone != room])
-        others = model.locate_many(test[test.zone != room])
-        left_out = model.locate_many(whole[whole.zone == room])
-        threshold = np.quantile(others.confidence, 0.05)
-        yield {
-            "room_left_out": room,
-            "rejected": np.mean(~left_out.known),
-            "others_rejected": np.mean(~others.known),
-            "rejected_by_confidence": np.mean(left_out.confidence < threshold),
-        }
+        for method in METHODS:
+            model = fastloc.train(survey[survey.zone != room], method)
+            yield {
+                "room_left_out": room,
+                "method": method,
+                "rejected": np.mean(~model.locate_many(whole[whole.zone == room]).known),
+                "others_known": np.mean(model.locate_many(test[test.zone != room]).known),
+            }
 
 
-def drift():
-    first, *later = sorted((DATA / "uminho").glob("*.csv.gz"))
-    survey = fastloc.read(first)
-    baselines = nearest_neighbours(survey)
-    auto, forest = (fastloc.train(survey, method) for method in METHODS)
-    for path in later:
-        test = fastloc.read(path)
-        fixes = auto.locate_many(test)
-        yield {
-            "day": path.name[:10],
-            "knn_error_m": tuned_error(baselines, test),
-            "auto_error_m": mean_error(auto, test),
-            "forest_error_m": mean_error(forest, test),
-            "auto_inside_radius": np.mean(position_errors(test, fixes.position) <= fixes.radius),
-            "auto_known": np.mean(fixes.known),
-        }
+def _figures(model, test):
+    """Empty scans are left out. Any other scan with no fix is unknown, and outside the radius."""
+    test = test[test.readings.lengths > 0]
+    fixes = model.locate_many(test)
+    error = position_errors(test, fixes.position)
+    right = error <= NEAR_METRES if test.zone is None else fixes.zone == test.zone
+    right &= (fixes.floor == test.floor) & (fixes.building == test.building)
+    return {
+        "error_m": np.nanmean(error),
+        "promised_error_m": _promised_error(model),
+        "radius_m": np.nanmean(fixes.radius),
+        "inside_radius": np.mean(error <= fixes.radius),
+        "known": np.mean(fixes.known),
+        "confidence": np.nanmean(fixes.confidence),
+        "right": np.mean(right),
+    }
+
+
+def _promised_error(model):
+    return float(model.note["held-out error"].removesuffix(" m"))
