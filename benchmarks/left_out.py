@@ -41,7 +41,7 @@ class Site:
         self.survey = survey[survey.has_position & (survey.readings.lengths > 0)]
         self.tests = conditions_of(test[:: len(test) // TEST_SCANS + 1])
         self.tuned = tuned_errors(self.survey, self.tests)
-        self.shape = choose_shape(self.survey, None, None, Settings(), 0)
+        self.shape = choose_shape(self.survey, None, None, Settings(), lambda _: 0)
         self.ensemble = Ensemble(self.survey, self.shape, Settings())
         self.net = fit_net(self.ensemble.site, self.shape.units, 1.0, Settings(), seed=0)
         self.loss = cache(self._loss)

@@ -2,8 +2,8 @@
 
 A method is a function `fit(survey, *, setting=default, ...) -> Fitted` in a module of its own. Its
 keyword arguments are its settings. If it has parameters with those names, it also receives `seed`,
-`max_kb` and `reserved_bytes`, the part of `max_kb` that the names of unused APs take. Every scan of
-the survey that it receives has a label and at least one reading.
+`max_kb` and `reserved_bytes`, the part of `max_kb` that `train` needs for its own data. Every scan
+of the survey that it receives has a label and at least one reading.
 """
 
 from collections.abc import Callable, Mapping

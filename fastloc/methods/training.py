@@ -69,7 +69,8 @@ def train(
         check_positive("max_kb", max_kb)
     if best_aps is not None:
         check_count("best_aps", best_aps, most=MAX_APS)
-    survey, selection = _usable_scans(survey), {}
+    survey = _usable_scans(survey)
+    selection: dict[str, Any] = {}
     if best_aps is not None:
         from fastloc.methods.best_aps import choose_aps  # SciPy is slow to import
 
@@ -80,7 +81,9 @@ def train(
     cleaned = Cleaned(survey, np.arange(len(survey.aps)), [])
     if is_calibrated(method, settings):
         cleaned = clean(survey)
-    reserved = _bytes_of_unused_aps(survey, cleaned)
+    if cleaned.hotspots:
+        selection["hotspots left out"] = cleaned.hotspots
+    reserved = _reserved_bytes(survey, cleaned, selection)
     fitted = fit(
         cleaned.survey, method, seed=seed, max_kb=max_kb, reserved_bytes=reserved, **settings
     )
@@ -91,7 +94,6 @@ def train(
         "scans": len(survey),
         "fastloc": __version__,
         **selection,
-        **({"hotspots left out": cleaned.hotspots} if cleaned.hotspots else {}),
         **fitted.facts,
     }
     max_bytes = 1024 * (max_kb or np.inf)
@@ -105,10 +107,11 @@ def train(
     return model
 
 
-def _bytes_of_unused_aps(survey: Survey, cleaned: Cleaned) -> int:
-    if len(cleaned.aps) == len(survey.aps):
+def _reserved_bytes(survey: Survey, cleaned: Cleaned, selection: dict[str, Any]) -> int:
+    """The size of the unused APs, and of the part of the note that says how APs were selected."""
+    if len(cleaned.aps) == len(survey.aps) and not selection:
         return 0
-    with_all = assemble([], survey, {}, aps=cleaned.aps)
+    with_all = assemble([], survey, selection, aps=cleaned.aps)
     return len(with_all) - len(assemble([], cleaned.survey, {}))
 
 

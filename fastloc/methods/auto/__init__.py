@@ -1,6 +1,7 @@
 """The default method: a net lists a few regions, and two radio maps rescore them."""
 
 import math
+from functools import cache
 
 from fastloc.base.checks import check_positive
 from fastloc.methods.auto.ensemble import Ensemble
@@ -26,12 +27,16 @@ def fit(
     if max_us is not None:
         check_positive("max_us", max_us)
     settings = Settings()
-    novelty = novelty_bytes(survey, 1024 * (max_kb or math.inf) - reserved_bytes)
-    shape = choose_shape(survey, max_kb, max_us, settings, reserved_bytes + novelty)
+
+    @cache
+    def novelty(budget_kb: float) -> int:
+        return novelty_bytes(survey, 1024 * budget_kb - reserved_bytes)
+
+    shape = choose_shape(survey, max_kb, max_us, settings, lambda kb: reserved_bytes + novelty(kb))
 
     def fit_ensemble(part: Survey) -> Fitted:
         return Ensemble(part, shape, settings).fit(seed, 1.0 if part is survey else _PILOT_EFFORT)
 
-    fitted = fit_calibrated(survey, fit_ensemble, seed, novelty)
+    fitted = fit_calibrated(survey, fit_ensemble, seed, novelty(max_kb or math.inf))
     time = {"estimated time": f"{estimated_microseconds(survey, shape):.2f} µs"}
     return Fitted(fitted.steps, {**fitted.facts, **time})

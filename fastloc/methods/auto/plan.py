@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
@@ -34,9 +34,13 @@ def choose_shape(
     max_kb: float | None,
     max_us: float | None,
     settings: Settings,
-    reserved_bytes: int,
+    other_bytes: Callable[[float], int],
 ) -> Shape:
-    """Return the largest shape that fits the budgets, beside `reserved_bytes` of other data."""
+    """Return the largest shape that fits the budgets.
+
+    `other_bytes` gives the size of the model's other data, which grows with the budget in KB.
+    """
+    reserved_bytes = other_bytes(max_kb or math.inf)
     shape = _full_shape(survey, settings)
     if max_us is not None:
         shape = _fast_enough(survey, shape, max_us)
@@ -67,8 +71,11 @@ def choose_shape(
         return chosen
     if max_kb is None or size_of(chosen) <= 1024 * max_kb:
         return shape  # the names alone are over the default size
+    least_kb, own_bytes = max_kb, size_of(chosen) - reserved_bytes
+    while (needed := own_bytes + other_bytes(least_kb)) > 1024 * least_kb:
+        least_kb = math.ceil(needed / 1024)
     raise UnsuitableError(
-        f"the smallest auto model takes {math.ceil(size_of(chosen) / 1024):,} KB, over its "
+        f"the smallest auto model takes {least_kb:,} KB, over its "
         f"budget of {max_kb:g} KB; raise max_kb, or keep fewer APs with best_aps"
     )
 
@@ -118,6 +125,8 @@ def _size_bound(survey: Survey, shape: Shape) -> float:
 def _fast_enough(survey: Survey, shape: Shape, max_us: float) -> Shape:
     one_each = shape._replace(fingerprints=min(shape.fingerprints, shape.cells))
     shapes = [shape, *(one_each._replace(max_regions=regions) for regions in (4, 3, 2, 1))]
+    # On a very large site, most of the time goes on listing the regions.
+    shapes += [shapes[-1]._replace(units=units) for units in (2 * TILE, TILE)]
     for each in shapes:
         if estimated_microseconds(survey, each) <= max_us:
             return each
@@ -144,7 +153,7 @@ def _shrunk(shape: Shape) -> list[Shape]:
         units = TILE * int(np.clip(share * (6 if shape.maps else 8), 1, 3 if shape.maps else 4))
         shapes.append(
             Shape(
-                units=units,
+                units=min(units, shape.units),
                 cells=fewer,
                 fingerprints=0,
                 aps=min(max(int(share * aps * 1.5), TILE), shape.aps),

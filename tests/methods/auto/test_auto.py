@@ -1,5 +1,6 @@
 """`auto` and `forest` as users meet them."""
 
+import re
 import subprocess
 import sys
 
@@ -60,6 +61,19 @@ def test_it_fits_a_size_budget(max_kb):
     model = fastloc.train(SURVEY, max_kb=max_kb)
     assert model.size <= max_kb * 1024
     assert np.mean(model.locate_many(TEST).zone == TEST.zone) > 0.7
+
+
+def test_it_fits_a_size_budget_with_the_ranking_of_the_best_aps():
+    survey = fastloc.simulate(points=30, aps=80, per_point=3, headings=0).survey
+    assert fastloc.train(survey, best_aps=60, max_kb=10).size <= 10 * 1024
+
+
+def test_the_size_that_a_refusal_names_is_enough():
+    survey = fastloc.simulate(points=12, aps=300, per_point=3, headings=0).survey
+    with pytest.raises(fastloc.FastlocError, match="smallest auto model") as refusal:
+        fastloc.train(survey, max_kb=1)
+    least = int(re.search(r"takes (\d+) KB", str(refusal.value))[1])
+    assert fastloc.train(survey, max_kb=least).size <= least * 1024
 
 
 def test_it_fits_a_latency_budget(models, tmp_path):

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import fastloc
+from fastloc.methods.auto.ensemble import Shape
+from fastloc.methods.auto.plan import _fast_enough, estimated_microseconds
 from fastloc.methods.preparation.augmentation import Perturbation, augment, perturb, pool
 from fastloc.methods.preparation.cells import Cells
 
@@ -59,3 +61,8 @@ def test_a_variant_lies_between_the_scans_of_its_places():
         sources = SURVEY.rss[shares[cells.of_scan] > 0][:, ~np.isnan(levels)]
         assert (levels[~np.isnan(levels)] >= np.nanmin(sources, axis=0) - 1e-3).all()
         assert (levels[~np.isnan(levels)] <= np.nanmax(sources, axis=0) + 1e-3).all()
+
+
+def test_the_largest_site_can_meet_a_small_latency_budget():
+    campus = Shape(units=64, cells=16_384, fingerprints=65_536, aps=30, maps=1, max_regions=4)
+    assert estimated_microseconds(SURVEY, _fast_enough(SURVEY, campus, 0.6)) <= 0.6
