@@ -37,7 +37,7 @@ def _novelty_limit(results: Results, aps_per_scan: float, is_held_out: bool) -> 
     gaps = np.nan_to_num(plain.gap)
     near = scores[gaps <= max(settings.NEAR_SURVEY_METRES, np.median(gaps))]
     leniency = np.interp(aps_per_scan, [settings.FEW_APS, settings.MANY_APS], [0, 1])
-    limits = [
+    limits: list[float | np.floating] = [
         settings.PLAIN_FACTOR * np.quantile(near, settings.PLAIN_QUANTILE) + settings.PLAIN_MARGIN,
         np.quantile(aged, settings.AGED_QUANTILE) + settings.AGED_MARGIN,
         settings.OTHER_PHONE_LIMIT * leniency,

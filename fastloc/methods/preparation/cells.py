@@ -13,8 +13,6 @@ from fastloc.compiler.records import TILE
 from fastloc.survey.places import Places, group_rows
 from fastloc.survey.survey import Survey
 
-MAX_CELLS = 1 << 16
-
 _APART = 1e8  # metres between floors, and around a place that has no coordinates
 _MOST_NEIGHBOURS = 24
 _LEAST_SHARE = 0.004
