@@ -6,6 +6,7 @@ Only known features are accepted, so a new feature of a later scikit-learn is re
 import inspect
 from collections.abc import Iterator, Mapping
 from functools import cache
+from types import MethodType
 from typing import Any
 
 from sklearn.tree._tree import Tree as SklearnTree
@@ -78,11 +79,18 @@ def _unknown_attributes(part: Any) -> Iterator[str]:
     for name, value in vars(part).items():
         if name in _KNOWN_ATTRIBUTES or value is None:
             continue
+        if inspect.ismethod(value) and value == _own_method(part, name):
+            continue  # early stopping with a scorer replaces a method, then puts it back
         if name in defaults:
             if repr(value) != defaults[name]:
                 yield f"the setting {name}"
         elif name.startswith("_") or name.endswith("_") or hasattr(type(part), name):
             yield f"the attribute {name}"
+
+
+def _own_method(part: Any, name: str) -> MethodType | None:
+    function = getattr(type(part), name, None)
+    return MethodType(function, part) if callable(function) else None
 
 
 @cache

@@ -25,6 +25,7 @@ def describe(estimator: Any, trees: Ensemble | TreeSum) -> Imported:
     def reference(rows: Any) -> Any:
         original = copy.copy(estimator)
         vars(original).update(n_jobs=1, verbose=0)
+        vars(original).pop("_raw_predict", None)  # a method that is still bound to the estimator
         if getattr(original, "_preprocessor", None) is not None:
             rows = _as_in_training(rows, names, as_text)
         else:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn import ensemble, linear_model, tree
+from sklearn.base import clone
 from sklearn.multioutput import MultiOutputRegressor
 
 import fastloc
@@ -66,6 +67,16 @@ def test_a_frames_categories_are_matched_by_label():
     estimator = ensemble.HistGradientBoostingClassifier(**SHORT).fit(FRAME, MULTI)
     later = FRAME.assign(room=FRAME["room"].astype(str).replace("room 3", "attic"))
     assert_same_as_estimator(estimator, later)
+
+
+@pytest.mark.filterwarnings("error")
+def test_early_stopping_with_a_scorer():
+    table = FRAME.select_dtypes("number")
+    estimator = ensemble.HistGradientBoostingRegressor(early_stopping=True, scoring="r2", **SHORT)
+    assert_same_as_estimator(estimator.fit(table, VALUE), table)
+    estimator._raw_predict = clone(estimator).fit(table, -VALUE)._raw_predict
+    with pytest.raises(fastloc.InputError, match="the attribute _raw_predict"):
+        fastloc.compile(estimator)
 
 
 @pytest.mark.skipif(
