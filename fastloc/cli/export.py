@@ -34,13 +34,13 @@ def export(
 ) -> None:
     """Write a model, or the runtime alone, as C for servers, phones, browsers and chips."""
     if runtime == (model_file is not None):
-        raise click.UsageError("give either a MODEL or --runtime")
+        raise click.UsageError("give either a MODEL or --runtime.")
     given = {name: value for name, value in rest.items() if value is not None}
     if model_file is not None:
         _export_model(model_file, output, force, as_json, {"target": "cortex-m4"} | given)
         return
     if unused := [name for name in given if name != "all_engines"]:
-        raise click.UsageError(f"--{unused[0].replace('_', '-')} needs a MODEL, not --runtime")
+        raise click.UsageError(f"--{unused[0].replace('_', '-')} needs a MODEL, not --runtime.")
     _report_kept(output, fastloc.export_runtime(output, force=force))
     header = output / "src" / "fastloc.h"
     if as_json:
