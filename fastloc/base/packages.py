@@ -43,8 +43,9 @@ def explain_missing_packages() -> Iterator[None]:
         package = PACKAGES.get((error.name or "").partition(".")[0])
         if package is None or isinstance(error, MissingPackageError):
             raise
+        advice = f"run `pip install {package}`"
+        if package != "xgboost":  # which is optional
+            advice += ", or install fastloc again without --no-deps to get all its dependencies"
         raise MissingPackageError(
-            f"this needs {package}, which is not installed; run `pip install {package}`, "
-            "or install fastloc again without --no-deps to get all its dependencies",
-            name=error.name,
+            f"this needs {package}, which is not installed; {advice}", name=error.name
         ) from error

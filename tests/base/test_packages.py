@@ -34,7 +34,8 @@ def imported_modules():
 
 
 def test_the_declared_dependencies_are_those_that_the_code_imports():
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = project["dependencies"] + project["optional-dependencies"]["xgboost"]
     assert {re.match(r"[\w-]+", line)[0] for line in declared} == set(PACKAGES.values())
     imported = {name.partition(".")[0] for name in imported_modules()} - sys.stdlib_module_names
     assert imported - {"fastloc", "fastloc_ext", "distributed"} == PACKAGES.keys()
