@@ -72,14 +72,16 @@ static inline floc_status floc_start_tracker(floc_tracker *tracker, float speed,
     return floc_check_tracker(tracker);
 }
 
-/* Renumbers the last fix's labels for this model. Forgets its area if the model lacks them. */
+/* Renumbers the last fix's labels for this model. Forgets its area if the model lacks them,
+ * or lacks coordinates where that fix has them. */
 static inline void floc_adopt_model(floc_tracker *tracker, const floc_model *model)
 {
     floc_fix *fix = &tracker->fix;
     fix->building = floc_find_label(model, tracker->building_key);
     fix->zone = floc_find_label(model, tracker->zone_key);
     tracker->model_checksum = model->checksum;
-    if (floc_label_key(model, fix->building) != tracker->building_key
+    if ((fix->x == fix->x && !(model->fields & FLOC_X_FIELD))
+        || floc_label_key(model, fix->building) != tracker->building_key
         || floc_label_key(model, fix->zone) != tracker->zone_key) {
         floc_fill(tracker->areas, 0, sizeof tracker->areas);
         tracker->building_key = floc_label_key(model, fix->building);

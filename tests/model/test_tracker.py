@@ -217,6 +217,17 @@ def test_a_zone_that_the_new_model_lacks_is_left_at_once():
     assert tracker.update(scan).zone == "lobby"
 
 
+def test_a_position_is_forgotten_when_the_new_model_has_none():
+    tracker = fastloc.Tracker(
+        fastloc.train(fastloc.Survey([[-40]], ["a"], position=[[1, 2]]), "knn")
+    )
+    for level in (-40, -41, -42, -43):
+        tracker.update({"a": level})
+    tracker.model = fastloc.train(fastloc.Survey([[-40]], ["a"], zone=["lobby"]), "knn")
+    fix = tracker.update({"a": -44})
+    assert (fix.zone, fix.x) == ("lobby", None)
+
+
 @pytest.mark.parametrize("state", [b"", b"x" * 256, bytes(255), "text", 256])
 def test_other_bytes_are_no_state(state):
     with pytest.raises(fastloc.InputError, match="not a tracker's state"):

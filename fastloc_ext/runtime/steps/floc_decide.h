@@ -24,8 +24,10 @@ typedef struct {
 enum { FLOC_VOTE_ON_CLASS, FLOC_VOTE_ON_FLOOR, FLOC_VOTE_ON_ZONE };
 
 #define FLOC_NO_FLOOR_KEY 0xFFFF8000u
-#define FLOC_LABEL_FIELDS 0x38u /* bits of the header's fields: floor, building and zone */
-#define FLOC_IN_DEGREES 0x100u  /* another of them */
+/* Bits of the header's fields. */
+#define FLOC_X_FIELD 0x1u
+#define FLOC_LABEL_FIELDS 0x38u /* floor, building and zone */
+#define FLOC_IN_DEGREES 0x100u
 
 /* The building and the floor, as one number. */
 static inline uint32_t floc_floor_key(const floc_place *place)
