@@ -34,7 +34,7 @@ def figures(data):
         panels, ("batch_s", "model_bytes"), (duration, byte_size), strict=True
     ):
         series = {"this version": sites[column], "1.0.0": sites[f"release_{column}"]}
-        draw_bars(axes, sites["site"], series, text, MEASURES[column].capitalize())
+        draw_bars(axes, sites["site"], series, text, f"{MEASURES[column].capitalize()} (log scale)")
         axes.set_xscale("log")
         axes.set_xticks([], minor=True)
         axes.set_xticks([])

@@ -14,7 +14,7 @@ from benchmarks.timing import each, on_cpu, race
 BUDGETS = (
     ("auto", {}),
     ("auto", {"max_kb": 256}),
-    ("auto", {"max_us": 0.4}),
+    ("auto", {"max_us": 0.55}),
     ("forest", {}),
 )
 

@@ -86,7 +86,7 @@ def estimated_microseconds(survey: Survey, shape: Shape) -> float:
     regions = min(shape.max_regions, -(-shape.cells // TILE))
     tiles = math.ceil(shape.fingerprints / shape.cells)
     listing = 0.002 * shape.units / TILE * math.ceil(shape.cells / TILE**2)
-    return 0.2 + 0.005 * heard + listing + regions * (0.03 + 0.0002 * heard * (3 + tiles))
+    return 0.24 + 0.006 * heard + listing + regions * (0.04 + 0.0004 * heard * (3 + tiles))
 
 
 def _full_shape(survey: Survey, settings: Settings) -> Shape:

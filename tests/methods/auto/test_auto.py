@@ -79,7 +79,7 @@ def test_the_size_that_a_refusal_names_is_enough():
 def test_it_fits_a_latency_budget(models, tmp_path):
     """The work of a fix is counted on an emulated Cortex-M4, so no clock or estimate is used."""
     require_working(targets.CORTEX_M4)
-    budgets, folder = np.array([0.4, 0.5, 2.5]), tmp_path / "site"
+    budgets, folder = np.array([0.55, 0.7, 2.5]), tmp_path / "site"
     trained = [*(fastloc.train(SURVEY, max_us=budget) for budget in budgets), models["auto"]]
     fastloc.export_c(trained[0], folder, all_engines=True)
     program = targets.build(targets.CORTEX_M4, folder, targets.HERE / "replay.c")

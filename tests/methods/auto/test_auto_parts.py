@@ -65,4 +65,4 @@ def test_a_variant_lies_between_the_scans_of_its_places():
 
 def test_the_largest_site_can_meet_a_small_latency_budget():
     campus = Shape(units=64, cells=16_384, fingerprints=65_536, aps=30, maps=1, max_regions=4)
-    assert estimated_microseconds(SURVEY, _fast_enough(SURVEY, campus, 0.6)) <= 0.6
+    assert estimated_microseconds(SURVEY, _fast_enough(SURVEY, campus, 0.7)) <= 0.7
