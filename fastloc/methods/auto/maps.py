@@ -40,7 +40,10 @@ def fit_mean_map(site: Site, maps: int, reach: float, rarest: float) -> MeanMap:
 def fit_fingerprints(site: Site, most: int, settings: Settings) -> Fingerprints:
     """The survey's scans. If there are over `most`, similar ones are averaged."""
     survey = site.survey
-    spots = Cells.of(survey, max(most, 1))
+    if not most:
+        none = np.empty(0, np.int64)
+        return Fingerprints(survey.readings.take(none), site.cells.places.take(none), none)
+    spots = Cells.of(survey, most)
     order, starts = sessions(survey, spots)
     spot, sizes = spots.of_scan[order], np.diff(starts)
     each = max(most // len(spots), 1) if len(survey) > most else len(survey)
@@ -50,11 +53,10 @@ def fit_fingerprints(site: Site, most: int, settings: Settings) -> Fingerprints:
     _, firsts, fingerprint = np.unique(keys, return_index=True, return_inverse=True)
     averager = csr_array((1 / np.bincount(fingerprint)[fingerprint], (fingerprint, order)))
 
-    kept = np.arange(len(firsts) if most else 0)
-    means, chance = pool(averager[kept], features_of(survey, site.features))
+    means, chance = pool(averager, features_of(survey, site.features))
     means = means._replace(values=means.values * chance)
     return Fingerprints(
         keep_entries(means, chance >= settings.rarest_in_fingerprint),
-        spots.places.take(spot[firsts[kept]]),
-        region[firsts[kept]],
+        spots.places.take(spot[firsts]),
+        region[firsts],
     )
