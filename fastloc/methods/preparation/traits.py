@@ -44,10 +44,8 @@ def noise_floor(survey: Survey) -> float:
     return min(_FLOOR_DBM, level_range(survey.readings)[0] - 10)
 
 
-def steady_levels(survey: Survey, follow: float = 0.45) -> LevelFeatures:
-    """dB above the noise floor, less up to `follow` of the device's offset."""
-    follow *= richness(survey)
-    floor = noise_floor(survey)
-    return LevelFeatures(
-        origin=floor - _USUAL_STRENGTH_DBM * follow, minimum=1.0, offset_compensation=follow
-    )
+def steady_levels(survey: Survey, offset_compensation: float = 0.45) -> LevelFeatures:
+    """dB above the noise floor, less up to that share of the device's offset."""
+    share = offset_compensation * richness(survey)
+    origin = noise_floor(survey) - _USUAL_STRENGTH_DBM * share
+    return LevelFeatures(origin=origin, minimum=1.0, offset_compensation=share)

@@ -97,9 +97,7 @@ FLOC_TINY floc_uvec floc_signals(floc_uvec levels)
 /* max(log2(x / y), 0) to within 0.09. The bits of a positive float are nearly its logarithm. */
 static inline float floc_doublings(float x, float y)
 {
-    uint32_t x_bits, y_bits;
-    floc_copy(&x_bits, &x, sizeof x);
-    floc_copy(&y_bits, &y, sizeof y);
+    const uint32_t x_bits = floc_float_bits(x), y_bits = floc_float_bits(y);
     return (float)(x_bits > y_bits ? x_bits - y_bits : 0) * (1.0f / 8388608.0f);
 }
 
