@@ -1,4 +1,5 @@
 import signal
+import sys
 import threading
 import time
 
@@ -41,3 +42,34 @@ def test_a_failure_on_another_thread_or_an_interrupt_stops_them_all(failure):
     finally:
         signal.signal(signal.SIGUSR1, previous)
     assert len(finished) < 10_000
+
+
+def interrupt_after(calls):
+    """A profile function that raises where a signal's handler can: as a C function returns."""
+    remaining = iter(range(calls))
+
+    def profile(frame, event, function):
+        if event == "c_return" and next(remaining, None) is None:
+            raise KeyboardInterrupt
+
+    return profile
+
+
+def test_an_interrupt_at_any_moment_ends_the_run():
+    interrupted = []
+
+    def run(calls):
+        with ThreadPool(1) as pool:
+            sys.setprofile(interrupt_after(calls))
+            try:
+                pool.run(range(8), halves, len)
+            except KeyboardInterrupt:
+                interrupted.append(calls)
+            finally:
+                sys.setprofile(None)
+
+    for calls in range(60):
+        thread = threading.Thread(target=run, args=[calls], daemon=True)
+        thread.start()
+        thread.join(20)
+        assert calls in interrupted
