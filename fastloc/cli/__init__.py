@@ -1,4 +1,4 @@
-"""The `fastloc` command. Each subcommand is in the module of the same name.
+"""The `fastloc` command. Each subcommand is a module in `commands`.
 
 `--help` imports all those modules, so they import slow libraries only when their command runs.
 """

@@ -27,7 +27,10 @@ class _LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return getattr(import_module(f"fastloc.cli.{name}"), name) if name in COMMANDS else None
+        if name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"fastloc.cli.commands.{name}"), name)
+        return command
 
 
 _GROUP = _LazyGroup(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import fastloc
-from fastloc.cli import locate
+from fastloc.cli.commands import locate
 from fastloc.survey.live import scanners
 from tests.cli.running import run
 

@@ -9,7 +9,8 @@ from itertools import count
 from types import SimpleNamespace
 
 import fastloc
-from fastloc.cli import main, record
+from fastloc.cli import main
+from fastloc.cli.commands import record
 from fastloc.survey.live import scanners
 
 POINTS, SCANS, DAY = 64, 60, 86_400
