@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 import fastloc
 from benchmarks.sites import DATA, SITES, read_site, uci_rooms
 from fastloc.methods.calibration.curves import NEAR_METRES
-from fastloc.study.runs import Design, Problem
+from fastloc.study.problem import Design, Problem
 from fastloc.survey.metrics import position_errors
 
 METHODS = "auto", "boosted-c45"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastloc import datasets
 from fastloc.base.checks import check_choice, check_positive
@@ -11,16 +11,18 @@ from fastloc.base.errors import InputError
 from fastloc.base.files import PathLike
 from fastloc.base.packages import explain_missing_packages
 from fastloc.base.progress import log
+from fastloc.study.checkpoints import Checkpoints
 from fastloc.study.cost.emulation import checked_targets
 from fastloc.study.cost.energy import DEFAULT_WATTS, POWERCAP, EnergyMeter
 from fastloc.study.cost.fix_cost import Device
 from fastloc.study.cost.timing import measure_costs
 from fastloc.study.external.fingerprint import Fingerprint, fingerprint
 from fastloc.study.method import Method, methods_of, with_compiled_trees
+from fastloc.study.problem import Design, Problem
 from fastloc.study.report.floor_plan import FloorPlan
 from fastloc.study.report.results import Study
-from fastloc.study.runs import Design, Problem, Row, Run, train_and_score
-from fastloc.study.sweep import Checkpoints, workers
+from fastloc.study.runs import Row, Run, train_and_score
+from fastloc.study.workers import workers
 from fastloc.survey.survey import Survey
 
 DEFAULT_METHODS = (
@@ -37,6 +39,16 @@ DEFAULT_METHODS = (
 
 Site = str | Survey | tuple[Survey, Survey | None]
 Sites = Site | Iterable[str] | Mapping[str, Site]
+_Key = tuple[int, int]  # the numbers of a problem and a method
+
+
+class _Task(NamedTuple):
+    """A run that is yet to be made."""
+
+    problem: Problem
+    method: Method
+    code: Fingerprint
+    cache_key: str  # everything that its results depend on
 
 
 @explain_missing_packages()
@@ -134,36 +146,23 @@ def compare(
     if floor_plan and any(p.survey.degrees or p.site != problems[0].site for p in problems):
         raise InputError("a floor plan needs one site, with positions in metres")
 
-    plan = {
-        (p, m): _method_for(problem, method)
-        for p, problem in enumerate(problems)
-        for m, method in enumerate(candidates)
-    }
-    # Before any run, because running a method may change its global variables.
-    distinct = {id(method): method for method in plan.values()}
-    hashed = {key: fingerprint((each.kind, dict(each.settings))) for key, each in distinct.items()}
-    identities = {key: hashed[id(method)] for key, method in plan.items()}
-    cache_keys = {}
-    for (p, m), method in plan.items():
-        inputs = problems[p].site, problems[p].seed, problems[p].data_hash, design, seconds, watts
-        cache_keys[p, m] = repr((inputs, chips, method.name, identities[p, m].code_hash))
+    tasks = _tasks(problems, candidates, (seconds, watts, chips))
     saved = None if resume is None else Checkpoints(resume)
-    runs = {key: old for key in cache_keys if saved and (old := saved.load(cache_keys[key]))}
+    runs = {key: old for key in tasks if saved and (old := saved.load(tasks[key].cache_key))}
     if runs:
-        log.info("Resuming: %d of %d runs were already done.", len(runs), len(cache_keys))
+        log.info("Resuming: %d of %d runs were already done.", len(runs), len(tasks))
 
-    def keep(key: tuple[int, int], run: Run) -> None:
+    def keep(key: _Key, run: Run) -> None:
         runs[key] = run
         if saved:
-            saved.save(cache_keys[key], run)
+            saved.save(tasks[key].cache_key, run)
 
-    with workers(jobs, scheduler, hashed.values()) as pool:
+    with workers(jobs, scheduler, [task.code for task in tasks.values()]) as pool:
+        train = _run_in_worker if pool.parallel else train_and_score
         training = {
-            (p, m): partial(
-                _run_in_worker if pool.parallel else train_and_score, problems[p], plan[p, m], chips
-            )
-            for p, m in cache_keys
-            if (p, m) not in runs
+            key: partial(train, task.problem, task.method, chips)
+            for key, task in tasks.items()
+            if key not in runs
         }
         for key, run in pool.run(training, "Training methods"):
             keep(key, run)
@@ -172,20 +171,19 @@ def compare(
         # processor, so it is used only when there are no other workers.
         meter = partial(EnergyMeter, watts, POWERCAP if pool.parallel is None else None)
         timing = {
-            p: partial(_time, problem.timed_scans, untimed, window, seconds, meter)
-            for p, problem in enumerate(problems)
-            if (untimed := {m: t for m in range(len(candidates)) if (t := runs[p, m]).model})
+            at: partial(_time, problem.timed_scans, untimed, window, seconds, meter)
+            for at, problem in enumerate(problems)
+            if (untimed := {key: runs[key] for key in tasks if key[0] == at and runs[key].model})
         }
-        for p, rows in pool.run(timing, "Timing sites"):
-            for m, row in rows.items():
-                keep((p, m), Run(row, None))
+        for _, rows in pool.run(timing, "Timing sites"):
+            for key, row in rows.items():
+                keep(key, Run(row, None))
 
-    finished = [_described(runs[key].row, plan[key], identities[key], device) for key in plan]
     notes = [note for problem in problems for note in problem.survey.notes]
     credits = [datasets.describe(name).credit for name in datasets.names(include_manual=True)]
     citations = [credit for credit in credits if credit in notes]
     return Study(
-        finished,
+        [_described(runs[key].row, task, device) for key, task in tasks.items()],
         design,
         baseline=baseline,
         device=device,
@@ -218,6 +216,22 @@ def _problems(
     ]
 
 
+def _tasks(
+    problems: Sequence[Problem], methods: Sequence[Method], cost_options: object
+) -> dict[_Key, _Task]:
+    """Pair each problem with each method. Hash the code now, as running it may change globals."""
+    tasks, hashed = {}, dict[int, Fingerprint]()
+    for p, problem in enumerate(problems):
+        for m, given in enumerate(methods):
+            method = _method_for(problem, given)
+            if m not in hashed or method is not given:  # each site may have its own file
+                hashed[m] = fingerprint((method.kind, dict(method.settings)))
+            data = problem.site, problem.seed, problem.data_hash, problem.design
+            cache_key = repr((data, cost_options, method.name, hashed[m].code_hash))
+            tasks[p, m] = _Task(problem, method, hashed[m], cache_key)
+    return tasks
+
+
 def _method_for(problem: Problem, method: Method) -> Method:
     if not method.learns and not isinstance(problem.test, Survey):
         raise InputError(
@@ -236,18 +250,19 @@ def _run_in_worker(problem: Problem, method: Method, chips: Sequence[str]) -> Ru
     return run
 
 
-def _described(row: Row, method: Method, identity: Fingerprint, device: Device) -> Row:
+def _described(row: Row, task: _Task, device: Device) -> Row:
     """Add what is known without running the method."""
     battery = device.use(row.cost) if row.cost else None
-    row = replace(row, settings=method.all_settings, battery=battery)
-    if method.is_built_in:
+    row = replace(row, settings=task.method.all_settings, battery=battery)
+    if task.method.is_built_in:
         return row
-    return replace(row, libraries=identity.libraries, code_hash=identity.code_hash)
+    libraries = task.code.libraries if task.method.learns else {}  # unknown for a finished one
+    return replace(row, libraries=libraries, code_hash=task.code.code_hash)
 
 
 def _time(
-    test: Survey, runs: dict[int, Run], window: int, seconds: float, meter: partial[EnergyMeter]
-) -> dict[int, Row]:
+    test: Survey, runs: dict[_Key, Run], window: int, seconds: float, meter: partial[EnergyMeter]
+) -> dict[_Key, Row]:
     models = [run.model for run in runs.values() if run.model]
     costs = measure_costs(models, test, window, seconds, meter())
     return {

@@ -111,7 +111,7 @@ class Method(NamedTuple):
             from fastloc.study.external.custom import CustomModel
 
             return CustomModel(self.kind, survey, seed)
-        from fastloc.study.estimators import CompiledEstimatorModel, EstimatorModel
+        from fastloc.study.external.estimators import CompiledEstimatorModel, EstimatorModel
 
         return (CompiledEstimatorModel if self.compiled else EstimatorModel)(
             self.kind, survey, seed

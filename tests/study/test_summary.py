@@ -12,10 +12,11 @@ from markdown_it import MarkdownIt
 import fastloc
 from fastloc.study import statistics
 from fastloc.study.accuracy.evaluation import Report
+from fastloc.study.problem import Design
 from fastloc.study.report import figures
 from fastloc.study.report.results import Study
 from fastloc.study.report.summary_figures import draw_summary, tied_groups
-from fastloc.study.runs import Design, Row
+from fastloc.study.runs import Row
 from tests.export.tools import missing, require
 
 ODD = r"[a_b] & 50% | <i>*x*</i> \input{y} $#~^"

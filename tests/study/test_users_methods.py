@@ -11,7 +11,7 @@ from sklearn.ensemble import BaggingRegressor, ExtraTreesClassifier, HistGradien
 from sklearn.neighbors import KNeighborsRegressor
 
 import fastloc
-from fastloc.study.estimators import EstimatorModel
+from fastloc.study.external.estimators import EstimatorModel
 from tests.cli.running import run
 
 FLAT = fastloc.simulate(36, 8, rooms=4, floors=3, per_point=8, test_points=15)

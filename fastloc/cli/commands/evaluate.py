@@ -62,7 +62,7 @@ def evaluate(
     from fastloc.study.cost import machine
     from fastloc.study.learning_curve import learning_curve
     from fastloc.study.method import Method
-    from fastloc.study.runs import Design, Problem, data_hash
+    from fastloc.study.problem import Design, Problem, data_hash
 
     options.check_figure_output(figure, [subject, *files, *filter(None, [plan.image])])
     floor_plan, curve = plan.open(files or [subject], figure, "--figure FILE"), None

@@ -1,1 +1,1 @@
-"""Users' own methods in a study: objects with `fit` and `locate`, and files of predictions."""
+"""Users' own methods in a study: objects, scikit-learn estimators and files of predictions."""

@@ -14,9 +14,10 @@ from fastloc.base.packages import explain_missing_packages
 from fastloc.base.text import columns, printable
 from fastloc.study.cost import machine
 from fastloc.study.cost.fix_cost import MIN_P99_SAMPLES, ROUNDS, Device
+from fastloc.study.problem import Design
 from fastloc.study.report.floor_plan import FloorPlan
 from fastloc.study.report.tables import as_csv, result_tables
-from fastloc.study.runs import Design, Row
+from fastloc.study.runs import Row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fastloc
-from fastloc.study.runs import Design, Problem
+from fastloc.study.problem import Design, Problem
 from tests import cases
 
 # `forest` has the trainer of `boosted-c45`, with other settings.

@@ -13,7 +13,7 @@ import pytest
 from distributed import LocalCluster
 
 import fastloc
-from fastloc.study import comparison, sweep
+from fastloc.study import comparison, workers
 from fastloc.study.cost import machine
 
 SITES = {
@@ -85,7 +85,7 @@ def test_runs_at_the_same_time_never_share_a_core():
         time.sleep(0.05)
         return os.sched_getaffinity(0), start, time.monotonic()
 
-    with sweep.workers(2, None) as pool:
+    with workers.workers(2, None) as pool:
         runs = [run for _, run in pool.run(dict.fromkeys(range(6), stay), "")]
     assert {len(cores) for cores, _, _ in runs} == {1}
     for one, other in combinations(runs, 2):
@@ -136,7 +136,7 @@ def test_other_data_or_settings_are_not_taken_from_a_checkpoint(tmp_path):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr(sweep, "_CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.1)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
