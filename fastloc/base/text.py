@@ -67,6 +67,6 @@ def byte_size(count: float) -> str:
 
 
 def _scaled(value: float, units: Sequence[tuple[float, str]], least: tuple[float, str]) -> str:
-    scale, unit = next((pair for pair in units if value >= pair[0]), least)
-    value /= scale
-    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"
+    scale, unit = next((pair for pair in units if value >= 0.9995 * pair[0]), least)
+    value /= scale  # the limits allow for rounding up, so that 99.96 is "100" and not "100.0"
+    return f"{value:,.{0 if value >= 99.95 else 1 if value >= 9.995 else 2}f} {unit}"

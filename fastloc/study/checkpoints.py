@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fastloc.base.files import PathLike, make_folder, write_atomically
 from fastloc.model import Model, load
-from fastloc.study.external.fingerprint import fastloc_hash
+from fastloc.study.external.sources import fastloc_hash
 from fastloc.study.runs import Row, Run
 
 

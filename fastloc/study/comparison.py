@@ -266,6 +266,6 @@ def _time(
     models = [run.model for run in runs.values() if run.model]
     costs = measure_costs(models, test, window, seconds, meter())
     return {
-        key: row.failed(cost) if isinstance(cost, Exception) else replace(row, cost=cost)
+        key: row.failed(cost) if isinstance(cost, BaseException) else replace(row, cost=cost)
         for (key, (row, _)), cost in zip(runs.items(), costs, strict=True)
     }

@@ -22,6 +22,7 @@ from fastloc.study.accuracy.outcomes import (
 from fastloc.study.cost.emulation import MAX_MODEL_BYTES, ChipCost, emulated_cost
 from fastloc.study.cost.fix_cost import BatteryUse, FixCost
 from fastloc.study.cost.machine import cpu_name, timed_with_peak_memory
+from fastloc.study.external.sources import own_line
 from fastloc.study.method import Method
 from fastloc.study.problem import Problem
 from fastloc.survey.groups import independent_groups
@@ -96,7 +97,8 @@ class Row:
     def failed(self, error: BaseException) -> Self:
         """Return a copy with this error as its `failure`."""
         reason = error if isinstance(error, FastlocError) else f"{type(error).__name__}: {error}"
-        return replace(self, failure=" ".join(str(reason).split()))
+        where = f" ({line})" if (line := own_line(error)) else ""
+        return replace(self, failure=" ".join(f"{reason}{where}".split()))
 
     def as_dict(self) -> dict[str, Any]:
         """Return the row as a dict that can be written as JSON."""

@@ -1,6 +1,6 @@
 """One answer from a study: each method against a baseline, over all sites and seeds."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -37,6 +37,7 @@ class Statistics:
     sites: list[str]
     methods: list[str]
     seeds: list[int]
+    left_out: list[str]
     zone_sites: list[str]
     errors: Grid
     deviations: Grid
@@ -49,6 +50,7 @@ class Statistics:
     friedman_p: float | None
     critical_difference: float | None
     fix_seconds: dict[str, float]
+    noisy: list[str]
     training_seconds: dict[str, float]
     model_bytes: dict[str, float]
     instructions: dict[str, dict[str, float]]
@@ -60,7 +62,8 @@ class Statistics:
         cells, zone_sites = _complete_cells(rows)
         if not cells:
             raise InputError("no method gave a result, so there is nothing to summarise")
-        methods = [m for m in dict.fromkeys(r.method for r in rows) if _sites_of(cells, m)]
+        names = dict.fromkeys(row.method for row in rows)
+        methods = [method for method in names if _sites_of(cells, method)]
         if baseline is None:
             baseline = max(methods, key=lambda m: (_sites_of(cells, m), m == _USUAL_BASELINE))
         check_choice("the baseline", baseline, methods)
@@ -79,9 +82,10 @@ class Statistics:
         }
         ranks = {site: _ranks(at, methods) for site, at in errors.items()}
         mean_ranks = {m: float(np.mean([at[m] for at in ranks.values()])) for m in methods}
+        ranked = sorted(methods, key=mean_ranks.__getitem__)
         units = {s: {m: _unit_means(r) for m, r in at.items()} for s, at in cells.items()}
-
         chips = dict.fromkeys(chip for row in rows for chip in row.chips)
+        noisy = {row.method for row in rows if row.cost and row.cost.noise}
 
         def cost(read: Callable[[Row], float | None]) -> dict[str, float]:
             return _geometric_means([_seed_means(at, read) for at in cells.values()], methods)
@@ -90,8 +94,9 @@ class Statistics:
             baseline=baseline,
             metric=metric,
             sites=list(cells),
-            methods=sorted(methods, key=mean_ranks.__getitem__),
+            methods=ranked,
             seeds=list(dict.fromkeys(row.seed for row in rows)),
+            left_out=[method for method in names if method not in methods],
             zone_sites=zone_sites,
             errors=errors,
             deviations=deviations,
@@ -107,6 +112,7 @@ class Statistics:
             friedman_p=friedman_p([[at[m] for m in methods] for at in ranks.values()]),
             critical_difference=critical_difference(len(methods), len(cells)),
             fix_seconds=cost(lambda row: row.cost.p50_seconds if row.cost else None),
+            noisy=[method for method in ranked if method in noisy],
             training_seconds=cost(lambda row: row.training_seconds),
             model_bytes=cost(lambda row: row.model_bytes),
             instructions={chip: cost(partial(_instructions, chip)) for chip in chips},
@@ -149,20 +155,29 @@ def _complete_cells(rows: Sequence[Row]) -> tuple[dict[str, dict[str, list[Row]]
     """Group the rows by site and method, and list the sites that are scored by their zones.
 
     A method counts on a site only if every seed gave a result, since failures are not random.
+    It must also be scored on as many scans as the others, which a hybrid with coarse zones is not.
     """
     grouped: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
         grouped[row.site][row.method].append(row)
     located = {row.site for row in rows if row.accuracy and row.accuracy.mean is not None}
+    most_scored: Counter[tuple[str, int]] = Counter()
+    for row in rows:
+        if row.accuracy:
+            most_scored |= Counter({(row.site, row.seed): row.accuracy.scored_positions})
+
+    def is_complete(row: Row) -> bool:
+        if row.accuracy is None:
+            return False
+        if row.site not in located:
+            return row.accuracy.zone_hit_rate is not None
+        scored_alike = row.accuracy.scored_positions == most_scored[row.site, row.seed]
+        return row.accuracy.mean is not None and scored_alike
+
     cells = {}
     for site, methods in grouped.items():
-        name = "mean" if site in located else "zone_hit_rate"
-        cells[site] = {
-            method: runs
-            for method, runs in methods.items()
-            if all(getattr(row.accuracy, name, None) is not None for row in runs)
-        }
-    cells = {site: methods for site, methods in cells.items() if methods}
+        if complete := {m: runs for m, runs in methods.items() if all(map(is_complete, runs))}:
+            cells[site] = complete
     return cells, [site for site in cells if site not in located]
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any, NamedTuple, TypeVar
 
 import joblib
@@ -42,7 +42,7 @@ class Workers(NamedTuple):
 
 
 def _run_on_own_core(key: Key, job: Callable[[], Result]) -> tuple[Key, Result]:
-    with exclusive_core():
+    with exclusive_core(), redirect_stdout(sys.stderr):  # standard output may be taking results
         return key, job()
 
 

@@ -13,12 +13,14 @@ class Middle:
         self.shift = shift
 
     def fit(self, survey):
+        print("epoch 1")
         self.middle = survey.position.mean(axis=0) + self.shift
 
     def locate(self, scan, heading=None):
         return self.middle
 
 ready = Middle(1)
+print("imported")
 """
 STUDY = """
 seeds = [1, 2]

@@ -54,7 +54,8 @@ def test_a_row_has_the_accuracy_and_size_of_the_same_model_trained_alone(study):
 
 
 def test_failures_get_a_row_and_the_rest_finish(study):
-    assert {row.method: row.failure for row in study if row.failure} == {
+    failures = {row.method: row.failure.split(" (test_")[0] for row in study if row.failure}
+    assert failures == {
         "compass": "compass needs headings, and this survey has none; try horus",
         "broken": "RuntimeError: out of ideas",
         "batches": "ValueError: too few rows",

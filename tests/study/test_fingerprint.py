@@ -98,6 +98,15 @@ def test_other_edits_and_another_process_keep_the_hash(written, tmp_path):
     )
 
 
+@pytest.mark.parametrize("name", ["'weights.npy'", "__import__('pathlib').Path('weights.npy')"])
+def test_a_data_file_that_the_method_names_is_hashed(written, tmp_path, name):
+    def hashed(content):
+        (tmp_path / "weights.npy").write_text(content)
+        return fingerprint(written("OFFSET = 1.0", f"OFFSET = {name}")).code_hash
+
+    assert hashed("1") == hashed("1") != hashed("2")
+
+
 def test_a_class_that_has_no_file_is_hashed_too():
     def defined(x):
         namespace = {"__name__": "__main__"}

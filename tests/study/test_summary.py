@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from fastloc.study.report.summary_figures import draw_summary, tied_groups
 from fastloc.study.runs import Row
 from tests.export.tools import missing, require
 
-ODD = r"[a_b] & 50% | <i>*x*</i> \input{y} $#~^"
+ODD = r"[a_b] & 50% | <i>*x*</i> \input{y} $#~^ --z"
 
 
 def study_of(errors, seeds=(0,)):
@@ -60,7 +61,31 @@ def test_a_failure_ranks_last_and_gets_no_mean():
     summary = study_of(errors).summary()
     assert (summary.ranks["b"], summary.mean_ratios) == ({"x": 2, "knn": 1}, {"knn": 1})
     assert "failed" in str(summary)
-    assert "never" in str(study_of(errors))
+    assert summary.left_out == ["never"]
+    assert "every scan: never." in summary.to_latex()
+
+
+def test_a_mean_over_fewer_scans_is_not_compared():
+    rows = study_of({"a": {"hybrid": 1.0, "knn": 2.0}}).rows
+    rows[1] = replace(rows[1], accuracy=replace(rows[1].accuracy, scored_positions=8))
+    assert Study(rows, Design()).summary().left_out == ["hybrid"]
+
+
+def test_the_summary_flags_a_noisy_timing():
+    rows = [
+        replace(row, cost=SimpleNamespace(p50_seconds=1e-6, noise=noise))
+        for row, noise in zip(study_of({"a": {"x": 1.0, "knn": 2.0}}), ["why", None], strict=True)
+    ]
+    assert "not reliable for x," in Study(rows, Design()).summary().to_markdown()
+
+
+def test_a_method_has_one_marker_in_all_figures():
+    rows = study_of({"a": {"failed": None, "knn": 2.0}}).rows
+    report = replace(rows[1].accuracy, cdf=list(range(101)), p95=95)
+    report = replace(report, error_map={"x": [0], "y": [0], "floor": [None], "error": [1]})
+    drawn = figures.draw_all([rows[0], replace(rows[1], accuracy=report)])
+    [line] = drawn["error-cdf"].axes[0].lines
+    assert line.get_marker() == figures.marker_style(1)["marker"]
 
 
 def test_holms_correction():
@@ -92,11 +117,12 @@ def test_names_stay_text_in_markdown(odd, tmp_path):
     assert cells[1:8] == [["site"], [ODD], ["knn"], ["c"], [ODD], ["0.50*"], ["1.00"]]
 
 
-def test_the_latex_compiles_and_names_stay_text(odd, tmp_path):
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_the_latex_compiles_and_names_stay_text(odd, tmp_path, packages):
     require("pdflatex", "pdftotext")
     odd.save(tmp_path / "table.tex")
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass[landscape]{article}\usepackage{booktabs}"
+        rf"\documentclass[landscape]{{article}}\usepackage{{{packages}}}"
         r"\begin{document}\input{table}\end{document}"
     )
     subprocess.run(
@@ -105,6 +131,7 @@ def test_the_latex_compiles_and_names_stay_text(odd, tmp_path):
     text = subprocess.check_output(["pdftotext", tmp_path / "paper.pdf", "-"], text=True)
     assert "& 50% |" in text
     assert r"\input{y}" in text
+    assert "--z" in text
 
 
 def test_a_pdf_has_the_glyphs_of_chinese_names(tmp_path, caplog):

@@ -91,6 +91,49 @@ def test_leaving_out_the_floor_or_the_height_never_helps():
     assert flat.mean > whole.mean
 
 
+def test_a_part_that_only_some_fixes_leave_out_is_worked_out_too():
+    survey, test = (
+        part.replace(building=np.where(part.position[:, 0] < 6, "A", "B"))
+        for part in (SURVEY, TEST)
+    )
+
+    def without(name):
+        return Borrowed("knn", lambda fix: fix.as_dict() | ({name: None} if fix.y < 4 else {}))
+
+    methods = {name: without(name) for name in ("nothing", "z", "floor")}
+    for name, building in ("told", "A"), ("unsure", None):
+        methods[name] = Borrowed(
+            "knn",
+            lambda fix, b=building: {"x": 1, "y": 1, "building": b if fix.building == "B" else "A"},
+        )
+    study = fastloc.compare(survey, test, methods, **QUICK)
+    whole = study["nothing"].accuracy
+    assert study["z"].accuracy.no_fix_share == 0
+    assert study["z"].accuracy.mean == pytest.approx(whole.mean, rel=0.1)
+    assert study["floor"].accuracy.floor_hit_rate == whole.floor_hit_rate
+    assert study["unsure"].accuracy.ipin_score == study["told"].accuracy.ipin_score > 50
+
+
+def test_a_zone_may_be_a_number():
+    numbers = {zone: number for number, zone in enumerate(set(SURVEY.zone))}
+    survey, test = (
+        part.replace(position=None, zone=[numbers[zone] for zone in part.zone]) for part in FLAT
+    )
+    study = fastloc.compare(survey, test, ["knn", Borrowed("knn", lambda fix: fix.zone)], **QUICK)
+    assert study["Borrowed"].accuracy.zone_hit_rate == study["knn"].accuracy.zone_hit_rate
+
+
+def test_a_failure_names_the_users_line_and_leaves_the_study_whole():
+    def divide(fix):
+        return fix.x / 0
+
+    methods = {"raises": Borrowed("knn", divide), "diverged": Borrowed("knn", lambda _: (1e200, 0))}
+    raises, diverged = json.loads(fastloc.compare(SURVEY, TEST, methods, **QUICK).to_json())["rows"]
+    line = divide.__code__.co_firstlineno + 1
+    assert raises["failure"].endswith(f"by zero (test_users_methods.py, line {line})")
+    assert "a coordinate of 1e+200" in diverged["failure"]
+
+
 def test_a_regressor_answers_floors_and_pays_for_wrong_ones():
     survey, test = FLAT
     test = test.replace(rss=test.rss[:, ::-1])  # so that many floors are wrong
@@ -133,6 +176,7 @@ def test_timing_an_estimator_calls_only_predict_on_a_ready_row():
 def test_no_fix_counts_against_a_method_and_a_bad_answer_is_named():
     methods = {
         "gives up": Borrowed("knn", lambda fix: fix if fix.floor else None),
+        "NaN": Borrowed("knn", lambda fix: fix if fix.floor else np.nan),
         "number": Borrowed("knn", lambda fix: fix.x),
         "nothing": Borrowed("knn", lambda fix: None),
         "short": BorrowedBatch("knn", lambda fixes: fixes[1:]),
@@ -140,6 +184,7 @@ def test_no_fix_counts_against_a_method_and_a_bad_answer_is_named():
     study = fastloc.compare(SURVEY, TEST, methods, **QUICK)
     floors = fastloc.train(SURVEY, "knn").locate_many(TEST).floor
     assert study["gives up"].accuracy.no_fix_share == np.mean(floors == 0) > 0
+    assert study["NaN"].accuracy == study["gives up"].accuracy
     assert "return (x, y)" in study["number"].failure
     assert "no position, zone or floor" in study["nothing"].failure
     assert "149 fixes for 150 scans" in study["short"].failure

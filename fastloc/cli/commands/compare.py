@@ -1,3 +1,5 @@
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -111,7 +113,8 @@ def compare(
     chosen += map(_site, sites)
     if not chosen:
         raise InputError("there is nothing to compare on; name a survey file, or give --site")
-    candidates = list(map(_method, methods or DEFAULT_METHODS))
+    with redirect_stdout(sys.stderr):  # what a user's module prints must not get into the JSON
+        candidates = list(map(_method, methods or DEFAULT_METHODS))
     inputs = [path for site in chosen for path in site.files]
     options.check_outputs([csv, report, *save], inputs)
     for path, suffix in [(csv, ".csv"), (report, ".html"), *((p, p.suffix.lower()) for p in save)]:
@@ -123,16 +126,9 @@ def compare(
     if figures:
         make_folder(figures)
 
-    names, surveys = [site.name for site in chosen], dict[str, Any]()
-    for at, (name, files, dataset) in enumerate(chosen, 1):
-        training, testing = (
-            options.read_survey(part, reading) if part else None for part in (files[:1], files[1:])
-        )
-        surveys[name if names.count(name) == 1 else f"{name} ({at})"] = dataset or (
-            training,
-            testing,
-        )
-    study = fastloc.compare(surveys, methods=candidates, split=hold_out, **study_options)
+    surveys = _surveys(chosen, reading)
+    with redirect_stdout(sys.stderr):
+        study = fastloc.compare(surveys, methods=candidates, split=hold_out, **study_options)
     try:
         if csv:
             write_atomically(csv, study.to_csv())
@@ -144,6 +140,16 @@ def compare(
             study.save_figures(figures, figure_format)
     finally:  # print the results even if saving them failed
         print_result(study.to_json().rstrip() if as_json else study.details() if details else study)
+
+
+def _surveys(sites: list[_Site], reading: "ReadOptions") -> dict[str, Any]:
+    """Read the sites as `fastloc.compare` takes them. Sites with the same name get a number."""
+    names, surveys = [site.name for site in sites], dict[str, Any]()
+    for number, (name, files, dataset) in enumerate(sites, 1):
+        parts = [options.read_survey([file], reading) for file in files]
+        unique = name if names.count(name) == 1 else f"{name} ({number})"
+        surveys[unique] = dataset or (parts[0] if len(parts) == 1 else tuple(parts))
+    return surveys
 
 
 def _site(given: str | Entry) -> _Site:

@@ -44,7 +44,7 @@ class Workload(NamedTuple):
 
 def measure_costs(
     models: Sequence[Any], test: Survey, window: int, seconds: float, meter: EnergyMeter
-) -> list[FixCost | Exception]:
+) -> list[FixCost | BaseException]:
     """Time each model for about `seconds`. They take turns, so noise affects them equally.
 
     A model is a `Model`, or has a method `workload(test, batch, window)`.
@@ -60,7 +60,7 @@ def measure_costs(
         return Workload(model.locate, requests, locate_batch, len(batch.windows(window)[0]))
 
     timers: dict[int, _ModelTimer] = {}
-    results: dict[int, FixCost | Exception] = {}
+    results: dict[int, FixCost | BaseException] = {}
     with _one_thread_without_gc():
         for at in with_progress([*range(len(models))] * ROUNDS, "Timing"):
             try:
@@ -70,7 +70,7 @@ def measure_costs(
                     timers[at].run_round(seconds / ROUNDS, buffer[::_CACHE_LINE_BYTES].max)
                     if timers[at].is_done:
                         results[at] = timers[at].cost()
-            except Exception as error:  # a user's method may raise anything
+            except (Exception, SystemExit) as error:  # a user's method may raise anything
                 results[at] = error
     return [results[at] for at in range(len(models))]
 

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Array, Bools, Doubles, SparseRows, spans
+from fastloc.base.errors import InputError
 from fastloc.study.accuracy.outcomes import is_given
 from fastloc.survey import fields
 from fastloc.survey.places import Frame, Places
 from fastloc.survey.survey import Survey
 
-_FLOOR_GAP = 1e6  # metres; makes every place on the right floor nearer than any other
+_MAX_COORDINATE = 1e30  # above it, the square of an error can overflow
 
 
 class PlainFixes(NamedTuple):
@@ -43,6 +44,8 @@ class Adapter(ABC):
         fixes = self._locate_windows(scans, window)
         if fixes.position is None or self.places.position is None:
             return fixes
+        if (largest := np.nan_to_num(abs(fixes.position), posinf=np.inf).max()) > _MAX_COORDINATE:
+            raise InputError(f"it gave a coordinate of {largest:g}; check that its fit converged")
         return _completed(fixes, self.places, self.frame)
 
     def queries(self, scans: Survey, window: int) -> tuple[Survey, Bools]:
@@ -87,33 +90,43 @@ def nearest(values: Doubles, choices: Doubles) -> Array:
 
 
 def _completed(fixes: PlainFixes, surveyed: Places, frame: Frame) -> PlainFixes:
-    """Work out the floor, height and building that a method left out, where its position tells.
+    """Work out each floor, height and building that a method left out, where its position tells.
 
     Otherwise a method would gain by leaving them out, as it could not get them wrong.
     """
     assert fixes.position is not None
     assert surveyed.position is not None
-    position, floor, building = fixes.position, fixes.floor, fixes.building
-    located, heights = is_given(position), floor_heights(surveyed)
+    located, heights = is_given(fixes.position), floor_heights(surveyed)
     floors, levels = np.array([*heights]), np.array([*heights.values()])
-    if floor is None and heights and position.shape[1] == 3:
-        floor = np.where(located, floors[nearest(position[:, 2], levels)], np.nan)
-    if position.shape[1] < surveyed.position.shape[1]:
-        z = np.full(len(position), np.nanmean(surveyed.position[:, 2]))
-        if floor is not None and heights:
-            z = np.where(is_given(floor), levels[nearest(floor, floors)], z)
+    gaps = np.full(len(located), np.nan)
+    z = fixes.position[:, 2] if fixes.position.shape[1] == 3 else gaps
+    floor = gaps if fixes.floor is None else fixes.floor
+    if heights:
+        floor = np.where(~is_given(floor) & is_given(z), floors[nearest(z, levels)], floor)
+        z = np.where(~is_given(z) & is_given(floor), levels[nearest(floor, floors)], z)
+    position = fixes.position[:, :2]
+    if surveyed.position.shape[1] == 3:
+        z = np.where(is_given(z), z, np.nanmean(surveyed.position[:, 2]))
         position = np.column_stack([position, np.where(located, z, np.nan)])
-    position = position[:, : surveyed.position.shape[1]]
-    if building is None and surveyed.building is not None:
-        places = surveyed.take(is_given(surveyed.position))
-        assert places.position is not None
-        assert places.building is not None
-        points = [frame.to_metres(each) for each in (places.position, position)]
-        if floor is not None and places.floor is not None:
-            points = [
-                np.c_[p, _FLOOR_GAP * f] for p, f in zip(points, (places.floor, floor), strict=True)
-            ]
-        references, queries = map(np.nan_to_num, points)
-        building = places.building[KDTree(references).query(queries)[1]]
-        building[~located] = None
-    return fixes._replace(position=position, floor=floor, building=building)
+    fixes = fixes._replace(position=position, floor=floor if is_given(floor).any() else None)
+    if surveyed.building is None:
+        return fixes
+    building = np.full(len(located), None) if fixes.building is None else fixes.building.copy()
+    missing = located & ~is_given(building)
+    building[missing] = _nearest_buildings(position[missing], floor[missing], surveyed, frame)
+    return fixes._replace(building=building)
+
+
+def _nearest_buildings(position: Doubles, floor: Doubles, surveyed: Places, frame: Frame) -> Array:
+    """Return the building of the nearest surveyed place, on the same floor if one is given."""
+    assert surveyed.position is not None
+    places = surveyed.take(is_given(surveyed.position))
+    assert places.position is not None
+    assert places.building is not None
+    references, queries = frame.to_metres(places.position), frame.to_metres(position)
+    chosen = KDTree(references).query(queries)[1]
+    if places.floor is not None:
+        for number in np.intersect1d(floor, places.floor):
+            candidates, rows = np.flatnonzero(places.floor == number), floor == number
+            chosen[rows] = candidates[KDTree(references[candidates]).query(queries[rows])[1]]
+    return np.asarray(places.building[chosen])

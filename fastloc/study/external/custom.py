@@ -54,6 +54,8 @@ class CustomModel(Adapter):
         queries, heard = self.queries(scans, window)
         if hasattr(self._method, "locate_many"):
             answers = self._method.locate_many(queries)
+            if answers is None:
+                raise InputError("locate_many returned None; return a fix for each scan")
         else:
             headings = np.full(len(queries), np.nan) if queries.heading is None else queries.heading
             locate = self._locator()
@@ -62,7 +64,10 @@ class CustomModel(Adapter):
                 for row, heading in enumerate(headings.tolist())
             )
         columns = _named_fields(answers) or _as_columns(list(map(_fields_of_fix, answers)))
-        return with_gaps(_as_fixes(columns, len(queries)), heard)
+        fixes = _as_fixes(columns, len(queries))
+        if fixes.position is None and fixes.zone is not None and self.places.zone is None:
+            raise InputError("it gave zones, but the survey has none; return (x, y)")
+        return with_gaps(fixes, heard)
 
     def _locator(self) -> Callable[[Any, float | None], object]:
         locate: Callable[..., object] = self._method.locate
@@ -86,9 +91,9 @@ def _named_fields(answer: Any) -> dict[str, Any]:
 
 
 def _fields_of_fix(answer: Any) -> dict[str, Any]:
-    if answer is None:
+    if answer is None or (isinstance(answer, float | np.floating) and np.isnan(answer)):
         return {}
-    if isinstance(answer, str):
+    if isinstance(answer, str | int | np.integer):
         return {"zone": answer}
     if named := _named_fields(answer):
         return named
@@ -96,8 +101,8 @@ def _fields_of_fix(answer: Any) -> dict[str, Any]:
         if (coordinates := np.array(answer, float).ravel()).size in (2, 3):
             return dict(zip("xyz", coordinates.tolist(), strict=False))
     raise InputError(
-        f"locate returned {quoted(answer)}; return (x, y), (x, y, z), a Fix, or an object or a "
-        "dict with fields such as x, y, floor and zone"
+        f"a fix cannot be {quoted(answer)}; return (x, y), (x, y, z), a zone, a Fix, or an object "
+        "or a dict with fields such as x, y, floor and zone"
     )
 
 
@@ -117,7 +122,7 @@ def _as_fixes(columns: dict[str, Any], count: int) -> PlainFixes:
     position = None
     if x is not None and y is not None:
         position = np.column_stack([x, y] if z is None else [x, y, z])
-        position[~np.isfinite(position).all(axis=1)] = np.nan
+        position[np.isnan(x) | np.isnan(y)] = np.nan
     if position is None and zone is None and floor is None and building is None:
         raise InputError("locate gave no position, zone or floor for any scan; check its result")
     is_known = np.ones(count, bool) if known is None else known != 0

@@ -1,34 +1,31 @@
 """Hash the code and the settings of a user's method, and find the libraries that it uses.
 
 The hash follows the objects in memory, and not the files, so it also works in a notebook. It covers
-every function, class and global value of the user's own that the method can reach.
+every function, class and global value of the user's own that the method can reach, and the data
+files that any of those name.
 """
 
 import dis
 import hashlib
 import logging
-import site
+import os
+import re
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.metadata import packages_distributions, version
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import fastloc
-import fastloc_ext
+from fastloc.study.external.sources import is_library
 
-_OUR_FOLDERS = [Path(package.__path__[0]) for package in (fastloc, fastloc_ext)]
-_LIBRARY_FOLDERS = [
-    *_OUR_FOLDERS,
-    *map(Path, (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())),
-]
+_DATA_FILE = re.compile(r".{1,1000}\.(?!py$)[A-Za-z]\w*")  # a name with a suffix
 # Entries of a class that Python adds or that describe it, and so do not affect its results.
 _BOOKKEEPING = {
     "__dict__",
@@ -50,11 +47,13 @@ class Fingerprint(NamedTuple):
 
 def fingerprint(method: object) -> Fingerprint:
     """Hash everything that `method` can reach."""
-    digest, modules = hashlib.sha256(), set()
+    digest, modules, file_names = hashlib.sha256(), set(), set()
     pending: list[Any] = [method]
     seen: dict[int, tuple[int, Any]] = {}  # it holds the values, so that no id is reused
     while pending:
         value = pending.pop()
+        if isinstance(value, str | PurePath) and _DATA_FILE.fullmatch(str(value)):
+            file_names.add(str(value))
         if isinstance(value, bytes):
             digest.update(b"%d:" % len(value) + value)
         elif value is None or isinstance(value, str | int | float | complex):
@@ -68,24 +67,30 @@ def fingerprint(method: object) -> Fingerprint:
             if isinstance(value, ModuleType):
                 modules.add(value)
             pending += reversed(list(_parts(value)))
-    installed = {module.__name__.partition(".")[0] for module in modules if _is_library(module)}
+    installed = {module.__name__.partition(".")[0] for module in modules if is_library(module)}
     installed -= sys.stdlib_module_names
     packages = sorted(
         {name for top in installed for name in _packages().get(top, ())} - {"fastloc"}
     )
     libraries = {name: version(name) for name in packages}
     digest.update(repr(libraries).encode())
-    own = sorted(module.__name__ for module in modules if not _is_library(module))
-    return Fingerprint(digest.hexdigest(), libraries, own)
+    own = [module for module in modules if not is_library(module)]
+    digest.update(b"".join(_file_hashes(file_names, own)))
+    return Fingerprint(digest.hexdigest(), libraries, sorted(module.__name__ for module in own))
 
 
-def fastloc_hash() -> str:
-    """Hash fastloc's own source, which changes under one version while a method is developed."""
-    digest = hashlib.sha256()
-    for folder in _OUR_FOLDERS:
-        for file in sorted([*folder.rglob("*.py"), *folder.rglob("*.h")]):
-            digest.update(file.read_bytes())
-    return digest.hexdigest()
+def _file_hashes(names: set[str], modules: list[ModuleType]) -> Iterator[bytes]:
+    """Hash each name that is a file, in the working folder or beside one of the modules."""
+    files = (getattr(module, "__file__", None) for module in modules)
+    folders = sorted({Path.cwd(), *(Path(file).parent for file in files if file)})
+    for name in sorted(names):
+        expanded = os.path.expanduser(name)  # noqa: PTH111 (Path's raises for an unknown user)
+        paths = (folder / expanded for folder in folders)
+        hashes = set()
+        for path in filter(os.path.isfile, paths):
+            with suppress(OSError), path.open("rb") as file:
+                hashes.add(hashlib.file_digest(file, "sha256").digest())
+        yield from sorted(hashes)
 
 
 class _Namespace(NamedTuple):
@@ -100,17 +105,17 @@ def _parts(value: Any) -> Iterator[Any]:
         yield value.__name__
         file = Path(getattr(value, "__file__", None) or "")
         # A package can be reinstalled under one version, and an extension has no bytecode.
-        if (_is_library(value) or file.suffix != ".py") and file.is_file():
+        if (is_library(value) or file.suffix != ".py") and file.is_file():
             yield file.read_bytes()
     elif isinstance(value, _Namespace):
         yield value.module
-        if not _is_library(value.module):
+        if not is_library(value.module):
             names = vars(value.module).items()
             yield {name: _whole(item) for name, item in names if not name.startswith("__")}
     elif isinstance(value, type | FunctionType):
         module = sys.modules.get(value.__module__)
         yield from (module, value.__qualname__)
-        if module is None or not _is_library(module):
+        if module is None or not is_library(module):
             yield from _class_parts(value) if isinstance(value, type) else _function_parts(value)
         elif isinstance(value, FunctionType):  # a library's decorator may wrap the user's function
             yield getattr(value, "__wrapped__", None)
@@ -178,15 +183,6 @@ def _whole(value: Any) -> Any:
 
 
 _namespace = cache(_Namespace)  # one for each module, so that circular imports end
-
-
-def _is_library(module: ModuleType) -> bool:
-    if module.__name__.partition(".")[0] in sys.stdlib_module_names - {"__main__"}:
-        return True
-    file = getattr(module, "__file__", None)
-    if module.__name__ == "__main__" or file is None:
-        return False
-    return any(map(Path(file).is_relative_to, _LIBRARY_FOLDERS))
 
 
 _packages = cache(packages_distributions)

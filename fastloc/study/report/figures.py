@@ -6,11 +6,13 @@ import warnings
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
@@ -43,6 +45,7 @@ _MARKERS = "os^DvPX*<>p"
 _DASHES = ("-", "--", ":", "-.")
 _MAX_FLOORS = 6
 _MAX_ZONES = 40
+_MAX_BAR_INCHES = 4
 
 
 def draw_all(rows: Sequence[Row], plan: FloorPlan | None = None) -> dict[str, Figure]:
@@ -51,12 +54,13 @@ def draw_all(rows: Sequence[Row], plan: FloorPlan | None = None) -> dict[str, Fi
     located = {name: report for name, report in reports.items() if report.cdf}
     zoned = {name: report for name, report in reports.items() if "zone" in report.confusion}
     timed = [row for row in rows if row.cost and printable(row.method) in (located or zoned)]
+    numbers = {printable(row.method): number for number, row in enumerate(rows)}
     figures = {}
     with matplotlib.rc_context(STYLE):
         if located:
-            figures["error-cdf"] = _error_cdfs(located)
+            figures["error-cdf"] = _error_cdfs(located, numbers)
         if timed:
-            figures["error-against-latency"] = _error_against_latency(timed, bool(located))
+            figures["error-against-latency"] = _error_against_latency(timed, numbers, bool(located))
         if located:
             figures["error-map"] = _error_maps(located, plan)
         if zoned and max(len(_zones(report)) for report in zoned.values()) <= _MAX_ZONES:
@@ -100,18 +104,18 @@ def _rendered(figure: Figure, format: str) -> bytes:
     return image.getvalue()
 
 
-def _error_cdfs(reports: dict[str, Report]) -> Figure:
+def _error_cdfs(reports: dict[str, Report], numbers: dict[str, int]) -> Figure:
     figure = Figure()
     axes = figure.subplots()
     lines = [
         axes.plot(
             report.cdf or [],
             range(101),
-            linestyle=_DASHES[at % len(_DASHES)],
-            markevery=(10 + 7 * at % 20, 20),
-            **marker_style(at),
+            linestyle=_DASHES[numbers[name] % len(_DASHES)],
+            markevery=(10 + 7 * numbers[name] % 20, 20),
+            **marker_style(numbers[name]),
         )
-        for at, report in enumerate(reports.values())
+        for name, report in reports.items()
     ]
     widest = max(report.p95 or 0 for report in reports.values())
     axes.set(xlim=(0, 1.3 * widest or 1), ylim=(0, 100))
@@ -120,11 +124,12 @@ def _error_cdfs(reports: dict[str, Report]) -> Figure:
     return figure
 
 
-def _error_against_latency(rows: Sequence[Row], in_metres: bool) -> Figure:
+def _error_against_latency(rows: Sequence[Row], numbers: dict[str, int], in_metres: bool) -> Figure:
     figure = Figure()
     axes = figure.subplots()
     marks = []
-    for at, row in enumerate(rows):
+    for row in rows:
+        at = numbers[printable(row.method)]
         assert row.accuracy is not None
         assert row.cost is not None
         name = "mean" if in_metres else "zone_hit_rate"
@@ -158,8 +163,9 @@ def _error_maps(reports: dict[str, Report], plan: FloorPlan | None) -> Figure:
     floors = sorted(floors[:_MAX_FLOORS], key=lambda floor: (floor is None, floor))
     corner = np.array([min(first["x"]), min(first["y"])])
     width, height = np.maximum([max(first["x"]), max(first["y"])] - corner, 1)
-    across = len(floors) if len(floors) > 1 else min(len(maps), 3)
-    figure, panels = _grid(len(maps) * len(floors), across, np.clip(height / width, 0.5, 1.5))
+    most_across = 6 if height > 1.5 * width else 4 if len(floors) > 1 else 3
+    across = len(floors) * min(max(most_across // len(floors), 1), len(maps))
+    figure, panels = _grid(len(maps) * len(floors), across, np.clip(height / width, 0.5, 1.8))
     scale = Normalize(0, max(np.percentile(points["error"], 95) for points in maps.values()) or 1)
     for axes, (name, floor) in zip(panels, product(maps, floors), strict=True):
         points = maps[name]
@@ -169,11 +175,12 @@ def _error_maps(reports: dict[str, Report], plan: FloorPlan | None) -> Figure:
             x, y, 16, np.array(points["error"])[here], norm=scale, rasterized=len(here) > 300
         )
         axes.set(xlim=np.array([-0.06, 1.06]) * width, ylim=np.array([-0.06, 1.06]) * height)
-        axes.set(aspect="equal", title=name if floor is None else f"{name}, floor {floor}")
+        title = name if floor is None else f"{name}, floor {floor}"
+        axes.set(aspect="equal", title=fill(title, 100 // across))
         if plan:
             plan.draw(axes, corner)
     figure.supxlabel("metres from the south-west corner of the test points", fontsize=9)
-    figure.colorbar(dots, ax=panels, label="mean error (m)", extend="max", shrink=0.7, aspect=30)
+    _add_colour_bar(figure, dots, "mean error (m)", extend="max")
     return figure
 
 
@@ -194,8 +201,13 @@ def _confusion_matrices(reports: dict[str, Report]) -> Figure:
         axes.grid(visible=False)
     figure.supxlabel("answer", fontsize=9)
     figure.supylabel("true zone", fontsize=9)
-    figure.colorbar(image, ax=panels, label="share of the zone's scans (%)", shrink=0.7, aspect=30)
+    _add_colour_bar(figure, image, "share of the zone's scans (%)")
     return figure
+
+
+def _add_colour_bar(figure: Figure, colours: ScalarMappable, label: str, **options: Any) -> None:
+    shrink = min(0.7, _MAX_BAR_INCHES / figure.get_figheight())
+    figure.colorbar(colours, ax=figure.axes, label=label, shrink=shrink, aspect=30, **options)
 
 
 def _zones(report: Report) -> list[Any]:

@@ -41,7 +41,10 @@ class TextTable(NamedTuple):
         return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
 
     def to_latex(self, caption: str) -> str:
-        """Return a `table` environment, which needs the package booktabs."""
+        """Return a `table` environment, for the package booktabs.
+
+        If the document also loads graphicx, a wide table shrinks to fit the page.
+        """
         header, *rows = (
             " & ".join(row) + r" \\" for row in self._cells(escape_latex, r"\textbf{{{}}}")
         )
@@ -51,9 +54,11 @@ class TextTable(NamedTuple):
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{escape_latex(caption)}}}\smallskip",
+            r"\providecommand{\resizebox}[3]{#3}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table}",
         ]
         return "\n".join(lines)
@@ -72,4 +77,5 @@ def escape_markdown(text: str) -> str:
 
 def escape_latex(text: str) -> str:
     """Keep text from being read as LaTeX."""
-    return printable(text).translate(str.maketrans(_LATEX))
+    escaped = printable(text).translate(str.maketrans(_LATEX))
+    return re.sub(r"-(?=-)|[!?`](?=`)|'(?=')", r"\g<0>{}", escaped)  # these pairs are ligatures

@@ -197,7 +197,7 @@ class Study:
             }
             for title, rows in self.groups().items()
         ]
-        overview = embedded(draw_summary(summary)) if summary else {}
+        overview = embedded(draw_summary(summary, self._methods())) if summary else {}
         pages = Environment(loader=PackageLoader("fastloc.study.report"), autoescape=True)
         page = pages.get_template("report.html")
         return page.render(study=self, summary=summary, overview=overview, sections=sections)
@@ -241,7 +241,7 @@ class Study:
         from fastloc.study.report.summary_figures import draw_summary
 
         sites, summary = self._first_seeds(), self._default_summary()
-        figures = draw_summary(summary) if summary and len(sites) > 1 else {}
+        figures = draw_summary(summary, self._methods()) if summary and len(sites) > 1 else {}
         for stem, rows in zip(_file_stems(list(sites)), sites.values(), strict=True):
             prefix = f"{stem}-" if len(sites) > 1 else ""
             drawn = draw_all(rows, self.floor_plan)
@@ -250,6 +250,9 @@ class Study:
         for figure, path in zip(figures.values(), written, strict=True):
             save_figure(figure, path)
         return written
+
+    def _methods(self) -> list[str]:
+        return list(dict.fromkeys(row.method for row in self.rows))
 
     def _first_seeds(self) -> dict[str, list[Row]]:
         firsts: dict[str, list[Row]] = {}

@@ -23,6 +23,8 @@ class Summary(Statistics):
         The method and the measure of error that the ratios refer to.
     sites, methods, seeds : list
         What was compared. The methods are in order of mean rank, best first.
+    left_out : list of str
+        The methods without a result on any site, as they failed or did not locate every scan.
     zone_sites : list of str
         The sites without coordinates. Their error is the fraction of wrong zones.
     errors, deviations : grid
@@ -43,6 +45,8 @@ class Summary(Statistics):
         Each method's geometric mean over the sites.
     instructions : dict
         The same for the instructions of a fix, by emulated chip and then by method.
+    noisy : list of str
+        The methods whose timing was noisy in any run.
     """
 
     def __repr__(self) -> str:
@@ -117,10 +121,16 @@ class Summary(Statistics):
             ]
         if any(len(errors) < len(self.methods) for errors in self.errors.values()):
             notes.append("A method that failed on a site ranks last there, and gets no mean.")
+        if self.left_out:
+            names = ", ".join(self.left_out)
+            notes.append(f"Left out, for failing or for not locating every scan: {names}.")
         if not all(self.ratios.values()):
             notes.append("A site has no ratios if the baseline failed there or made no error.")
         if len(self.sites) > 1 and self.model_bytes:
             notes.append("Costs are geometric means over the sites.")
+        if self.noisy:
+            names = "all methods" if self.noisy == self.methods else ", ".join(self.noisy)
+            notes.append(f"The time of a fix is not reliable for {names}, as a timing was noisy.")
         return notes
 
     def _grid(self, cell: Callable[[str, str], str], totals: list[list[str]]) -> TextTable:

@@ -1,5 +1,7 @@
 """The figures of a study's summary."""
 
+from collections.abc import Sequence
+
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,12 +11,14 @@ from fastloc.study.report.figures import STYLE, marker_style, time_ticks
 from fastloc.study.statistics import ALPHA, METRICS, Statistics
 
 
-def draw_summary(summary: Statistics) -> dict[str, Figure]:
-    """Draw the figures that apply, by name."""
+def draw_summary(summary: Statistics, order: Sequence[str] = ()) -> dict[str, Figure]:
+    """Draw the figures that apply, by name. `order` assigns the methods' markers."""
     figures = {}
     with matplotlib.rc_context(STYLE):
         if summary.mean_ratios.keys() & summary.fix_seconds.keys():
-            figures["accuracy-against-cost"] = _accuracy_against_cost(summary)
+            figures["accuracy-against-cost"] = _accuracy_against_cost(
+                summary, order or summary.methods
+            )
         if summary.critical_difference is not None:
             figures["critical-difference"] = _critical_difference(summary)
     return figures
@@ -30,19 +34,19 @@ def tied_groups(ranks: list[float], difference: float) -> list[tuple[int, int]]:
     ]
 
 
-def _accuracy_against_cost(summary: Statistics) -> Figure:
+def _accuracy_against_cost(summary: Statistics, order: Sequence[str]) -> Figure:
     figure = Figure()
     axes = figure.subplots()
     points = {
         method: (summary.fix_seconds[method], summary.mean_ratios[method])
-        for method in summary.mean_ratios  # in the study's order, so each keeps its marker
+        for method in summary.mean_ratios
         if method in summary.fix_seconds
     }
     times, errors = np.transpose(sorted(points.values()))
     front = axes.step(times, np.minimum.accumulate(errors), where="post", color="0.75", zorder=1)
     marks = []
-    for at, point in enumerate(points.values()):
-        marks += axes.plot(*point, linestyle="", markersize=8, **marker_style(at))
+    for method, point in points.items():
+        marks += axes.plot(*point, linestyle="", markersize=8, **marker_style(order.index(method)))
     axes.axhline(1, color="0.4", linewidth=0.8, linestyle=":")
     axes.set(xscale="log", xlim=(times[0] / 2, times[-1] * 2), xlabel="median time of one fix")
     axes.set_ylabel(f"{METRICS[summary.metric]} relative to {printable(summary.baseline)}")
