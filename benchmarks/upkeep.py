@@ -9,7 +9,7 @@ import numpy as np
 import fastloc
 from benchmarks.sites import DATA, SITES, read_site
 from fastloc.survey import groups
-from fastloc.survey.areas import strength
+from fastloc.survey.areas import noise_floor_of, strength
 
 CHANGED_SHARE = 0.6
 TRIALS = 5
@@ -115,7 +115,8 @@ def checks(sites=SITES):
         survey, later = read_site(site)
         model, (recent, _) = fastloc.train(survey, "knn"), halves(later)
         recent, before = recent.with_aps(survey.aps), model.check(recent)
-        loud = np.argsort(-strength(recent.rss).sum(axis=0))[: max(6, len(survey.aps) // 8)]
+        signal = strength(recent.rss, noise_floor_of(survey.readings.values)).sum(axis=0)
+        loud = np.argsort(-signal)[: max(6, len(survey.aps) // 8)]
         found = []
         for seed in range(TRIALS):
             gone, louder, *moved = np.random.default_rng(seed).choice(loud, 4, replace=False)

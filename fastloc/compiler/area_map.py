@@ -4,7 +4,7 @@ import numpy as np
 
 from fastloc.base.arrays import Array
 from fastloc.compiler.records import AREA_LEVEL
-from fastloc.survey.areas import AreaMap, split_into_areas
+from fastloc.survey.areas import AreaMap, noise_floor_of, split_into_areas
 from fastloc.survey.survey import Survey
 
 _AREA_COUNTS = (128, 64, 32, 16, 8)
@@ -34,4 +34,4 @@ def unpack_area_map(records: Array) -> AreaMap:
     level = np.full_like(rate, np.nan)
     rate[records["area"], column] = records["rate"] / _RATE_STEPS
     level[records["area"], column] = records["level"]
-    return AreaMap(aps.astype(np.int64), rate, level)
+    return AreaMap(aps.astype(np.int64), rate, level, noise_floor_of(records["level"]))

@@ -5,13 +5,16 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, Floats, Indices, SparseRows
+from fastloc.base.limits import WEAKEST_DBM
 from fastloc.survey.metrics import IPIN_METRES_A_FLOOR
 from fastloc.survey.places import group_rows
 from fastloc.survey.survey import Survey
 
 MAX_APS = 4096  # the tables here are dense, so they hold only the APs that are heard most
 
-_FLOOR_DBM = -105
+_MARGIN_DB = 12  # from the weakest levels down to the noise floor, for devices that read low
+_RANGE_DB = 100
+_MAX_SAMPLED = 10_000
 _FAR_METRES = 1e4  # between buildings, and between zones that have no coordinates
 
 
@@ -21,6 +24,7 @@ class AreaMap(NamedTuple):
     aps: Indices  # the survey's column for each column here
     rate: Floats  # (n_areas, n_aps): the fraction of scans that heard the AP
     level: Floats  # (n_areas, n_aps): its mean dBm in those scans, or NaN
+    noise_floor: float  # dBm
 
     @classmethod
     def of(cls, readings: SparseRows, area: Indices) -> Self:
@@ -34,12 +38,13 @@ class AreaMap(NamedTuple):
         # Half a scan more, since an AP that one scan of one heard is not heard for certain.
         rate = counts / (np.bincount(area)[:, None] + 0.5)
         level = totals / np.where(counts, counts, np.nan)
-        return cls(aps, rate.astype(np.float32), level.astype(np.float32))
+        floor = noise_floor_of(readings.values)
+        return cls(aps, rate.astype(np.float32), level.astype(np.float32), floor)
 
     @property
     def strengths(self) -> Floats:
         """Each area's mean fingerprint, on the scale of `strength`."""
-        return self.rate * strength(self.level)
+        return self.rate * strength(self.level, self.noise_floor)
 
 
 def split_into_areas(survey: Survey, count: int) -> Indices:
@@ -80,16 +85,22 @@ def _select_columns(readings: SparseRows, columns: Indices) -> SparseRows:
     return readings.renumber(new_column, len(columns))
 
 
-def strength(levels: Array) -> Floats:
+def noise_floor_of(levels: Array) -> float:
+    """A level in dBm that is clearly below these. It is about -105 for Wi-Fi."""
+    sample = levels[:: len(levels) // _MAX_SAMPLED + 1]
+    return float(np.percentile(sample, 1)) - _MARGIN_DB if len(sample) else WEAKEST_DBM
+
+
+def strength(levels: Array, noise_floor: float) -> Floats:
     """Levels on a scale from 0 for unheard to about 1, on which strong APs count most."""
-    above_floor = np.fmax(levels - _FLOOR_DBM, 0).astype(np.float32)
-    strengths: Floats = np.square(above_floor / -_FLOOR_DBM)
+    above_floor = np.fmax(levels - noise_floor, 0).astype(np.float32)
+    strengths: Floats = np.square(above_floor / _RANGE_DB)
     return strengths
 
 
-def level_of(strengths: Array) -> Array:
+def level_of(strengths: Array, noise_floor: float) -> Array:
     """The inverse of `strength`."""
-    return np.asarray(_FLOOR_DBM * (1 - np.sqrt(strengths.clip(min=0))))
+    return np.asarray(noise_floor + _RANGE_DB * np.sqrt(strengths.clip(min=0)))
 
 
 def mismatch(first: Floats, second: Floats) -> Floats:

@@ -74,6 +74,7 @@ def _updated(survey: Survey, found: Comparison) -> Survey:
         found.levels[:, found.stable] - changes.shift[found.stable],
         np.hstack([found.new_levels, found.levels[:, changes.moved]]),
         survey.with_aps(old[found.stable]).readings,
+        found.noise_floor,
     )
 
     # A column that the survey never heard may have the name of an AP that is new.

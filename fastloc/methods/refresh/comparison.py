@@ -46,6 +46,7 @@ class Comparison(NamedTuple):
     new_levels: Floats  # (n_scans, n_new_aps)
     inside_share: float
     coverage: float
+    noise_floor: float
 
 
 def compare(survey: Survey, recent: Survey) -> Comparison | None:
@@ -70,12 +71,12 @@ def compare(survey: Survey, recent: Survey) -> Comparison | None:
         new_levels = (scans.with_aps(new_names).rss - changes.offset[:, None])[inside]
         heard = np.isfinite(levels).sum(axis=0)
         stable = (heard > 0) & ~changes.vanished & ~changes.moved
-        strengths = strength(levels - changes.shift) * stable
+        strengths = strength(levels - changes.shift, areas.noise_floor) * stable
         expected_count = areas.rate[changes.area[inside]].sum(axis=0)
         gone = np.flatnonzero((expected_count >= 1) & (heard <= expected_count / 50))
         if not (rounds_left and len(gone) and new_names):
             break
-        observed = strength(new_levels)
+        observed = strength(new_levels, areas.noise_floor)
         expected = regress(fingerprints * stable, fingerprints[:, gone], strengths)
         labelled = known_cell[inside] >= 0
         expected[labelled] = fingerprints[np.ix_(known_cell[inside][labelled], gone)]
@@ -104,6 +105,7 @@ def compare(survey: Survey, recent: Survey) -> Comparison | None:
         new_levels[:, common],
         inside_share,
         coverage,
+        areas.noise_floor,
     )
 
 

@@ -15,16 +15,16 @@ _WEAKEST_PERCENT = 5
 _BLOCK_SCANS = 2000
 
 
-def predict_levels(known: Floats, new: Floats, surveyed: SparseRows) -> SparseRows:
+def predict_levels(known: Floats, new: Floats, surveyed: SparseRows, floor: float) -> SparseRows:
     """Learn `new` from `known`, and predict it for surveyed scans with the columns of `known`."""
     if not np.isfinite(new).any():
         return SparseRows.from_dense(np.full((surveyed.height, new.shape[1]), np.nan))
-    inputs, weakest = strength(known), np.nanpercentile(new, _WEAKEST_PERCENT)
-    coefficients = _solve(_kernel(inputs, inputs), strength(new))
+    inputs, weakest = strength(known, floor), np.nanpercentile(new, _WEAKEST_PERCENT)
+    coefficients = _solve(_kernel(inputs, inputs), strength(new, floor))
     cells = []
     for start in range(0, surveyed.height, _BLOCK_SCANS):
         block = surveyed.take(np.arange(start, min(start + _BLOCK_SCANS, surveyed.height)))
-        levels = level_of(_kernel(strength(block.to_dense()), inputs) @ coefficients)
+        levels = level_of(_kernel(strength(block.to_dense(), floor), inputs) @ coefficients, floor)
         rows, columns = np.nonzero((levels >= weakest) & (block.lengths > 0)[:, None])
         cells.append((start + rows, columns, levels[rows, columns].round()))
     rows, columns, levels = map(np.concatenate, zip(*cells, strict=True))

@@ -12,7 +12,7 @@ from fastloc.base.arrays import Doubles, Indices
 from fastloc.model.fixes import Fixes
 from fastloc.model.health.changes import MIN_CHANGE_DB, MIN_SCANS, new_aps, sample
 from fastloc.model.health.report import Health
-from fastloc.survey.areas import AreaMap, split_into_areas, strength
+from fastloc.survey.areas import AreaMap, noise_floor_of, split_into_areas, strength
 from fastloc.survey.places import Places
 from fastloc.survey.survey import Survey
 
@@ -52,7 +52,7 @@ def check_by_profile(
         offset = round(float(np.median(change)), 1)
         limit = np.maximum(MIN_CHANGE_DB, 3 * _SPREAD_OVER_AREAS_DB / np.sqrt(weights.sum(axis=0)))
         shift[now.aps[compared]] = np.where(abs(change - offset) > limit, change - offset, 0)
-    signal, shifted = rate * strength(level), shift != 0
+    signal, shifted = rate * strength(level, noise_floor_of(level[~np.isnan(level)])), shift != 0
     return Health(
         scans=len(recent),
         inside_share=related / len(recent),

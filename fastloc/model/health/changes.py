@@ -70,7 +70,10 @@ def find_changes(
         # Near the limit of hearing only the lucky readings are seen, so weak APs are not judged.
         weak = float(np.percentile(corrected[heard], _WEAK_PERCENT)) if heard.any() else 0.0
         area, distance = _match(areas, corrected, stable, weak)
-        is_faint = _energy(strength(levels) * stable) < _MIN_ENERGY * _energy(areas.strengths)[area]
+        is_faint = (
+            _energy(strength(levels, areas.noise_floor) * stable)
+            < _MIN_ENERGY * _energy(areas.strengths)[area]
+        )
         inside = _are_inside(np.where(is_faint, 1, distance))
         if known_area is not None:
             area, inside = np.where(known_area < 0, area, known_area), inside | (known_area >= 0)
@@ -95,7 +98,7 @@ def _match(areas: AreaMap, levels: Floats, aps: Bools, weak: float) -> tuple[Ind
 
     The mismatch only makes a shortlist. It favours loud areas, which would bias the offsets.
     """
-    distances = mismatch(strength(levels[:, aps]), areas.strengths[:, aps])
+    distances = mismatch(strength(levels[:, aps], areas.noise_floor), areas.strengths[:, aps])
     shortlist = np.argsort(distances, axis=1, kind="stable")[:, :_SHORTLIST]
     ours = np.fmax(levels[:, aps] - weak, 0)
     theirs = (areas.rate * np.fmax(areas.level - weak, 0))[:, aps]
@@ -148,7 +151,7 @@ def _changed_levels(
     rate = averaging @ np.isfinite(levels)
 
     def misfit(shift: Floats | float) -> Doubles:
-        now = averaging @ strength(levels - shift)
+        now = averaging @ strength(levels - shift, areas.noise_floor)
         return np.asarray(weights @ (now - before) ** 2 / (weights @ (now**2 + before**2) + 1e-9))
 
     # An AP must be usual in several areas both before and now, or in many now.
@@ -165,8 +168,9 @@ def _changed_levels(
     is_repaired = shifted < np.minimum(unshifted, _MOVED_MISFIT + 4 * typical) / 2
     is_shifted = is_repaired & (abs(shift) >= MIN_CHANGE_DB) & (unshifted > 2 * typical)
     moved = judged & ~is_shifted & (unshifted > _MOVED_MISFIT + 4 * typical)
+    now = averaging @ strength(levels, areas.noise_floor)
     # Scans from another corner of an area can also fit badly, but leave the AP's peak as it was.
-    peak_moved, peak_shift = _compare_peaks(before, averaging @ strength(levels), weights)
+    peak_moved, peak_shift = _compare_peaks(before, now, weights)
     return moved & peak_moved, shift * (is_shifted & (peak_shift * shift > shift**2 / 2))
 
 
@@ -176,6 +180,5 @@ def _compare_peaks(before: Floats, now: Floats, weights: Doubles) -> tuple[Bools
     old, new = ((trust * strengths).argmax(axis=0) for strengths in (before, now))
     left_behind = now[old, ap] / before[old, ap].clip(min=1e-9)
     was_there = before[new, ap] / now[new, ap].clip(min=1e-9)
-    return left_behind * was_there < _PEAK_OVERLAP, level_of(now[new, ap]) - level_of(
-        before[old, ap]
-    )
+    peak_shift = level_of(now[new, ap], 0) - level_of(before[old, ap], 0)
+    return left_behind * was_there < _PEAK_OVERLAP, peak_shift
