@@ -21,6 +21,7 @@ from fastloc.study.method import Method, methods_of, with_compiled_trees
 from fastloc.study.problem import Design, Problem
 from fastloc.study.report.floor_plan import FloorPlan
 from fastloc.study.report.results import Study
+from fastloc.study.report.site_maps import SiteMaps
 from fastloc.study.runs import Row, Run, train_and_score
 from fastloc.study.workers import workers
 from fastloc.survey.survey import Survey
@@ -166,6 +167,11 @@ def compare(
         }
         for key, run in pool.run(training, "Training methods"):
             keep(key, run)
+        site_maps: dict[str, SiteMaps] = {}
+        for p, problem in enumerate(problems):
+            if problem.site not in site_maps:  # the first seed
+                trained = (runs[p, m] for m in range(len(candidates)))
+                site_maps[problem.site] = SiteMaps.of(problem, trained)
 
         # One worker times all the models of a problem, in turns. RAPL measures the whole
         # processor, so it is used only when there are no other workers.
@@ -189,6 +195,7 @@ def compare(
         device=device,
         citations=citations,
         floor_plan=floor_plan,
+        _site_maps=site_maps,
     )
 
 

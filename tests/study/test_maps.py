@@ -95,6 +95,16 @@ def test_the_report_draws_on_the_plan(site):
     study = fastloc.compare(SURVEY, TEST[:50], ["knn"], seconds=0.01, floor_plan=plan)
     study.save_figures(site)
     assert (site / "error-map.svg").read_text().count("<image") == 2  # with the colour bar
+    assert "<image" in (site / "coverage.svg").read_text()
+    assert not (site / "tracks.svg").exists()
+
+
+def test_the_report_draws_the_best_tracks_of_a_walk(site):
+    walk = TEST[:100].replace(position=np.linspace((1, 1), (30, 15), 100), time=np.arange(100))
+    study = fastloc.compare(SURVEY, walk, ["knn", "c45"], seconds=0.01)
+    study.save_figures(site)
+    best = min(study, key=lambda row: row.accuracy.mean).method
+    assert f"Tracks of {best}" in (site / "tracks.svg").read_text()
 
 
 @pytest.mark.parametrize(

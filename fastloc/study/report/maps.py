@@ -1,5 +1,6 @@
 """Maps of one floor: a survey's coverage, a model's health, its errors, and tracks."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import matplotlib
@@ -17,6 +18,7 @@ from fastloc.model.health import Health
 from fastloc.study.accuracy.outcomes import Outcomes
 from fastloc.study.report.figures import STYLE
 from fastloc.study.report.floor_plan import FloorPlan
+from fastloc.study.report.site_maps import SiteMaps
 from fastloc.survey import groups
 from fastloc.survey.places import Frame, Places, group_rows
 from fastloc.survey.survey import Survey
@@ -67,6 +69,17 @@ class _Floor(NamedTuple):
         self.figure.set_figheight(1.3 + 6.2 * np.clip(np.ptp(ylim) / np.ptp(xlim), 0.3, 1.2))
         self.figure.legend(loc="outside lower center", ncols=4)
         return self.figure
+
+
+def draw_site(site: SiteMaps, plan: FloorPlan | None) -> dict[str, Figure]:
+    """Draw those of a report's maps that the site has positions for."""
+    figures = {}
+    with suppress(InputError):
+        figures["coverage"] = draw_coverage(site.places, site.degrees, plan)
+        if site.tracks:
+            title = f"Tracks of {printable(site.tracked_method)}"
+            figures["tracks"] = draw_tracks(site.tracks, plan, title)
+    return figures
 
 
 @matplotlib.rc_context(STYLE)
@@ -129,7 +142,7 @@ def draw_errors(outcomes: Outcomes, plan: FloorPlan | None = None) -> Figure:
 
 
 @matplotlib.rc_context(STYLE)
-def draw_tracks(outcomes: Outcomes, plan: FloorPlan | None = None) -> Figure:
+def draw_tracks(outcomes: Outcomes, plan: FloorPlan | None = None, title: str = "Tracks") -> Figure:
     """Draw the true paths and the tracked ones, with each fix's radius."""
     shown, rows, truth, fixes = _located(outcomes, plan)
     rows, scans = rows[:_MAX_FIXES], outcomes.truth
@@ -147,7 +160,7 @@ def draw_tracks(outcomes: Outcomes, plan: FloorPlan | None = None) -> Figure:
         circles.set(edgecolor=(_BLUE, 0.25), linewidth=0.5)
         shown.axes.add_collection(circles)
         shown.axes.scatter([], [], 80, "none", edgecolors=_BLUE, label="radius")
-    return shown.finish("Tracks", truth[rows], plan)
+    return shown.finish(title, truth[rows], plan)
 
 
 def _located(outcomes: Outcomes, plan: FloorPlan | None) -> tuple[_Floor, Array, Doubles, Doubles]:

@@ -16,6 +16,7 @@ from fastloc.study.cost import machine
 from fastloc.study.cost.fix_cost import MIN_P99_SAMPLES, ROUNDS, Device
 from fastloc.study.problem import Design
 from fastloc.study.report.floor_plan import FloorPlan
+from fastloc.study.report.site_maps import SiteMaps
 from fastloc.study.report.tables import as_csv, result_tables
 from fastloc.study.runs import Row
 
@@ -47,7 +48,7 @@ class Study:
     citations : sequence of str
         The citation and licence of each named data set.
     floor_plan : FloorPlan or None
-        The picture behind the maps of errors.
+        The picture behind the maps.
     """
 
     rows: Sequence[Row]
@@ -57,6 +58,7 @@ class Study:
     device: Device = field(default_factory=Device)
     citations: Sequence[str] = ()
     floor_plan: FloorPlan | None = field(default=None, compare=False)
+    _site_maps: dict[str, SiteMaps] = field(default_factory=dict, compare=False)
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -181,7 +183,7 @@ class Study:
         """Return a web page that opens on the summary. It needs no other file and no network."""
         from jinja2 import Environment, PackageLoader
 
-        from fastloc.study.report.figures import as_data_url, draw_all
+        from fastloc.study.report.figures import as_data_url
         from fastloc.study.report.summary_figures import draw_summary
 
         def embedded(figures: dict[str, "Figure"]) -> dict[str, str]:
@@ -193,7 +195,7 @@ class Study:
                 "title": title,
                 "rows": rows,
                 "tables": result_tables(rows),
-                "figures": embedded(draw_all(rows, self.floor_plan)) if rows in drawn else {},
+                "figures": embedded(self._draw_site(rows)) if rows in drawn else {},
             }
             for title, rows in self.groups().items()
         ]
@@ -237,19 +239,25 @@ class Study:
             The files written. A site's figures show its first seed. With several sites, their
             names start with the site's, and the summary's figures come first.
         """
-        from fastloc.study.report.figures import draw_all, save_figure
+        from fastloc.study.report.figures import save_figure
         from fastloc.study.report.summary_figures import draw_summary
 
         sites, summary = self._first_seeds(), self._default_summary()
         figures = draw_summary(summary, self._methods()) if summary and len(sites) > 1 else {}
         for stem, rows in zip(_file_stems(list(sites)), sites.values(), strict=True):
             prefix = f"{stem}-" if len(sites) > 1 else ""
-            drawn = draw_all(rows, self.floor_plan)
-            figures |= {prefix + name: figure for name, figure in drawn.items()}
+            figures |= {prefix + name: figure for name, figure in self._draw_site(rows).items()}
         written = [make_folder(folder) / f"{name}.{format}" for name in figures]
         for figure, path in zip(figures.values(), written, strict=True):
             save_figure(figure, path)
         return written
+
+    def _draw_site(self, rows: Sequence[Row]) -> dict[str, "Figure"]:
+        from fastloc.study.report.figures import draw_all
+        from fastloc.study.report.maps import draw_site
+
+        site = self._site_maps.get(rows[0].site)
+        return draw_all(rows, self.floor_plan) | (draw_site(site, self.floor_plan) if site else {})
 
     def _methods(self) -> list[str]:
         return list(dict.fromkeys(row.method for row in self.rows))
