@@ -33,16 +33,16 @@ class Workers(NamedTuple):
         if self.parallel is None:
             yield from ((key, jobs[key]()) for key in with_progress(jobs, task))
         elif jobs:
-            results = self.parallel(
-                joblib.delayed(_run_on_own_core)(*pair) for pair in jobs.items()
-            )
+            work = joblib.delayed(_run_on_own_core)
+            results = self.parallel(work(*pair, sys.stdout is sys.stderr) for pair in jobs.items())
             yield from (
                 result for _, result in zip(with_progress(jobs, task), results, strict=True)
             )
 
 
-def _run_on_own_core(key: Key, job: Callable[[], Result]) -> tuple[Key, Result]:
-    with exclusive_core(), redirect_stdout(sys.stderr):  # standard output may be taking results
+def _run_on_own_core(key: Key, job: Callable[[], Result], to_stderr: bool) -> tuple[Key, Result]:
+    """`to_stderr` says that the caller has sent its own standard output to standard error."""
+    with exclusive_core(), redirect_stdout(sys.stderr if to_stderr else sys.stdout):
         return key, job()
 
 
