@@ -175,8 +175,8 @@ def _error_maps(reports: dict[str, Report], plan: FloorPlan | None) -> Figure:
             x, y, 16, np.array(points["error"])[here], norm=scale, rasterized=len(here) > 300
         )
         axes.set(xlim=np.array([-0.06, 1.06]) * width, ylim=np.array([-0.06, 1.06]) * height)
-        title = name if floor is None else f"{name}, floor {floor}"
-        axes.set(aspect="equal", title=fill(title, 100 // across))
+        title = fill(name, 100 // across) + ("" if floor is None else f"\nfloor {floor}")
+        axes.set(aspect="equal", title=title)
         if plan:
             plan.draw(axes, corner)
     figure.supxlabel("metres from the south-west corner of the test points", fontsize=9)
