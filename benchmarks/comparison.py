@@ -18,6 +18,8 @@ def runs(sites=()):
     command = [sys.executable, "-m", "fastloc", "compare", "--config", STUDY, "--json"]
     study = json.loads(subprocess.check_output(command + [f"--site={site}" for site in sites]))
     for row in study["rows"]:
+        if row["failure"]:
+            raise SystemExit("{method} failed on {site}: {failure}".format(**row))
         accuracy, cost, chip = row["accuracy"], row["cost"], row["chips"].get("cortex-m4", {})
         yield {
             **{name: row[name] for name in ("site", "method", "seed")},

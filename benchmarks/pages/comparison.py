@@ -17,8 +17,9 @@ def summary_of(data):
             data_hash="",
             split="",
             cpu="",
-            accuracy=SimpleNamespace(mean=run["error_m"]),
-            cost=SimpleNamespace(p50_seconds=run["fix_s"]),
+            accuracy=SimpleNamespace(mean=run["error_m"], scored_positions=0),
+            cost=SimpleNamespace(p50_seconds=run["fix_s"], noise=run["noise"]),
+            training_seconds=run["train_s"],
             model_bytes=run["model_bytes"],
         )
         for run in data["runs"].iter_rows(named=True)
@@ -32,13 +33,15 @@ def figures(data):
 
 def table(data):
     summary = summary_of(data)
-    yield "method", "error relative to `knn`", "one fix", "model", "instructions on a Cortex-M4"
+    costs = "one fix", "training", "model", "instructions on a Cortex-M4"
+    yield "method", "error relative to `knn`", *costs
     for method in summary.methods:
         counts = data["runs"].filter(method=method)["m4_instructions"]
         yield (
             method,
             f"{summary.mean_ratios[method]:.2f}",
             duration(summary.fix_seconds[method]),
+            duration(summary.training_seconds[method]),
             byte_size(summary.model_bytes[method]),
             "" if counts.has_nulls() else f"{float(f'{gmean(counts):.3g}'):,.0f}",
         )
