@@ -9,8 +9,9 @@ from fastloc.methods.calibration.curves import NEAR_METRES
 from fastloc.study.problem import Design, Problem
 from fastloc.survey.metrics import position_errors
 
-METHODS = "auto", "boosted-c45"
+METHODS = "auto", "boosted-c45", "forest"
 PAST_THE_EDGE_METRES = 10
+WEAKER_DB = 8
 _MIN_SCANS = 20
 
 # A site's survey, and its other test sets: later days, or other phones.
@@ -27,10 +28,15 @@ def calibration(sites=SITES):
         survey, test = read_site(site)
         gone = np.random.default_rng(0).permutation(test.aps)[: len(test.aps) // 2]
         halved = test.with_aps(sorted({*test.aps} - {*gone}))
-        halved = halved[halved.readings.lengths > 0]
+        lower = test.rss - WEAKER_DB
+        weak = test.replace(rss=np.where(lower >= np.nanquantile(test.rss, 0.01), lower, np.nan))
+        changed = {"known_with_half_the_aps": halved, "known_with_a_weak_phone": weak}
         for method in METHODS:
             model = fastloc.train(survey, method)
-            known = {"known_with_half_the_aps": model.locate_many(halved).known.mean()}
+            known = {
+                name: model.locate_many(scans[scans.readings.lengths > 0]).known.mean()
+                for name, scans in changed.items()
+            }
             yield {"site": site, "method": method} | _figures(model, test) | known
 
 
@@ -73,12 +79,12 @@ def edges(sites=SITES):
             past = KDTree(surveyed[kept]).query(tested)[0] * (tested @ axis > edge)
             outside = past >= PAST_THE_EDGE_METRES
             nearest = outside & (past < PAST_THE_EDGE_METRES + 5)
-            if outside.sum() >= _MIN_SCANS:
-                known = fastloc.train(survey[kept]).locate_many(test).known
+            for method in METHODS if outside.sum() >= _MIN_SCANS else ():
+                known = fastloc.train(survey[kept], method).locate_many(test).known
                 yield {
                     "site": site,
                     "half": half,
-                    "method": "auto",
+                    "method": method,
                     "scans": outside.sum(),
                     "rejected": np.mean(~known[outside]),
                     "rejected_10_to_15_m": np.mean(~known[nearest]) if nearest.any() else None,

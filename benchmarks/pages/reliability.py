@@ -46,6 +46,7 @@ def table(data):
         ("`known`", sites, "known", min, _PERCENT),
         ("the same, later or on another phone", later, "known", min, _PERCENT),
         ("the same, with half of the APs removed", sites, "known_with_half_the_aps", min, _PERCENT),
+        ("the same, with every level 8 dB lower", sites, "known_with_a_weak_phone", min, _PERCENT),
     ]:
         columns = (rows.filter(method=method).select(value).to_series() for method in methods)
         yield name, *(f"{text(each.median())} ({text(worst(each))})" for each in columns)

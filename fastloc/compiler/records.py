@@ -116,6 +116,7 @@ TOP_K = _struct(
     places=SPAN, class_ids=SPAN, count=U32, k=U32, weighting=U32, sharpness=F32, weight=F32
 )
 PATCH_NODE = _struct(value=F32, axis=U16, next=U16)
+PATCH = _struct(min_signal=F32, min_peak=F32)
 AXIS = _struct(column=U32, stride=U32)
 DENSE_LAYER = _struct(weights=SPAN, scales=SPAN, biases=SPAN, inputs=U32, activation=U32)
 LOG_LINEAR = _struct(bias=F32, weights=(F32, N_EVIDENCE))
@@ -167,14 +168,17 @@ ROUTE = _struct(skips=SPAN, key=U32, otherwise=U32)
 DECIDE = _struct(rule=U32, same_floor=U32)
 NOVELTY = _struct(
     nodes=SPAN,
+    patches=SPAN,
     roots=SPAN,
     slots=SPAN,
+    peaks=SPAN,
     depth=U32,
     slot_bits=U32,
     floor_dbm=I32,
     angle_weight=F32,
     distance_weight=F32,
     absence_weight=F32,
+    remoteness_weight=F32,
 )
 CALIBRATION = _struct(
     radius=LOG_LINEAR, correct_odds=LOG_LINEAR, known_odds=LOG_LINEAR, min_spread=F32

@@ -29,18 +29,21 @@ def model_with(novelty, survey):
     return fastloc.Model(assemble([*knn.fit(survey, k=1).steps, novelty], survey, {}))
 
 
-def score_by_hand(scan, levels, least, novelty):
+def score_by_hand(scan, levels, least, min_peak, novelty):
     stored = np.full(len(levels), 3.0)
     for slot in range(min(len(levels), 2**novelty.slot_bits)):
         rivals = np.arange(len(levels))[slot :: 2**novelty.slot_bits][::-1]
         strongest = rivals[np.nan_to_num(levels[rivals].round()).argmax()]
         stored[strongest] = np.fmax(levels[strongest].round(), 3)
     heard = ~np.isnan(scan)
-    own = np.clip(scan[heard].round() - novelty.floor_dbm, 3, 100) ** 3 // 16
+    above = np.clip(scan[heard].round() - novelty.floor_dbm, 3, 100)
+    own = above**3 // 16
     usual = stored[heard] ** 3 // 16
     angle = 1 - (own @ usual) ** 2 / (own @ own) / (usual @ usual)
     distance = abs(own - usual).sum() / (own + usual).sum()
-    return angle, distance, max(np.log2(least / np.minimum(own, usual).sum()), 0)
+    absence = np.log2(least / np.minimum(own, usual).sum())
+    remoteness = 1 - np.average(novelty.peaks[heard].round(), weights=above**2) / min_peak
+    return angle, distance, max(absence, 0), max(remoteness, 0)
 
 
 @pytest.mark.parametrize("max_bytes", [1500, 1 << 20])
@@ -48,12 +51,17 @@ def score_by_hand(scan, levels, least, novelty):
 def test_each_term_compares_the_scan_with_the_patch_of_its_fix(kind, max_bytes):
     survey = SURVEYS[kind]
     novelty = fit_novelty(survey, max_bytes)
-    novelty = replace(novelty, min_signals=novelty.min_signals * 5)  # so that some fall short
+    np.testing.assert_allclose(novelty.peaks + novelty.floor_dbm, np.nanmax(survey.rss, axis=0))
+    high_peaks = np.linspace(0.9, 1.2, novelty.levels.height) * novelty.peaks.mean()
+    # The limits are raised, so that some scans fall short.
+    novelty = replace(novelty, min_signals=novelty.min_signals * 5, min_peaks=high_peaks)
     patch = _divide(survey, novelty.levels.height)[1][survey.place_index]
     rows = survey.rss.astype(float), novelty.levels.to_dense()[patch], novelty.min_signals[patch]
+    rows += (novelty.min_peaks[patch],)
     expected = np.array([score_by_hand(*row, novelty) for row in zip(*rows, strict=True)])
     assert (expected.max(axis=0) > 0.02).all()
-    for weights, term, tolerance in zip(np.eye(3), expected.T, (2e-3, 1e-3, 0.09), strict=True):
+    tolerances = 2e-3, 1e-3, 0.09, 1e-3
+    for weights, term, tolerance in zip(np.eye(4), expected.T, tolerances, strict=True):
         model = model_with(replace(novelty, weights=tuple(weights)), survey)
         scores = trace(model, survey).evidence[:, Term.NOVELTY]
         np.testing.assert_allclose(scores, term, atol=tolerance)
@@ -81,4 +89,11 @@ def test_a_tree_that_points_outside_is_refused(leaf, field, value):
     nodes = novelty.tree.nodes
     nodes[field][np.flatnonzero((nodes["axis"] >= Axis.LEAF) == leaf)[0]] = value
     with pytest.raises(fastloc.UnsuitableError):
-        model_with(replace(novelty, min_signals=np.ones(1000)), SIMULATED)
+        model_with(novelty, SIMULATED)
+
+
+def test_too_few_peaks_or_patches_are_refused():
+    novelty = fit_novelty(SIMULATED, 1500)
+    for short in {"peaks": novelty.peaks[:-4]}, {"min_signals": [1.0], "min_peaks": [1.0]}:
+        with pytest.raises(fastloc.UnsuitableError):
+            model_with(replace(novelty, **short), SIMULATED)

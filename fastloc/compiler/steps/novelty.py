@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastloc.base.arrays import Array, Doubles, SparseRows
-from fastloc.compiler.records import PATCH_NODE, StepKind
+from fastloc.compiler.records import PATCH, PATCH_NODE, StepKind
 from fastloc.compiler.writer import Writer
 
 MAX_LEVEL = 100
@@ -18,7 +18,7 @@ _LEVEL_BITS = 7
 
 
 class Axis(IntEnum):
-    """What a node of an `PatchTree` compares."""
+    """What a node of a `PatchTree` compares."""
 
     X = 0
     Y = 1
@@ -68,29 +68,37 @@ class Novelty:
         Each patch's levels, in dB above `floor_dbm`.
     min_signals : ndarray of shape (n_patches,)
         The least summed `signal` that a scan may share with each patch at no cost.
+    peaks : ndarray of shape (n_aps,)
+        Each AP's highest level in the survey, in dB above `floor_dbm`.
+    min_peaks : ndarray of shape (n_patches,)
+        The lowest mean peak that a scan's APs may have in each patch at no cost. The mean is
+        weighted by the squares of the scan's levels.
     slot_bits : int
         A patch stores 2 ** slot_bits levels. Of the APs that share a slot, the strongest stays.
     floor_dbm : int
         The level that counts as nothing.
     weights : tuple of float
         The weights of the squared sine of the angle between the two signals, of their Sørensen
-        distance, and of the doublings by which the shared signal falls short of the least.
+        distance, of the doublings by which the shared signal falls short of the least, and of the
+        share by which the mean peak falls short of the lowest.
     """
 
     tree: PatchTree
     levels: SparseRows
     min_signals: Doubles
+    peaks: Doubles
+    min_peaks: Doubles
     slot_bits: int
     floor_dbm: int
-    weights: tuple[float, float, float]
+    weights: tuple[float, float, float, float]
 
     def write(self, writer: Writer) -> None:
         nodes = self.tree.nodes.copy()
         origins = zip(self.tree.origin, writer.frame.origin, strict=False)
         for axis, (own, models) in enumerate(origins):
             nodes["value"][nodes["axis"] == axis] += own - models
-        leaves = nodes["axis"] >= Axis.LEAF
-        nodes["value"][leaves] = self.min_signals[nodes["axis"][leaves] - Axis.LEAF]
+        patches = np.rec.fromarrays([self.min_signals, self.min_peaks], PATCH)
+        peaks = np.pad(self.peaks.round().clip(0, MAX_LEVEL), (0, -len(self.peaks) % 4))
         roots = np.zeros((len(writer.labels), 2), np.uint16)
         for kind, starts in enumerate((self.tree.buildings, self.tree.zones)):
             for label in starts.keys() & writer.labels.keys():
@@ -98,14 +106,17 @@ class Novelty:
         writer.step(
             StepKind.NOVELTY,
             nodes=writer.array(nodes, PATCH_NODE),
+            patches=writer.array(patches, PATCH),
             roots=writer.array(roots if roots.any() else [], "<u2"),
             slots=writer.array(self._slots(), "<u2"),
+            peaks=writer.array(peaks, "u1"),
             depth=self.tree.depth,
             slot_bits=self.slot_bits,
             floor_dbm=self.floor_dbm,
             angle_weight=self.weights[0],
             distance_weight=self.weights[1],
             absence_weight=self.weights[2],
+            remoteness_weight=self.weights[3],
         )
 
     def _slots(self) -> Array:

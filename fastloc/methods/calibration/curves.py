@@ -32,24 +32,30 @@ def calibrate(results: Results, aps_per_scan: float, held_out: str | None) -> Ca
 def _novelty_limit(results: Results, aps_per_scan: float, is_held_out: bool) -> float:
     """Return the highest novelty score of a known scan."""
     plain = results.of(Variant.PLAIN)
-    scores = plain.terms[:, Term.NOVELTY]
-    aged = np.append(results.of(Variant.AGED).terms[:, Term.NOVELTY], np.median(scores))
-    gaps = np.nan_to_num(plain.gap)
+    scores, gaps = plain.terms[:, Term.NOVELTY], np.nan_to_num(plain.gap)
     near = scores[gaps <= max(settings.NEAR_SURVEY_METRES, np.median(gaps))]
-    leniency = np.interp(aps_per_scan, [settings.FEW_APS, settings.MANY_APS], [0, 1])
-    limits: list[float | np.floating] = [
-        settings.PLAIN_FACTOR * np.quantile(near, settings.PLAIN_QUANTILE) + settings.PLAIN_MARGIN,
-        np.quantile(aged, settings.AGED_QUANTILE) + settings.AGED_MARGIN,
-        settings.OTHER_PHONE_LIMIT * leniency,
-    ]
+
+    def quantile(variant: Variant, share: float) -> float:
+        own = results.of(variant).terms[:, Term.NOVELTY]
+        return float(np.quantile(own, share)) if len(own) else 0.0
+
+    limit = max(
+        settings.PLAIN_FACTOR * float(np.quantile(near, settings.PLAIN_QUANTILE)),
+        quantile(Variant.AGED, settings.AGED_QUANTILE),
+    )
+    leniency = float(np.interp(aps_per_scan, [settings.FEW_APS, settings.MANY_APS], [0, 1]))
     if not is_held_out:
-        limits.append(settings.UNTESTED_LIMIT)
+        limit = max(limit, settings.UNTESTED_LIMIT)
     elif len(scores) < settings.MIN_SCANS:
-        limits.append(settings.MIN_LIMIT)
-    elif np.isnan(plain.error).all():
-        strict = np.quantile(scores, settings.ZONE_QUANTILE)
-        limits = [strict + leniency * (max(limits) - strict)]
-    return float(max(*limits, np.median(scores) + _MIN_MARGIN))
+        limit = max(limit, settings.OTHER_PHONE_LIMIT)
+    elif np.isnan(plain.error).all():  # only zones; the room behind a wall is like a weak phone
+        strict = quantile(Variant.PLAIN, settings.ZONE_QUANTILE)
+        lenient = max(limit, settings.OTHER_PHONE_ZONE_LIMIT * leniency)
+        limit = strict + leniency * (lenient - strict)
+    else:
+        weak_phone = quantile(Variant.WEAK_PHONE, settings.WEAK_PHONE_QUANTILE)
+        limit = max(limit, weak_phone, settings.OTHER_PHONE_LIMIT * leniency)
+    return max(limit, float(np.median(scores)) + _MIN_MARGIN)
 
 
 def _radius(results: Results, coverage: float) -> LogLinear:

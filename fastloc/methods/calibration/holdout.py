@@ -7,14 +7,15 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from fastloc.base.arrays import Bools, Doubles, Floats, Indices
+from fastloc.base.arrays import Bools, Doubles, Floats, Indices, SparseRows
 from fastloc.compiler.image import assemble
 from fastloc.compiler.steps import Calibration
 from fastloc.compiler.writer import Step
 from fastloc.methods.calibration import settings
 from fastloc.methods.fitting import trace
-from fastloc.methods.preparation.augmentation import perturb
+from fastloc.methods.preparation.augmentation import keep_entries, perturb
 from fastloc.methods.preparation.cleaning import heard_aps
+from fastloc.methods.preparation.traits import level_range
 from fastloc.model import Model
 from fastloc.survey import fields
 from fastloc.survey.metrics import position_errors
@@ -33,7 +34,8 @@ class Variant(IntEnum):
     PLAIN = 0
     ANOTHER_DAY = 1
     AGED = 2
-    WINDOW = 3
+    WEAK_PHONE = 3
+    WINDOW = 4
 
 
 class Results(NamedTuple):
@@ -73,6 +75,7 @@ class Trial:
                 rss=perturb(test.readings, settings.ANOTHER_DAY, random)
             ),
             Variant.AGED: test.replace(rss=perturb(test.readings, settings.AGED, random)),
+            Variant.WEAK_PHONE: test.replace(rss=_weakened(test.readings)),
         }
         if len(test.windows(_WINDOW)[0]) < 0.9 * len(test):  # scans come in runs
             self._variants[Variant.WINDOW] = test
@@ -106,6 +109,12 @@ class Trial:
         if np.mean(gap > _SAME_POINT_METRES) < 0.1:
             return np.hypot(error, settings.REACH_OF_A_POINT * self._spacing)
         return error
+
+
+def _weakened(readings: SparseRows) -> SparseRows:
+    """Lower every level, and drop those that fall below what the survey's phone could hear."""
+    levels = readings.values - np.float32(settings.WEAK_PHONE_DB)
+    return keep_entries(readings._replace(values=levels), levels >= level_range(readings)[0])
 
 
 def _gaps(train: Survey, test: Survey) -> tuple[Doubles, float]:

@@ -5,9 +5,9 @@ import heapq
 import numpy as np
 from scipy.sparse import csr_array
 
-from fastloc.base.arrays import Array, Doubles, Indices
+from fastloc.base.arrays import Array, Doubles, Indices, SparseRows
 from fastloc.compiler.image import assemble
-from fastloc.compiler.records import PATCH_NODE
+from fastloc.compiler.records import PATCH, PATCH_NODE
 from fastloc.compiler.steps.novelty import MAX_PATCHES, SLOT_BYTES, Axis, Novelty, PatchTree, signal
 from fastloc.methods.calibration import settings
 from fastloc.methods.preparation.augmentation import keep_entries, pool
@@ -18,7 +18,7 @@ from fastloc.survey.survey import Survey
 
 _FLOOR_METRES = 1e6  # so that floors are split first
 _MIN_SLOT_BITS = 4
-_NODE_BYTES = 2 * PATCH_NODE.itemsize  # for each patch
+_RECORD_BYTES = 2 * PATCH_NODE.itemsize + PATCH.itemsize  # for each patch
 
 
 def fit_novelty(survey: Survey, max_bytes: float) -> Novelty:
@@ -41,20 +41,37 @@ def fit_novelty(survey: Survey, max_bytes: float) -> Novelty:
     above = np.maximum(means.values - floor - settings.FLOOR_MARGIN_DB, 0)
     levels = means._replace(values=settings.FLOOR_MARGIN_DB + above * heard**settings.FADE)
     usual = np.bincount(levels.rows, heard * signal(levels.values.round()), size)
-    levels = keep_entries(levels, heard >= settings.MIN_DETECTION_RATE)
-    least = usual / settings.FORGIVEN_LOSS
-    return Novelty(tree, levels, least, bits, floor, settings.NOVELTY_WEIGHTS)
+    least, common = usual / settings.FORGIVEN_LOSS, heard >= settings.MIN_DETECTION_RATE
+    peaks = np.zeros(len(survey.aps))
+    np.maximum.at(peaks, survey.readings.columns, survey.readings.values.astype(float) - floor)
+    weights = means._replace(values=common * heard * (settings.FLOOR_MARGIN_DB + above) ** 2)
+    is_placed = np.bincount(of_scan, survey.has_position) > 0  # a zone is too wide for a mean peak
+    min_peaks = _min_peaks(weights, peaks) * is_placed
+    levels = keep_entries(levels, common)
+    return Novelty(tree, levels, least, peaks, min_peaks, bits, floor, settings.NOVELTY_WEIGHTS)
+
+
+def _min_peaks(weights: SparseRows, peaks: Doubles) -> Doubles:
+    """Each patch's mean peak. A patch that is unusually near to APs gets the median instead."""
+    totals, sums = (
+        np.bincount(weights.rows, weights.values * each, weights.height)
+        for each in (1, peaks[weights.columns])
+    )
+    means = sums / np.maximum(totals, 1)
+    lowest: Doubles = np.minimum(means, np.median(means))
+    return lowest
 
 
 def novelty_bytes(survey: Survey, max_model_bytes: float) -> int:
     """Return how much of a model's size budget its novelty step will take."""
     share = settings.BUDGET_SHARE * (max_model_bytes - len(assemble([], survey, {})))
     _, patch, bits = _lay_out(survey, float(np.clip(share, 0, settings.NOVELTY_BYTES)))
-    return int(patch.max() + 1) * _patch_bytes(bits)
+    return len(survey.aps) + int(patch.max() + 1) * _patch_bytes(bits)
 
 
 def _lay_out(survey: Survey, max_bytes: float) -> tuple[PatchTree, Indices, int]:
     """Return the tree, the patch of each place, and the bits of a slot's number."""
+    max_bytes = max(max_bytes - len(survey.aps), 0)  # each AP's peak takes a byte
     slots = min(len(survey.aps), settings.SLOTS_PER_HEARD_AP * typical_aps(survey))
     bits = int(np.clip(np.ceil(np.log2(slots)), 1, 16))
     fewest = min(settings.MIN_PATCHES, max_bytes / _patch_bytes(min(bits, _MIN_SLOT_BITS)))
@@ -65,7 +82,7 @@ def _lay_out(survey: Survey, max_bytes: float) -> tuple[PatchTree, Indices, int]
 
 
 def _patch_bytes(slot_bits: int) -> int:
-    return (SLOT_BYTES << slot_bits) + _NODE_BYTES
+    return (SLOT_BYTES << slot_bits) + _RECORD_BYTES
 
 
 def _divide(survey: Survey, max_patches: int) -> tuple[PatchTree, Indices]:

@@ -69,7 +69,7 @@ static inline void floc_add_prior(const floc_shortlist *step, const floc_scores 
 
 /* Leaves the cells' weights in `scores->map`, and returns the largest. */
 static inline uint32_t floc_weigh_cells(const floc_shortlist *step, const floc_scores *scores,
-                                        uint32_t heard, float *evidence)
+                                        uint32_t heard)
 {
     const size_t count = scores->n_cells;
     const uint32_t *net = scores->map;
@@ -81,7 +81,6 @@ static inline uint32_t floc_weigh_cells(const floc_shortlist *step, const floc_s
         net_factor = floc_softmax(scores->net, count, least, step->net.cells.range, step->net_share);
     }
     const uint32_t least = floc_least(scores->map, count), per_ap = least / heard;
-    evidence[FLOC_MEAN_COST] = (float)per_ap;
     range += range * (per_ap * step->map_widening >> 4) >> 8; /* a poor match is less certain */
     const uint32_t map_factor = floc_softmax(scores->map, count, least, range, FLOC_SHARE_ONE);
 
@@ -97,7 +96,7 @@ static inline uint32_t floc_weigh_cells(const floc_shortlist *step, const floc_s
 
 /* Turns the fingerprints' distances into weights, and returns the largest. */
 static inline uint32_t floc_weigh_fingerprints(const floc_shortlist *step,
-                                               const floc_scores *scores, float *evidence)
+                                               const floc_scores *scores)
 {
     const size_t count = scores->n_fingerprints;
     if (!count)
@@ -111,7 +110,6 @@ static inline uint32_t floc_weigh_fingerprints(const floc_shortlist *step,
     for (size_t at = 0; at < count; at += FLOC_WIDTH)
         floc_store_ints(scores->fingerprints + at,
                         floc_load_ints(scores->fingerprints + at) * factor);
-    evidence[FLOC_BEST_COST] = (float)least * (1.0f / FLOC_DISTANCE_ONE);
     return FLOC_BEST_WEIGHT * factor;
 }
 

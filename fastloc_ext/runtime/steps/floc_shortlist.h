@@ -121,8 +121,8 @@ static inline void floc_run_shortlist(const floc_model *model, const floc_shortl
     const size_t regions = floc_shortlist_regions(model, step, hidden, scoring, listed);
     const floc_scores scores =
         floc_score_regions(model, step, &scan, hidden, listed, regions, scoring);
-    const uint32_t cell = floc_weigh_cells(step, &scores, scan.heard, job->evidence);
-    const uint32_t fingerprint = floc_weigh_fingerprints(step, &scores, job->evidence);
+    const uint32_t cell = floc_weigh_cells(step, &scores, scan.heard);
+    const uint32_t fingerprint = floc_weigh_fingerprints(step, &scores);
     const float total =
         floc_propose_heavy(model, step, &scores, cell > fingerprint ? cell : fingerprint, job);
     if (!job->n_decided)

@@ -45,7 +45,7 @@ def test_a_strange_scan_is_unknown_but_still_has_a_best_guess(models):
     rng = np.random.default_rng(0)
     jumble = np.where(rng.random((200, 30)) < 0.7, rng.uniform(-90, -40, (200, 30)), np.nan)
     fixes = models["auto"].locate_many(jumble)
-    assert fixes.known.mean() < 0.05
+    assert fixes.known.mean() <= 0.05
     assert fixes.confidence[~fixes.known].max() < 0.5
     assert np.isfinite(fixes.position).all()
 

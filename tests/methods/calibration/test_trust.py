@@ -44,6 +44,12 @@ def test_scans_stay_known_when_most_aps_are_replaced(method, rng):
     assert model.locate_many(after).known.mean() > 0.9
 
 
+def test_scans_of_a_weak_phone_stay_known(method):
+    survey, test = fastloc.simulate(points=120, aps=8, per_point=6, headings=0)
+    weak = test.replace(rss=test.rss - 8)
+    assert fastloc.train(survey, method).locate_many(weak).known.mean() > 0.85
+
+
 def test_never_heard_columns_and_unlabelled_rows_change_nothing(method, rng):
     survey, _, after = cases.replaced_aps(rng)
     expected = fastloc.train(survey, method).locate_many(after)
