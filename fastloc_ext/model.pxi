@@ -113,6 +113,31 @@ cdef class NativeModel(Image):
             release(&scratch)
         return self.with_labels(fix), heard, candidates
 
+    def _gather_each(self, scans):
+        """Return the scans' readings as bytes of floc_reading, and where each scan's start."""
+        cdef Memory one, every
+        cdef floc_window window
+        cdef Py_ssize_t used = 0, count
+        starts = [0]
+        begin(&one)
+        begin(&every)
+        try:
+            for scan in scans:
+                window = floc_window(NULL, 0, 0, NAN)
+                if is_record_list(scan):
+                    self.gather_records(scan, &one, &window)
+                else:
+                    self.gather_dict(scan if type(scan) is dict else dict(scan), &one, &window)
+                count = window.count * sizeof(floc_reading)
+                reserve(&every, used + count, used)
+                memcpy(<char *> every.start + used, one.start, count)
+                used += count
+                starts.append(used // sizeof(floc_reading))
+            return (<char *> every.start)[:used], starts
+        finally:
+            release(&one)
+            release(&every)
+
     def _locate_range(
         self, Batch batch not None, uint8_t[::1] out, Trace trace, Py_ssize_t start, Py_ssize_t stop
     ):

@@ -12,6 +12,7 @@ EXPERIMENTS = {
     "mlp": "speed.onnx_runtime:mlps",
     "methods": "speed.everything:methods",
     "commands": "speed.everything:commands",
+    "features": "speed.everything:features",
     "process": "speed.process:whole_process",
     "first-training": "speed.process:first_training",
     "start-up": "speed.command_line:start_up",

@@ -21,7 +21,7 @@ from benchmarks.peers.embedding import shared_library
 from benchmarks.sites import DATA, SITES
 from benchmarks.speed.command_line import FASTLOC, run
 from benchmarks.speed.embedding import C_LOOPS
-from benchmarks.timing import race, seconds
+from benchmarks.timing import each, race, seconds
 from fastloc.methods import METHODS
 
 SCANS = 2048  # located in each lap
@@ -127,12 +127,41 @@ def commands(sites=MEASURED_SITES):
         lines = partial(pl.read_csv, survey, has_header=False, separator="\0", quote_char=None)
         readers = {"read_s": (partial(fastloc.read, survey), 1), "polars_lines_s": (lines, 1)}
         row = {"site": site} | race(readers, 1)
-        for name, *arguments in [
-            ["train", survey, "-o", model],
-            ["locate", model, test],
-            ["evaluate", model, test],
-            ["compare", survey, test, "-m", "knn", "-m", "radar"],
-            ["export", model, "-o", folder / "exported"],
-        ]:
-            row[f"{name}_s"] = seconds(partial(run, *FASTLOC, name, *arguments))
+        picture = "--figure", folder / "map.png"
+        for name, arguments in {
+            "train": ["train", survey, "-o", model],
+            "locate": ["locate", model, test],
+            "locate_tracked": ["locate", model, test, "--track"],
+            "evaluate": ["evaluate", model, test],
+            "draw_tracks": ["evaluate", model, test, "--track", *picture],
+            "check": ["inspect", model, test],
+            "refresh": ["refresh", survey, test, "-o", folder / "fresh.jsonl"],
+            "compare": ["compare", survey, test, "-m", "knn", "-m", "radar"],
+            "export": ["export", model, "-o", folder / "exported"],
+        }.items():
+            row[f"{name}_s"] = seconds(partial(run, *FASTLOC, *arguments))
         yield row
+
+
+def features(sites=MEASURED_SITES):
+    """What else a program does with the default method's model, from Python."""
+    for site in sites:
+        survey, test = map(fastloc.read, site_files(site, new_folder()))
+        yield {"site": site} | race(feature_calls(survey, test[:SCANS]), 3)
+
+
+def feature_calls(survey, test):
+    model = fastloc.train(survey)
+    tracker, scans = fastloc.Tracker(model), [test.scan(at) for at in range(len(test))]
+    records = [[{"bssid": ap, "rssi": dbm} for ap, dbm in scan.items()] for scan in scans]
+    recent = test.replace(position=None, zone=None, floor=None, building=None)
+    return {
+        "locate_dict_s": each(model.locate, scans),
+        "locate_records_s": each(model.locate, records),
+        "locate_many_records_s": (partial(model.locate_many, records), len(scans)),
+        "track_s": each(tracker.update, scans),
+        "smooth_s": (partial(tracker.smooth, scans), len(scans)),
+        "explain_s": each(model.explain, scans[:100]),
+        "check_s": (partial(model.check, recent), 1),
+        "refresh_s": (partial(fastloc.refresh, survey, recent), 1),
+    }

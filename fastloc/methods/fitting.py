@@ -64,7 +64,7 @@ def trace(model: Model, survey: Survey, window: int = 1, width: int = 0) -> Trac
 
     The features are kept only if `width`, their number of columns, is given.
     """
-    batch, count = as_batch(survey, None, window, len(model.aps), model._ap_number)
+    batch, count = as_batch(survey, None, window, model, len(model.aps))
     firsts, ends = survey.windows(window)
     readings = survey.readings.starts[ends] - survey.readings.starts[firsts]
     fixed, per_ap = model._max_features()

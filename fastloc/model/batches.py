@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastloc.base.arrays import Array, Floats, SparseRows, real_numbers, starts_of
+from fastloc.base.arrays import Array, Floats, SparseRows, real_numbers
 from fastloc.base.errors import InputError
 from fastloc.base.limits import UNHEARD_MARKER
 from fastloc.survey.editing import without_markers
@@ -21,6 +20,8 @@ if TYPE_CHECKING:
 
 Scan = Mapping[str, float | None] | Sequence[Mapping[str, Any]]  # by AP, or as records
 Scans = Survey | Sequence[Scan] | ArrayLike
+
+_READING = np.dtype([("ap", "i4"), ("level", "f4")])  # floc_reading; an unknown AP is -1
 
 
 class SizedBatch(NamedTuple):
@@ -43,8 +44,10 @@ def as_levels(rows: Any, aps: int) -> Floats:
 
 def names_its_aps(scan: Any) -> bool:
     """Whether this is a dict or a list of records, and not a row of levels."""
+    if type(scan) is dict:  # the usual case, and far faster to test than a Mapping
+        return True
     is_empty = type(scan) is list and not scan
-    return isinstance(scan, Mapping) or is_empty or native.is_record_list(scan)
+    return is_empty or native.is_record_list(scan) or isinstance(scan, Mapping)
 
 
 def aps_and_levels(scan: Scan) -> tuple[Collection[str], Collection[Any]]:
@@ -54,12 +57,11 @@ def aps_and_levels(scan: Scan) -> tuple[Collection[str], Collection[Any]]:
 
 
 def as_batch(
-    scans: Scans, heading: ArrayLike | None, size: int, aps: int, number_of: Callable[[str], int]
+    scans: Scans, heading: ArrayLike | None, size: int, model: native.NativeModel, aps: int
 ) -> SizedBatch:
     """Group scans into windows of `size` scans.
 
-    `number_of` gives the model's number for an AP's name. An array has no names, so it must have
-    `aps` columns in the model's order.
+    An array has no names, so it must have `aps` columns in the model's order.
     """
     if type(scans) is np.ndarray:
         return _from_array(scans, heading, size, aps)
@@ -68,9 +70,9 @@ def as_batch(
     if isinstance(scans, Mapping) or native.is_record_list(scans):
         raise InputError("locate_many takes many scans; for one scan, call locate")
     if isinstance(scans, Sequence) and all(map(names_its_aps, scans)):
-        return _from_named(scans, heading, size, number_of)  # type: ignore[arg-type]
+        return _from_named(scans, heading, size, model, aps)  # type: ignore[arg-type]
     if isinstance(scans, Survey):
-        numbers = _ap_numbers(scans.aps, number_of)
+        numbers = _ap_numbers(scans.aps, model._ap_number)
         firsts, ends = scans.windows(size)
         headings = _headings(scans.heading if heading is None else heading, len(scans))
         return _sparse(*scans.readings[:3], numbers, firsts, ends, headings)
@@ -115,7 +117,7 @@ def as_survey(scans: Any, model: "HasAps") -> Survey:
     column_of: dict[str, int] = {}
     columns = [column_of.setdefault(name, len(column_of)) for scan in scans for name in scan]
     rows = np.repeat(np.arange(len(scans)), [len(scan) for scan in scans])
-    levels = np.array([_level(ap, scan[ap], True) for scan in scans for ap in scan])
+    levels = np.array([_level(ap, scan[ap]) for scan in scans for ap in scan])
     heard = ~np.isnan(levels) & ~np.isin(levels, (UNHEARD_MARKER, *model.unheard))
     shape = len(scans), len(column_of)
     readings = SparseRows.from_cells(rows[heard], np.array(columns)[heard], levels[heard], shape)
@@ -123,30 +125,21 @@ def as_survey(scans: Any, model: "HasAps") -> Survey:
 
 
 def _from_named(
-    scans: Sequence[Scan], heading: ArrayLike | None, size: int, number_of: Callable[[str], int]
+    scans: Sequence[Scan], heading: ArrayLike | None, size: int, model: native.NativeModel, aps: int
 ) -> SizedBatch:
-    column_of: dict[str, int] = {}
-    aps, values = zip(*map(aps_and_levels, scans), strict=True) if scans else ((), ())
-    columns = [column_of.setdefault(name, len(column_of)) for name in chain.from_iterable(aps)]
-    numbers = _ap_numbers(column_of, number_of)
-    try:
-        levels = as_levels(list(chain.from_iterable(values)), len(columns))[0]
-    except InputError:
-        readings = zip(chain.from_iterable(aps), chain.from_iterable(values), strict=True)
-        levels = np.array([_level(*each, numbers[column_of[each[0]]] >= 0) for each in readings])
-    starts = starts_of(np.array(list(map(len, aps)), np.int64))
+    gathered, starts = model._gather_each(scans)
+    readings = np.frombuffer(gathered, _READING)
     firsts, ends = Survey(np.empty((len(scans), 0))).windows(size)
+    columns, numbers = readings["ap"] + 1, np.arange(-1, aps)  # column 0 is any unknown AP
     headings = _headings(heading, len(scans))
-    return _sparse(starts, np.array(columns), levels, numbers, firsts, ends, headings)
+    return _sparse(np.array(starts), columns, readings["level"], numbers, firsts, ends, headings)
 
 
-def _level(ap: str, level: Any, is_known: bool) -> float:
+def _level(ap: str, level: Any) -> float:
     if level is None or isinstance(level, Real):
         with suppress(OverflowError):
             return np.nan if level is None else float(level)
-    if is_known:
-        raise InputError(f"{ap}'s level, {level!r}, is not a number")
-    return 0.0  # an unknown AP is only counted, so any level will do
+    raise InputError(f"{ap}'s level, {level!r}, is not a number")
 
 
 def _ap_numbers(names: Iterable[str], number_of: Callable[[str], int]) -> Array:

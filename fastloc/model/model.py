@@ -111,7 +111,7 @@ class Model(native.NativeModel):
     def locate_many(
         self, scans: Scans, heading: ArrayLike | None = None, *, window: int = 1, threads: int = 1
     ) -> Fixes:
-        """Locate many scans. This is faster than calling `locate` in a loop.
+        """Locate many scans. A survey or an array is faster than `locate` in a loop.
 
         Parameters
         ----------
@@ -133,7 +133,7 @@ class Model(native.NativeModel):
         """
         if hasattr(scans, "columns"):
             scans = read_frame(scans, self, self._ap_number)
-        batch, count = as_batch(scans, heading, window, len(self.aps), self._ap_number)
+        batch, count = as_batch(scans, heading, window, self, len(self.aps))
         records = np.empty(count, FIX)
         work = partial(self._locate_range, batch, records.view(np.uint8), None)
         run_in_ranges(work, count, threads)
