@@ -133,4 +133,4 @@ def _gaps(train: Survey, test: Survey) -> tuple[Doubles, float]:
     gaps[test.has_position] = tree.query(metres(test.position, test.floor))[0]
     spacings = tree.query(points, 2)[0][:, 1]
     spacings = spacings[spacings < _FLOOR_METRES]
-    return gaps, float(np.median(spacings)) if len(spacings) else 0.0
+    return gaps, float(np.median(spacings)) if len(spacings) else settings.LONE_POINT_METRES

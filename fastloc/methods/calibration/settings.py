@@ -40,3 +40,4 @@ SPREAD_POWER = 0.5
 NOVELTY_POWER = 0.045  # doublings for each unit of the score
 MIN_ERROR_SHARE = 0.6  # of a held-out point's error, that is not due to the gap that it left
 REACH_OF_A_POINT = 0.56  # of a square grid's spacing: 90% of the floor is this near a point
+LONE_POINT_METRES = 4.0  # the spacing to assume where no point has a neighbour

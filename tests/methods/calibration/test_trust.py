@@ -79,6 +79,11 @@ def test_a_walk_without_times_gets_a_fair_promise_and_radius(method, rng):
     assert model.locate_many(later).radius.mean() < 2.4 * report.mean
 
 
+def test_the_radius_of_a_lone_point_covers_its_surroundings(method, rng):
+    survey = fastloc.Survey(rng.normal(-60, 3, (40, 6)), position=np.ones((40, 2)))
+    assert 1 < fastloc.train(survey, method).locate(survey.scan(0)).radius < 5
+
+
 def test_train_and_evaluate_agree(method):
     survey = fastloc.simulate(60, 12, per_point=4, headings=0).survey
     pairs = Problem.of("site", survey, None, Design(), seed=0).pairs()  # as the command splits it
