@@ -25,15 +25,13 @@ typedef struct {
     floc_span default_bins;  /* uint8: the bins of a row with no features, padded to 16 */
 } floc_bin_mapper;
 
-/* Adding `rounder` leaves the nearest integer in the float's low bits. The bits increase with the
- * value even far out of range, so they can be clamped as integers, without a branch. */
+/* The bits of `rounded` increase with the value even far out of range, so they can be clamped as
+ * integers, without a branch. */
 static inline uint8_t floc_bin_on_grid(const floc_column *column, float value)
 {
-    const float rounder = 12582912.0f, scaled = value * column->scale, rounded = scaled + rounder;
-    const int32_t low = 0x4B400000 + column->first, high = low + column->n_thresholds;
-    int32_t ceiling;
-    floc_copy(&ceiling, &rounded, sizeof ceiling);
-    ceiling += rounded - rounder < scaled;
+    const float scaled = value * column->scale, rounded = scaled + FLOC_ROUNDER;
+    const int32_t low = (int32_t)FLOC_ROUNDER_BITS + column->first, high = low + column->n_thresholds;
+    int32_t ceiling = (int32_t)floc_float_bits(rounded) + (rounded - FLOC_ROUNDER < scaled);
     ceiling = ceiling > low ? ceiling : low;
     return (uint8_t)((ceiling < high ? ceiling : high) - low);
 }

@@ -17,10 +17,6 @@
 
 #define FLOC_BYTE_ONES 0x01010101u
 
-/* Adding this to a float leaves the nearest integer in the low bits of the sum. */
-#define FLOC_ROUNDER 12582912.0f
-#define FLOC_ROUNDER_BITS 0x4B400000u
-
 #if FLOC_WIDTH == 1
 typedef int32_t floc_ivec;
 #define floc_to_floats(lanes) ((float)(int32_t)(lanes))
@@ -42,13 +38,6 @@ FLOC_TINY floc_uvec floc_splat_int(uint32_t value)
 {
     const floc_uvec zero = {0};
     return zero + value;
-}
-
-FLOC_TINY uint32_t floc_float_bits(float value)
-{
-    uint32_t bits;
-    floc_copy(&bits, &value, sizeof bits);
-    return bits;
 }
 
 FLOC_TINY floc_uvec floc_bits_of(floc_vec floats)

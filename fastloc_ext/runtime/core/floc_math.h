@@ -42,9 +42,8 @@ static inline float floc_sum_tile(const float *tile)
 /* 2^x, with a relative error under 2e-7. x is clamped to ±100. */
 static inline floc_vec floc_exp2_lanes(floc_vec x)
 {
-    const float rounder = 12582912.0f; /* adding it leaves the nearest integer in the low bits */
     x = floc_min(floc_max(x, floc_splat(-100.0f)), floc_splat(100.0f));
-    floc_vec whole = x + rounder, part = x - (whole - rounder);
+    floc_vec whole = x + FLOC_ROUNDER, part = x - (whole - FLOC_ROUNDER);
     floc_vec series = part * 1.5469734e-4f + 1.3400432e-3f;
     series = series * part + 9.6180253e-3f;
     series = series * part + 5.5503272e-2f;

@@ -100,6 +100,17 @@ typedef float floc_vec __attribute__((vector_size(4 * FLOC_WIDTH)));
 typedef uint32_t floc_uvec __attribute__((vector_size(4 * FLOC_WIDTH)));
 #endif
 
+/* Adding this to a float leaves the nearest integer in the low bits of the sum. */
+#define FLOC_ROUNDER 12582912.0f
+#define FLOC_ROUNDER_BITS 0x4B400000u
+
+FLOC_TINY uint32_t floc_float_bits(float value)
+{
+    uint32_t bits;
+    floc_copy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 static inline floc_vec floc_load(const void *from)
 {
     floc_vec lanes;

@@ -31,11 +31,9 @@ static inline int floc_is_heard(const floc_model *model, float level)
 /* Compares bits, since a float comparison is a library call on a chip without an FPU. */
 static inline int floc_is_dbm(float level)
 {
-    const float limits[2] = {FLOC_STRONGEST_DBM, FLOC_WEAKEST_DBM};
-    uint32_t bits, limit_bits[2];
-    floc_copy(&bits, &level, sizeof bits);
-    floc_copy(limit_bits, limits, sizeof limits);
-    return (bits <= limit_bits[0]) | (bits - 0x80000000u <= limit_bits[1] - 0x80000000u);
+    const uint32_t bits = floc_float_bits(level), sign = 0x80000000u;
+    return (bits <= floc_float_bits(FLOC_STRONGEST_DBM))
+         | (bits - sign <= floc_float_bits(FLOC_WEAKEST_DBM) - sign);
 }
 
 static inline int floc_is_usable(const floc_model *model, floc_reading reading)

@@ -39,9 +39,7 @@ static inline uint64_t floc_top_k_work(const floc_top_k *top_k, uint32_t costs)
 
 static inline uint64_t floc_sort_key(float cost, uint32_t class_id)
 {
-    uint32_t bits;
-    cost += 0.0f; /* so that -0 ties with 0 */
-    floc_copy(&bits, &cost, sizeof bits);
+    const uint32_t bits = floc_float_bits(cost + 0.0f); /* so that -0 ties with 0 */
     return (uint64_t)(bits ^ ((0 - (bits >> 31)) | 0x80000000u)) << 32 | class_id;
 }
 
