@@ -4,9 +4,6 @@ Times help, but none of this needs them. Without times, the order of the rows st
 """
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Doubles, Indices, SparseRows
 from fastloc.survey.places import group_rows
@@ -84,10 +81,12 @@ def points(survey: Survey) -> Indices:
     place, size = survey.place_index, survey.places.size
     if size <= len(survey) / 2:  # among many scans of each place, some are equal by chance
         return place
+    from scipy.sparse import coo_array, csgraph  # SciPy is slow to import, and often not needed
+
     rows = np.flatnonzero(survey.readings.lengths >= _MIN_APS_OF_A_COPY)
     _, first, same = np.unique(_hashes(survey.readings)[rows], True, True)
     links = coo_array((np.ones(len(rows)), (place[rows], place[rows[first[same]]])), (size, size))
-    linked: Indices = connected_components(links, directed=False)[1].astype(np.int64)
+    linked: Indices = csgraph.connected_components(links, directed=False)[1].astype(np.int64)
     return linked[place]
 
 
@@ -163,6 +162,8 @@ def _stretches(steps: Doubles, times: Doubles | None) -> Indices:
 
 def _neighbours_are_near_copies(readings: SparseRows, metres: Doubles) -> bool:
     """Check whether scans differ far less from a close neighbour than from any 3 m away."""
+    from scipy.spatial import KDTree
+
     rows = np.arange(0, len(metres), len(metres) // _MAX_COMPARED + 1)
     gaps, nearest = KDTree(metres).query(metres[rows], min(len(metres), 64))
     if np.median(gaps[:, 1]) > _FAR_NEIGHBOUR_METRES / 3:
