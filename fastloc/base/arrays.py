@@ -121,12 +121,19 @@ class SparseRows(NamedTuple):
         cells = spans(self.starts[rows], lengths)
         return type(self)(starts_of(lengths), self.columns[cells], self.values[cells], self.width)
 
+    def keep(self, kept: Bools) -> Self:
+        """Return a table of the cells that this mask, of shape (n_cells,), selects."""
+        cells = np.flatnonzero(kept)
+        starts = cells.searchsorted(self.starts)
+        return type(self)(starts, self.columns[cells], self.values[cells], self.width)
+
     def renumber(self, new_column: Array, width: int) -> Self:
         """Move each column `c` to `new_column[c]`, or drop it if that is negative."""
-        columns = new_column[self.columns]
-        kept = columns >= 0
-        shape = (self.height, width)
-        return self.from_cells(self.rows[kept], columns[kept], self.values[kept], shape)
+        columns = new_column.astype(np.int32)[self.columns]
+        moved = type(self)(self.starts, columns, self.values, width).keep(columns >= 0)
+        if (np.diff(new_column[new_column >= 0]) > 0).all():  # each row is still sorted
+            return moved
+        return self.from_cells(moved.rows, moved.columns, moved.values, (self.height, width))
 
     def to_dense(self, fill: float = np.nan) -> Floats:
         """Return an array of shape (n_rows, n_columns), with `fill` in the absent cells."""

@@ -11,7 +11,7 @@ from fastloc.compiler.steps import SECTORS, Fingerprints, MeanMap
 from fastloc.methods.auto.settings import Settings
 from fastloc.methods.auto.site import Site
 from fastloc.methods.fitting import features_of
-from fastloc.methods.preparation.augmentation import keep_entries, pool, sessions
+from fastloc.methods.preparation.augmentation import pool, sessions
 from fastloc.methods.preparation.cells import Cells
 from fastloc.methods.preparation.traits import noise_floor
 from fastloc.survey.places import heading_sector
@@ -27,7 +27,7 @@ def fit_mean_map(site: Site, maps: int, reach: float, rarest: float) -> MeanMap:
 
     def levels(scan_weights: Doubles | None) -> SparseRows:
         means, chance = pool(smoother, *pool(site.cells.averager(scan_weights), readings))
-        return keep_entries(means, chance >= (rarest if maps else np.inf))
+        return means.keep(chance >= (rarest if maps else np.inf))
 
     weights: list[Doubles | None] = []
     if maps > 1 and survey.heading is not None:
@@ -56,7 +56,7 @@ def fit_fingerprints(site: Site, most: int, settings: Settings) -> Fingerprints:
     means, chance = pool(averager, features_of(survey, site.features))
     means = means._replace(values=means.values * chance)
     return Fingerprints(
-        keep_entries(means, chance >= settings.rarest_in_fingerprint),
+        means.keep(chance >= settings.rarest_in_fingerprint),
         spots.places.take(spot[firsts]),
         region[firsts],
     )

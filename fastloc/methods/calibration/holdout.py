@@ -13,7 +13,7 @@ from fastloc.compiler.steps import Calibration
 from fastloc.compiler.writer import Step
 from fastloc.methods.calibration import settings
 from fastloc.methods.fitting import trace
-from fastloc.methods.preparation.augmentation import keep_entries, perturb
+from fastloc.methods.preparation.augmentation import perturb
 from fastloc.methods.preparation.cleaning import heard_aps
 from fastloc.methods.preparation.traits import level_range
 from fastloc.model import Model
@@ -114,7 +114,7 @@ class Trial:
 def _weakened(readings: SparseRows) -> SparseRows:
     """Lower every level, and drop those that fall below what the survey's phone could hear."""
     levels = readings.values - np.float32(settings.WEAK_PHONE_DB)
-    return keep_entries(readings._replace(values=levels), levels >= level_range(readings)[0])
+    return readings._replace(values=levels).keep(levels >= level_range(readings)[0])
 
 
 def _gaps(train: Survey, test: Survey) -> tuple[Doubles, float]:

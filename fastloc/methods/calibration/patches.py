@@ -10,7 +10,7 @@ from fastloc.compiler.image import assemble
 from fastloc.compiler.records import PATCH, PATCH_NODE
 from fastloc.compiler.steps.novelty import MAX_PATCHES, SLOT_BYTES, Axis, Novelty, PatchTree, signal
 from fastloc.methods.calibration import settings
-from fastloc.methods.preparation.augmentation import keep_entries, pool
+from fastloc.methods.preparation.augmentation import pool
 from fastloc.methods.preparation.cells import Cells
 from fastloc.methods.preparation.traits import level_range, typical_aps
 from fastloc.survey.places import group_rows
@@ -47,7 +47,7 @@ def fit_novelty(survey: Survey, max_bytes: float) -> Novelty:
     weights = means._replace(values=common * heard * (settings.FLOOR_MARGIN_DB + above) ** 2)
     is_placed = np.bincount(of_scan, survey.has_position) > 0  # a zone is too wide for a mean peak
     min_peaks = _min_peaks(weights, peaks) * is_placed
-    levels = keep_entries(levels, common)
+    levels = levels.keep(common)
     return Novelty(tree, levels, least, peaks, min_peaks, bits, floor, settings.NOVELTY_WEIGHTS)
 
 

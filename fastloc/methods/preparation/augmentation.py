@@ -53,11 +53,6 @@ def pool(
     return SparseRows(*structure, sums.data.imag / heard, readings.width), heard
 
 
-def keep_entries(table: SparseRows, kept: Array) -> SparseRows:
-    starts = starts_of(kept)[table.starts]
-    return SparseRows(starts, table.columns[kept], table.values[kept], table.width)
-
-
 def sessions(survey: Survey, cells: Cells) -> tuple[Indices, Indices]:
     """The scans in order of place, with like ones together, and where each place's begin."""
     sector = None if survey.heading is None else heading_sector(survey.heading)
@@ -80,7 +75,7 @@ def perturb(readings: SparseRows, by: Perturbation, random: np.random.Generator)
     kept &= random.random(cells, np.float32) >= per_scan(random.uniform(0, by.lost, scans))
     levels += (levels - middle) * per_scan(random.normal(0, by.gain, scans))
     levels += per_scan(random.normal(0, by.offset, scans))
-    return keep_entries(readings._replace(values=levels.clip(WEAKEST_DBM, STRONGEST_DBM)), kept)
+    return readings._replace(values=levels.clip(WEAKEST_DBM, STRONGEST_DBM)).keep(kept)
 
 
 def augment(
@@ -103,7 +98,7 @@ def augment(
     weights = np.repeat(shares.ravel(), lengths), sources, starts_of(lengths)[::2]
 
     blends, heard = pool(csr_array(weights, (count, len(survey))), survey.readings)
-    blends = keep_entries(blends, random.random(len(heard), np.float32) < heard)
+    blends = blends.keep(random.random(len(heard), np.float32) < heard)
     heading = None
     if survey.heading is not None:
         heading = survey.heading[order[first[:, 0]]]
