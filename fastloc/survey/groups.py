@@ -7,6 +7,7 @@ import numpy as np
 
 from fastloc.base.arrays import Doubles, Indices, SparseRows
 from fastloc.survey.places import group_rows
+from fastloc.survey.shuffled_walks import is_shuffled_walk
 from fastloc.survey.survey import Survey
 
 _SECONDS_A_DAY = 86_400
@@ -20,9 +21,6 @@ _STRETCH_METRES = 16.0  # a walk's errors stay correlated for several metres fro
 _SLOW_STEP_METRES = 1.0  # a slower walk covers the floor in close lanes, and gets double stretches
 _MIN_STRETCHES = 10
 _SQUARE_METRES = 6.0
-_FAR_NEIGHBOUR_METRES = 3.0
-_NEAR_COPY_RATIO = 0.5
-_MAX_COMPARED = 500
 
 _MIN_RESAMPLED = 5
 _FLOORS_APART_METRES = 1e4
@@ -108,7 +106,7 @@ def walks(survey: Survey) -> Indices | None:
     scans_a_place = np.median(np.bincount(survey.place_index))
     if np.median(steps) <= max(_MAX_STEP_METRES / scans_a_place, _MIN_POINT_SPACING_METRES):
         stretch = _stretches(steps, None if survey.time is None else survey.time[firsts])
-    elif scans_a_place < 2 and _neighbours_are_near_copies(survey.readings.take(firsts), metres):
+    elif scans_a_place < 2 and is_shuffled_walk(survey.readings.take(firsts), metres):
         stretch = group_rows(*(metres // _SQUARE_METRES).T, size=len(firsts))
     else:
         return None
@@ -158,22 +156,3 @@ def _stretches(steps: Doubles, times: Doubles | None) -> Indices:
     progress = (distance - distance[np.searchsorted(walk, walk)]) / lengths[walk]
     part = np.floor(progress * np.maximum(np.round(lengths / longest), 1)[walk])
     return group_rows(walk, part, size=len(walk))
-
-
-def _neighbours_are_near_copies(readings: SparseRows, metres: Doubles) -> bool:
-    """Check whether scans differ far less from a close neighbour than from any 3 m away."""
-    from scipy.spatial import KDTree
-
-    rows = np.arange(0, len(metres), len(metres) // _MAX_COMPARED + 1)
-    gaps, nearest = KDTree(metres).query(metres[rows], min(len(metres), 64))
-    if np.median(gaps[:, 1]) > _FAR_NEIGHBOUR_METRES / 3:
-        return False
-    far = np.take_along_axis(nearest, abs(gaps - _FAR_NEIGHBOUR_METRES).argsort(axis=1), axis=1)
-    own = readings.take(rows).to_dense()
-
-    def least_difference(others: Indices) -> float:
-        differences = abs(np.array([own - readings.take(each).to_dense() for each in others.T]))
-        means = np.nansum(differences, axis=2) / np.maximum((differences >= 0).sum(axis=2), 1)
-        return float(np.median(np.where(np.isnan(differences).all(axis=2), np.inf, means).min(0)))
-
-    return least_difference(nearest[:, 1:5]) < _NEAR_COPY_RATIO * least_difference(far[:, :4])

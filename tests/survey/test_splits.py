@@ -51,6 +51,24 @@ def test_a_walk_is_recognised_without_times_and_even_out_of_order():
     assert hold_out(walk[np.random.default_rng(0).permutation(len(walk))]).by == "walks"
 
 
+def test_points_on_lines_are_a_walk_out_of_order_and_a_grid_is_not():
+    rng = np.random.default_rng(0)
+    for lanes, scheme in ((4, "walks"), (1, "points")):
+        points = np.mgrid[:40, : 10 * lanes : lanes].reshape(2, -1).T + rng.normal(0, 0.1, (400, 2))
+        survey = fastloc.Survey(rng.normal(-70, 5, (400, 20)), position=rng.permutation(points))
+        assert hold_out(survey).by == scheme
+
+
+def test_cached_readings_show_a_walk_out_of_order():
+    rng = np.random.default_rng(0)
+    points, fresh = rng.uniform(0, 40, (200, 2)), rng.normal(-70, 5, (400, 30)).round()
+    pairs = np.concatenate([points, points + rng.normal(0, 1.5, points.shape)])
+    cached = fresh.copy()
+    cached[200:, :15] = fresh[:200, :15]
+    assert hold_out(fastloc.Survey(cached, position=pairs)).by == "walks"
+    assert hold_out(fastloc.Survey(fresh, position=pairs)).by == "points"
+
+
 def test_a_walk_ends_at_a_pause():
     steps = np.arange(400)
     walk = SURVEY.replace(position=np.c_[steps, 0 * steps], time=steps + steps // 7 * 60)
