@@ -16,6 +16,8 @@ from fastloc.methods.preparation.traits import typical_aps
 from fastloc.survey.splits import Split, describe, validation_folds
 from fastloc.survey.survey import Survey
 
+_FAIR_SHARE = 0.7  # a held-out error below this share of the error in use would mislead alone
+
 
 def fit_calibrated(
     survey: Survey,
@@ -59,9 +61,12 @@ def _shares_aps(survey: Survey, split: Split) -> bool:
 
 
 def _scores(results: Results) -> dict[str, str]:
-    errors = results.error[~np.isnan(results.error)]
+    placed = ~np.isnan(results.error)
+    errors, in_use = results.error[placed], results.error_in_use[placed]
     wrong_zones = results.mislabelled[results.has_zone]
     scores = {"held-out error": f"{errors.mean():.2f} m"} if len(errors) else {}
+    if errors.sum() < _FAIR_SHARE * in_use.sum():  # the scans were taken on the training points
+        scores["error between points"] = f"about {in_use.mean():.1f} m"
     if len(wrong_zones):
         scores["held-out zones right"] = f"{1 - wrong_zones.mean():.1%}"
     return scores

@@ -84,12 +84,27 @@ def test_the_radius_of_a_lone_point_covers_its_surroundings(method, rng):
     assert 1 < fastloc.train(survey, method).locate(survey.scan(0)).radius < 5
 
 
+def test_a_survey_of_few_points_also_gives_the_error_between_them(method, rng):
+    spots = rng.uniform(-5, 25, (12, 2))
+
+    def scans(points):
+        rss = cases.levels(points, spots) + rng.normal(0, 2, (len(points), 12))
+        return fastloc.Survey(rss, position=points)
+
+    model = fastloc.train(scans(np.mgrid[2:20:4, 2:3].reshape(2, -1).T.repeat(25, 0)), method)
+    real = fastloc.evaluate(model, scans(rng.uniform(0, [20, 4], (200, 2)))).mean
+    assert promised_error(model) < 0.5 * real
+    assert 0.7 < float(model.note["error between points"].split()[1]) / real < 1.6
+
+
 def test_train_and_evaluate_agree(method):
     survey = fastloc.simulate(60, 12, per_point=4, headings=0).survey
     pairs = Problem.of("site", survey, None, Design(), seed=0).pairs()  # as the command splits it
     errors = [fastloc.evaluate(fastloc.train(part, method), test).errors for part, test in pairs]
     mean = np.concatenate(errors).mean()
-    assert promised_error(fastloc.train(survey, method)) == pytest.approx(mean, rel=0.05)
+    model = fastloc.train(survey, method)
+    assert promised_error(model) == pytest.approx(mean, rel=0.05)
+    assert "error between points" not in model.note
 
 
 def test_more_scans_of_one_room_do_no_harm(method, rng):
