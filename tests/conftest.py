@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,14 @@ settings.register_profile("quick", max_examples=40, deadline=None, derandomize=T
 settings.load_profile("quick")
 os.environ.setdefault("FASTLOC_DATA", str(Path(__file__).parents[2] / "shared" / "data"))
 os.environ["FASTLOC_MIRROR"] = "none"  # no test may download a data set from its real address
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _let_children_receive_signals():
+    """`nohup` and `&` ignore these signals. A child inherits that, but it inherits no handler."""
+    for number in (signal.SIGINT, signal.SIGHUP) if os.name == "posix" else ():
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from subprocess import PIPE
 
 import pytest
@@ -52,7 +53,11 @@ def test_progress_shows_on_a_terminal_and_stays_out_of_the_results(site):
     screen, terminal = os.openpty()
     environment = os.environ | {"TERM": "xterm"}
     with start("inspect", site.train, "--json", stderr=terminal, env=environment) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # Linux's sign that the other end has closed
+            while part := os.read(screen, 4096):  # a terminal that nobody reads stops the process
+                shown += part
         assert json.load(process.stdout)["scans"] == 216
-    assert b"Checking places" in os.read(screen, 1 << 16)
     os.close(screen)
-    os.close(terminal)
+    assert b"Checking places" in shown

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -103,11 +104,12 @@ def test_every_method_gives_pythons_fixes_in_chromium(app, url, models, windows,
     script = MAIN % "./node_modules/fastloc/extras/fastloc.mjs"
     (app / "index.html").write_text(PAGE % script)
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-    with subprocess.Popen([*CHROMIUM, *as_root, f"--user-data-dir={tmp_path}", url]) as browser:
+    command = [*CHROMIUM, *as_root, f"--user-data-dir={tmp_path}", url]
+    with subprocess.Popen(command, start_new_session=True) as browser:
         try:
             report = REPORTS.get(timeout=120)
         finally:
-            browser.terminate()
+            os.killpg(browser.pid, signal.SIGKILL)  # an orderly exit has no time limit
     assert report.startswith("{"), report
     check_answers(json.loads(report), models, windows)
 

@@ -143,9 +143,9 @@ def test_the_tree_is_the_same_for_any_count_of_threads():
 
 def test_a_forked_child_can_train():
     X, y = noisy_table(5000)
-    threads = threading.active_count()
+    threads = set(threading.enumerate())
     expected = C45Classifier(n_jobs=2).fit(X, y)
-    assert threading.active_count() == threads
+    assert set(threading.enumerate()) <= threads  # those of earlier tests may have ended
     with multiprocessing.get_context("fork").Pool(1) as pool:
         model = pool.apply_async(C45Classifier(n_jobs=2).fit, (X, y)).get(timeout=60)
     assert nodes(model) == nodes(expected)

@@ -1,3 +1,4 @@
+import gc
 import signal
 import sys
 import threading
@@ -55,6 +56,15 @@ def interrupt_after(calls):
     return profile
 
 
+@pytest.fixture
+def _without_gc():
+    """A collection can swallow the profile function's interrupt, or crash Python 3.11."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
+@pytest.mark.usefixtures("_without_gc")
 def test_an_interrupt_at_any_moment_ends_the_run():
     interrupted = []
 
