@@ -34,6 +34,14 @@ _LINKS: dict[str, LinkKind] = {
     **dict.fromkeys(["multi:softprob", "multi:softmax"], "softmax"),
     "binary:hinge": "step",
 }
+_MODEL_FIELDS = {
+    "cats",
+    "gbtree_model_param",
+    "iteration_indptr",
+    "tree_info",
+    "trees",
+    "weight_drop",
+}
 _CLASSIFIERS = ("binary:logistic", "binary:hinge", "multi:softprob", "multi:softmax")
 # XGBoost predicts class 1 if its output is over 0.5. Up to 9e-8, a float32 sigmoid gives 0.5.
 _CUTOFFS = {"identity": 0.5, "sigmoid": 9e-8}
@@ -94,6 +102,8 @@ def _convert(learner: Json, name: str, role: str | None, missing: float | None =
         raise InputError(f"{name} with several outputs cannot be compiled; fit one for each")
 
     model = booster.get("gbtree", booster)["model"]
+    if unknown := model.keys() - _MODEL_FIELDS:
+        refuse(name, f"the field {min(unknown)}")
     count = len(model["trees"])
     if role and "best_iteration" in learner["attributes"]:
         rounds = int(learner["attributes"]["best_iteration"]) + 1
@@ -102,7 +112,8 @@ def _convert(learner: Json, name: str, role: str | None, missing: float | None =
         else:  # before XGBoost 2
             count = rounds * n_scores * int(model["gbtree_model_param"]["num_parallel_tree"])
     as_missing = _rounding_to(missing)
-    weights = _singles(booster.get("weight_drop", np.ones(count)))
+    # XGBoost 3.4 moved DART's weights into the model.
+    weights = _singles((booster | model).get("weight_drop") or np.ones(count))
     trees = [
         _tree(model["trees"][at], model["tree_info"][at], weights[at], as_missing)
         for at in range(count)

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -114,6 +116,22 @@ def test_categories_whose_labels_are_not_stored_need_codes():
 def test_the_rest_is_refused_by_name(make, reason):
     with pytest.raises(fastloc.InputError, match=reason):
         fastloc.compile(make())
+
+
+def test_a_file_may_have_darts_weights_in_its_model_but_no_unknown_field(tmp_path):
+    dart = regressor(booster="dart", rate_drop=0.5).fit(X, VALUE)
+    saved, file = json.loads(dart.get_booster().save_raw("json")), tmp_path / "model.json"
+    booster = saved["learner"]["gradient_booster"]
+    if booster["name"] == "dart":  # as before XGBoost 3.4
+        booster["gbtree"]["model"]["weight_drop"] = booster["weight_drop"]
+        booster = saved["learner"]["gradient_booster"] = booster["gbtree"]
+    file.write_text(json.dumps(saved))
+    np.testing.assert_allclose(fastloc.compile(file).predict(X), dart.predict(X), atol=1e-4)
+
+    booster["model"]["tree_scales"] = [2.0] * 9
+    file.write_text(json.dumps(saved))
+    with pytest.raises(fastloc.InputError, match="tree_scales"):
+        fastloc.compile(file)
 
 
 @pytest.mark.parametrize("content", [b"", b"{}", b"{L\0\0", b'{"learner": 1', b"\x80\x04pickle"])
