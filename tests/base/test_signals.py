@@ -12,13 +12,15 @@ import pytest
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 
 WRITER = """
-import sys
+import select, sys
 from fastloc.base.files import atomic_writer
 
 with atomic_writer("survey.csv") as file:
     file.write(b"new")
     print(flush=True)
-    sys.stdin.readline()
+    # Python misses a signal that comes just before a call blocks, so no wait may be endless.
+    while not select.select([sys.stdin], [], [], 0.05)[0]:
+        pass
 """
 SWEEP = """
 import time

@@ -113,7 +113,7 @@ def test_estimated_energy_is_called_so_everywhere(study):
 
 def test_the_page_stands_alone_and_names_stay_text(study):
     page = study.to_html()
-    assert re.findall(r'(?:src|href)="(.{18})', page) == ["data:image/svg+xml"] * 5
+    assert re.findall(r'(?:src|href)="(.{18})', page) == ["data:image/svg+xml"] * 6
     assert "<script" not in page
     assert "=&lt;script&gt;" in page
     assert "\x1b" not in str(study)
