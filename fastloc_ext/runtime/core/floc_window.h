@@ -32,8 +32,9 @@ static inline int floc_is_heard(const floc_model *model, float level)
 static inline int floc_is_dbm(float level)
 {
     const uint32_t bits = floc_float_bits(level), sign = 0x80000000u;
-    return (bits <= floc_float_bits(FLOC_STRONGEST_DBM))
-         | (bits - sign <= floc_float_bits(FLOC_WEAKEST_DBM) - sign);
+    const uint32_t strongest = floc_float_bits(FLOC_STRONGEST_DBM);
+    const uint32_t weakest = floc_float_bits(FLOC_WEAKEST_DBM);
+    return (bits <= strongest) | (bits - sign <= weakest - sign);
 }
 
 static inline int floc_is_usable(const floc_model *model, floc_reading reading)
