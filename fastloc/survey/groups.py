@@ -20,7 +20,7 @@ _JUMP_METRES, _PAUSE_SECONDS = 5.0, 10.0  # either ends a walk, if it is also th
 _STRETCH_METRES = 16.0  # a walk's errors stay correlated for several metres from each end
 _SLOW_STEP_METRES = 1.0  # a slower walk covers the floor in close lanes, and gets double stretches
 _MIN_STRETCHES = 10
-_SQUARE_METRES = 6.0
+_SQUARE_METRES = 12.0  # a winding stretch of a walk fits in a square this wide
 
 _MIN_RESAMPLED = 5
 _FLOORS_APART_METRES = 1e4
