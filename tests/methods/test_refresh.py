@@ -28,7 +28,7 @@ def errors(survey, later):
 def test_an_unchanged_site_stays_as_it_is():
     fresh = fastloc.refresh(SURVEY, unlabelled(LATER))
     assert np.array_equal(fresh.rss, SURVEY.rss, equal_nan=True)
-    assert fresh.notes[-1] == "No AP has changed."
+    assert fresh.notes[-1] == "Nothing has changed enough to need a repair."
 
 
 def test_renamed_aps_get_their_own_readings_back():
@@ -123,3 +123,45 @@ def test_scans_from_one_spot_do_not_pair_unrelated_aps():
     rss[:, loudest] -= 20
     aps = ["other" if n == loudest else ap for n, ap in enumerate(APS)]
     assert "Renamed" not in " ".join(fastloc.refresh(SURVEY, fastloc.Survey(rss, aps)).notes)
+
+
+def test_scans_from_one_wing_repair_nothing_and_the_check_says_so():
+    wing = LATER[LATER.position[:, 0] < np.percentile(LATER.position[:, 0], 25)]
+    wing = unlabelled(wing.replace(aps=RENAMED))
+    fresh = fastloc.refresh(SURVEY, wing)
+    assert fresh.aps == APS
+    assert np.array_equal(fresh.rss, SURVEY.rss, equal_nan=True)
+    assert "Nothing was repaired" in fresh.notes[-1]
+    assert "collect scans from" in str(fastloc.train(SURVEY, "knn").check(wing))
+
+
+def test_a_faint_new_ap_is_not_worth_a_repair():
+    faint = np.where(np.arange(len(LATER)) % 10, np.nan, np.nanmin(LATER.rss) + 5)
+    recent = fastloc.Survey(np.column_stack([LATER.rss, faint]), [*APS, "faint"])
+    assert fastloc.refresh(SURVEY, recent).aps == APS
+
+
+def test_a_very_weak_site_is_refreshed_like_a_usual_one():
+    def weaker(scans):
+        return scans.replace(rss=scans.rss - 45)
+
+    recent = unlabelled(LATER.replace(aps=RENAMED))
+    usual, weak = fastloc.refresh(SURVEY, recent), fastloc.refresh(weaker(SURVEY), weaker(recent))
+    assert weak.aps == usual.aps != APS
+    assert weak.rss == pytest.approx(weaker(usual).rss, abs=1, nan_ok=True)
+    health = fastloc.train(weaker(SURVEY), "knn").check(weaker(recent))
+    assert set(health.vanished_aps) == set(APS) - set(RENAMED)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_too_few_aps_show_no_offset(count):
+    survey, recent = (each.with_aps(APS[:count]) for each in (SURVEY, unlabelled(LATER)))
+    assert np.array_equal(fastloc.refresh(survey, recent).rss, survey.rss, equal_nan=True)
+
+
+def test_a_log_that_is_mostly_from_one_desk_shows_no_change():
+    rss = LATER.rss[np.append(np.zeros(5000, int), np.arange(len(LATER)))]
+    rss[:5000] -= 8  # in a drawer
+    log = fastloc.Survey(rss, APS)
+    assert np.array_equal(fastloc.refresh(SURVEY, log).rss, SURVEY.rss, equal_nan=True)
+    assert not fastloc.train(SURVEY, "knn").check(log).should_refresh

@@ -38,5 +38,5 @@ def refresh(
     fresh = fastloc.refresh(survey, recent)
     write(fresh, output)
     changes = [note for note in fresh.notes if note not in recent.notes]
-    wrote = f"Wrote {len(fresh):,} scans of {len(fresh.aps):,} APs to {output}; now train on it."
+    wrote = f"Wrote {len(fresh):,} scans of {len(fresh.aps):,} APs to {output}."
     print_result("\n".join(map(printable, [*changes, wrote])))

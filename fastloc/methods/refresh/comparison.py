@@ -8,7 +8,9 @@ from scipy.spatial import KDTree
 
 from fastloc.base.arrays import Array, Bools, Floats, Indices
 from fastloc.methods.refresh.regression import held_out_errors, regress
-from fastloc.model.health.changes import MIN_SCANS, Changes, find_changes, new_aps, sample
+from fastloc.model.health.changes import MIN_SCANS, Changes, find_changes, new_aps
+from fastloc.model.health.coverage import Coverage
+from fastloc.model.health.sampling import spread_sample
 from fastloc.survey.areas import (
     MAX_APS,
     AreaMap,
@@ -30,7 +32,7 @@ _MAX_MISMATCH = 0.8
 # A vanished AP is the old name of a new one if its surveyed levels predict the new one's as well as
 # a regression on the recent scans does. These limit the ratio of their squared errors. Where most
 # of the new signal passes the loose limit, many APs were renamed at once, and that limit holds.
-_STRICT_RATIO, _LOOSE_RATIO = 1.0, 3.0
+_STRICT_RATIO, _LOOSE_RATIO = 1.0, 2.0
 _MOST = 2 / 3
 
 
@@ -45,8 +47,8 @@ class Comparison(NamedTuple):
     new_names: list[str]
     new_levels: Floats  # (n_scans, n_new_aps)
     inside_share: float
-    coverage: float
-    noise_floor: float
+    coverage: Coverage
+    areas: AreaMap  # the survey's
 
 
 def compare(survey: Survey, recent: Survey) -> Comparison | None:
@@ -55,18 +57,20 @@ def compare(survey: Survey, recent: Survey) -> Comparison | None:
     areas = AreaMap.of(survey.readings, area)
     fingerprints = AreaMap.of(survey.readings, cell).strengths
     old_names = [survey.aps[ap] for ap in areas.aps]
-    scans, related = sample(recent, old_names, _MAX_SCANS, recent.has_position | recent.has_zone)
+    has_label = recent.has_position | recent.has_zone
+    scans, shares = spread_sample(recent, old_names, areas, _MAX_SCANS, has_label)
     device, twin = group_rows(scans.device, size=len(scans)), _surveyed_twins(survey, scans)
     known_area, known_cell = (np.where(twin < 0, -1, each[twin]) for each in (area, cell))
     surveyed = [survey.aps[ap] for ap in np.unique(survey.readings.columns)]
     names, new_names = old_names.copy(), new_aps(surveyed, scans, _MIN_READINGS)[:MAX_APS]
-    limit = _STRICT_RATIO
+    limit, coverage = _STRICT_RATIO, None
 
     for rounds_left in reversed(range(_ROUNDS)):
         levels = scans.with_aps(names).rss
         changes = find_changes(areas, levels, device, known_area)
         if (inside := changes.inside).sum() < MIN_SCANS:
             return None
+        coverage = coverage or Coverage.of(areas, changes, levels)  # as `Model.check` finds it
         levels = (levels - changes.offset[:, None])[inside]
         new_levels = (scans.with_aps(new_names).rss - changes.offset[:, None])[inside]
         heard = np.isfinite(levels).sum(axis=0)
@@ -74,7 +78,7 @@ def compare(survey: Survey, recent: Survey) -> Comparison | None:
         strengths = strength(levels - changes.shift, areas.noise_floor) * stable
         expected_count = areas.rate[changes.area[inside]].sum(axis=0)
         gone = np.flatnonzero((expected_count >= 1) & (heard <= expected_count / 50))
-        if not (rounds_left and len(gone) and new_names):
+        if not (coverage.is_enough and rounds_left and len(gone) and new_names):
             break
         observed = strength(new_levels, areas.noise_floor)
         expected = regress(fingerprints * stable, fingerprints[:, gone], strengths)
@@ -93,8 +97,7 @@ def compare(survey: Survey, recent: Survey) -> Comparison | None:
 
     common = np.isfinite(new_levels).sum(axis=0) >= MIN_SCANS
     new_names = [new_names[at] for at in np.flatnonzero(common)]
-    inside_share = float(inside.mean() * related / len(recent))
-    coverage = len(np.unique(changes.area[inside])) / len(areas.rate)
+    assert coverage is not None
     return Comparison(
         old_names,
         names,
@@ -103,9 +106,9 @@ def compare(survey: Survey, recent: Survey) -> Comparison | None:
         stable,
         new_names,
         new_levels[:, common],
-        inside_share,
+        float(shares[inside].sum()),
         coverage,
-        areas.noise_floor,
+        areas,
     )
 
 

@@ -41,9 +41,10 @@ def held_out_errors(inputs: Floats, targets: Floats, area: Indices) -> Array:
 
     The mean wins where the scans come from too few areas to learn from.
     """
-    errors = np.zeros(targets.shape[1])
+    errors, kernel = np.zeros(targets.shape[1]), _kernel(inputs, inputs)
     for test in area % _FOLDS == np.arange(_FOLDS)[:, None]:
-        predicted = regress(inputs[~test], targets[~test], inputs[test])
+        coefficients = _solve(kernel[~test][:, ~test], targets[~test])
+        predicted = (kernel[test][:, ~test] @ coefficients).clip(0)
         errors += np.square(predicted - targets[test]).sum(axis=0)
     return np.asarray(np.minimum(errors, len(targets) * targets.var(axis=0)))
 

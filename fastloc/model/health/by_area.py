@@ -8,8 +8,10 @@ import numpy as np
 from fastloc.base.arrays import Array, Doubles
 from fastloc.compiler.area_map import unpack_area_map
 from fastloc.model.fixes import Fixes
-from fastloc.model.health.changes import MIN_SCANS, find_changes, new_aps, sample
+from fastloc.model.health.changes import MIN_SCANS, find_changes, new_aps
+from fastloc.model.health.coverage import Coverage
 from fastloc.model.health.report import Health
+from fastloc.model.health.sampling import spread_sample
 from fastloc.survey.places import Frame, group_rows
 from fastloc.survey.survey import Survey
 
@@ -30,12 +32,14 @@ def check_by_area(
     """`aps`, `records` and `frame` are the model's. `locate` is only used to name areas."""
     areas = unpack_area_map(records)
     names = np.array(aps, object)[areas.aps]
-    scans, related = sample(recent, names.tolist(), _MAX_SCANS)
+    scans, shares = spread_sample(recent, names.tolist(), areas, _MAX_SCANS)
     device = group_rows(scans.device, size=len(scans))
-    changes = find_changes(areas, scans.with_aps(names).rss, device)
+    levels = scans.with_aps(names).rss
+    changes = find_changes(areas, levels, device)
     if not (inside := changes.inside).any():
         return Health(len(recent), 0.0)
 
+    coverage = Coverage.of(areas, changes, levels)
     signal, shifted = areas.strengths, changes.shift != 0
     lost = signal @ (changes.vanished | changes.moved | shifted)
     by_signal = np.argsort(-signal.sum(axis=0), kind="stable")
@@ -44,8 +48,9 @@ def check_by_area(
     usual_scans = Survey(np.where(areas.rate > areas.rate.max(1)[:, None] / 2, areas.level, np.nan))
     return Health(
         scans=len(recent),
-        inside_share=float(inside.mean() * related / len(recent)),
-        coverage=len(np.unique(changes.area[inside])) / len(signal),
+        inside_share=float(shares[inside].sum()),
+        coverage=coverage.reached,
+        needed_coverage=coverage.needed,
         changed_share=float(lost.sum() / signal.sum()),
         vanished_aps=names[vanished].tolist(),
         new_aps=new_aps(aps, scans[inside], min(MIN_SCANS, len(scans) // 10)),

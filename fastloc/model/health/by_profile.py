@@ -10,8 +10,9 @@ import numpy as np
 
 from fastloc.base.arrays import Doubles, Indices
 from fastloc.model.fixes import Fixes
-from fastloc.model.health.changes import MIN_CHANGE_DB, MIN_SCANS, new_aps, sample
+from fastloc.model.health.changes import MIN_CHANGE_DB, MIN_SCANS, new_aps
 from fastloc.model.health.report import Health
+from fastloc.model.health.sampling import related_rows
 from fastloc.survey.areas import AreaMap, noise_floor_of, split_into_areas, strength
 from fastloc.survey.places import Places
 from fastloc.survey.survey import Survey
@@ -31,9 +32,10 @@ def check_by_profile(
     locate: Callable[[Survey], Fixes],
 ) -> Health:
     """`profile` has each AP's detection rate and level."""
-    scans, related = sample(recent, aps, _MAX_SCANS)
+    rows, related = related_rows(recent, aps, _MAX_SCANS)
     if not related:
         return Health(len(recent), 0.0)
+    scans = recent[rows]
     (rate, level), names, readings = profile, np.array(aps, object), scans.with_aps(aps).readings
     area, coverage = _areas_of(locate(scans), _as_survey(places, degrees))
     heard = np.bincount(readings.columns, minlength=len(aps))

@@ -18,6 +18,7 @@ _ROUNDS = 5
 _SETTLED_DB = 0.3
 _SCANS_PER_AREA = 5  # more scans of one area are no further evidence, since they are near copies
 _MIN_AREAS = 3
+_MIN_APS_FOR_OFFSET = 3  # fewer levels are explained by the two coordinates alone
 _SHORTLIST = 8
 _PEAK_OVERLAP = 0.15
 _MOVED_MISFIT = 0.1
@@ -38,16 +39,6 @@ class Changes(NamedTuple):
     shift: Floats  # the dB by which its levels changed everywhere, or 0
 
 
-def sample(
-    recent: Survey, aps: Sequence[str], count: int, wanted: Bools | bool = False
-) -> tuple[Survey, int]:
-    """Up to `count` scans that are wanted, or else heard one of these APs, and how many do."""
-    rows = np.flatnonzero((recent.with_aps(aps).readings.lengths > 0) | wanted)
-    rows = np.random.default_rng(0).permutation(rows)
-    first = np.argsort(~np.broadcast_to(wanted, len(recent))[rows], kind="stable")[:count]
-    return recent[np.sort(rows[first])], len(rows)
-
-
 def new_aps(known: Sequence[str], scans: Survey, min_scans: int) -> list[str]:
     """The other APs that at least `min_scans` scans heard, the commonest first."""
     keys, counts = set(map(ap_key, known)), np.bincount(scans.readings.columns)
@@ -65,21 +56,20 @@ def find_changes(
     """
     heard = ~np.isnan(levels)
     stable, offset = np.asarray(heard.any(axis=0)), np.zeros(len(levels), np.float32)
+    usual_energy = _energy(areas.strengths)
     for _ in range(_ROUNDS):
         corrected = levels - offset[:, None]
         # Near the limit of hearing only the lucky readings are seen, so weak APs are not judged.
         weak = float(np.percentile(corrected[heard], _WEAK_PERCENT)) if heard.any() else 0.0
         area, distance = _match(areas, corrected, stable, weak)
-        is_faint = (
-            _energy(strength(levels, areas.noise_floor) * stable)
-            < _MIN_ENERGY * _energy(areas.strengths)[area]
-        )
-        inside = _are_inside(np.where(is_faint, 1, distance))
+        energy = _energy(strength(levels, areas.noise_floor) * stable)
+        inside = _are_inside(np.where(energy < _MIN_ENERGY * usual_energy[area], 1, distance))
         if known_area is not None:
             area, inside = np.where(known_area < 0, area, known_area), inside | (known_area >= 0)
 
         expected = np.where(areas.rate > 0.5, areas.level, np.nan)[area]
-        is_clear = (corrected + expected > 2 * weak) & inside[:, None] & stable
+        can_tell = inside & ((heard & stable).sum(axis=1) >= _MIN_APS_FOR_OFFSET)
+        is_clear = (corrected + expected > 2 * weak) & can_tell[:, None] & stable
         step = _offsets(np.where(is_clear, corrected - expected, np.nan), device)
         offset += step
 

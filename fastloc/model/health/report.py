@@ -21,7 +21,9 @@ class Health:
     inside_share : float
         The fraction of them that are from the surveyed site. Only those count below.
     coverage : float
-        The fraction of the site's areas that they visited. Nothing is known of the others.
+        The fraction of the site's areas that they came near. Nothing is known of the others.
+    needed_coverage : float
+        The coverage below which `fastloc.refresh` repairs nothing, since it could do harm.
     changed_share : float
         The fraction of the surveyed signal that came from APs which have vanished, moved or
         shifted.
@@ -41,6 +43,7 @@ class Health:
     scans: int
     inside_share: float
     coverage: float = 0.0
+    needed_coverage: float = 0.0
     changed_share: float = 0.0
     vanished_aps: list[str] = field(default_factory=list)
     new_aps: list[str] = field(default_factory=list)
@@ -74,6 +77,8 @@ class Health:
         return columns([*rows, ("Advice", self._advice())])
 
     def _advice(self) -> str:
+        if self.should_refresh and self.coverage < self.needed_coverage:
+            return f"collect scans from {self.needed_coverage:.0%} of the site, then refresh"
         if self.should_refresh:
             return "refresh the survey with these scans, and train again"
         if self.scans >= MIN_SCANS > self.scans * self.inside_share:
