@@ -8,32 +8,47 @@ import numpy as np
 
 import fastloc
 from benchmarks.sites import DATA, SITES, read_site
+from fastloc.study.problem import data_hash
 from fastloc.survey import groups
 from fastloc.survey.areas import noise_floor_of, strength
 
 CHANGED_SHARE = 0.6
+WING = 0.3
 TRIALS = 5
 
+_models = {}
 
-def halves(later):
+
+def halves(later, seed=0, reach=1.0):
+    """With `reach`, only that share of the recent scans is kept: those at one end of the site."""
     unit = groups.walks(later)
     unit = later.place_index if unit is None else unit
-    is_recent = np.random.default_rng(0).permutation(unit.max() + 1)[unit] % 2 == 0
-    recent = later[is_recent].replace(position=None, zone=None, floor=None, building=None)
-    return recent, later[~is_recent]
+    is_recent = np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % 2 == 0
+    recent = later[is_recent]
+    along = recent.position[:, np.ptp(recent.position[:, :2], axis=0).argmax()] * (-1) ** seed
+    recent = recent[along <= np.quantile(along, reach)]
+    return recent.replace(position=None, zone=None, floor=None, building=None), later[~is_recent]
 
 
 def scores(name, model, test):
     report = fastloc.evaluate(model, test)
+    heard = fastloc.evaluate(model, test[test.readings.lengths > 0])  # an empty scan has no radius
     return {
         f"{name}_error_m": report.mean,
-        f"{name}_inside_radius": report.inside_radius,
+        f"{name}_inside_radius": heard.inside_radius,
         f"{name}_known": 1 - report.unknown_share,
     }
 
 
+def trained(survey):
+    """A refresh often changes nothing, and the model is then the same."""
+    if (key := data_hash(survey)) not in _models:
+        _models[key] = fastloc.train(survey)
+    return _models[key]
+
+
 def refreshed(survey, recent):
-    return fastloc.train(fastloc.refresh(survey, recent))
+    return trained(fastloc.refresh(survey, recent))
 
 
 def without(scans, aps):
@@ -44,27 +59,34 @@ def renamed(scans, aps):
     return scans.replace(aps=[f"new {n}" if ap in aps else ap for n, ap in enumerate(scans.aps)])
 
 
+def changed_site(survey, later, seed=0, reach=1.0):
+    """Return each case's survey, recent scans and test scans.
+
+    60% of the APs get new names. Or half of those vanish, and the other half are new.
+    """
+    scans = halves(later, seed, reach)
+    chosen = np.random.default_rng(seed).permutation(survey.aps).tolist()
+    chosen = chosen[: round(CHANGED_SHARE * len(chosen))]
+    new, gone = set(chosen[::2]), set(chosen[1::2])
+    return {
+        "unchanged": (survey, *scans),
+        "renamed": (survey, *(renamed(each, new | gone) for each in scans)),
+        "replaced": (without(survey, new), *(without(each, gone) for each in scans)),
+    }
+
+
 def changed_aps(sites=SITES):
-    """60% of the APs get new names. Or half of those vanish, and the other half are new."""
     for site in sites:
         survey, later = read_site(site)
-        recent, test = halves(later)
-        chosen = np.random.default_rng(0).permutation(survey.aps).tolist()
-        chosen = chosen[: round(CHANGED_SHARE * len(chosen))]
-        model, older = fastloc.train(survey), without(survey, set(chosen[::2]))
-        new_recent, new_test = (renamed(each, set(chosen)) for each in (recent, test))
-        few_recent, few_test = (without(each, set(chosen[1::2])) for each in (recent, test))
-        yield {
-            "site": site,
-            "recent_scans": len(recent),
-            "coverage": model.check(recent).coverage,
-            **scores("original", model, test),
-            **scores("unchanged_refreshed", refreshed(survey, recent), test),
-            **scores("renamed", model, new_test),
-            **scores("renamed_refreshed", refreshed(survey, new_recent), new_test),
-            **scores("replaced", fastloc.train(older), few_test),
-            **scores("replaced_refreshed", refreshed(older, few_recent), few_test),
-        }
+        cases = changed_site(survey, later)
+        cases["wing"] = changed_site(survey, later, reach=WING)["renamed"]
+        row = {"site": site, "recent_scans": len(cases["unchanged"][1])}
+        for case, (survey, recent, test) in cases.items():
+            model = trained(survey)
+            row[f"{case}_coverage"] = model.check(recent).coverage
+            row |= scores(case, model, test)
+            row |= scores(f"{case}_refreshed", refreshed(survey, recent), test)
+        yield row
 
 
 def ageing(sites=("uminho", "uji-library")):
@@ -75,7 +97,7 @@ def ageing(sites=("uminho", "uji-library")):
     }
     for site in sites:
         survey = fastloc.read(files[site][0])
-        stale = fastloc.train(survey)
+        stale = trained(survey)
         for path in files[site][1:]:
             recent, test = halves(fastloc.read(path))
             survey = fastloc.refresh(survey, recent)
@@ -85,18 +107,18 @@ def ageing(sites=("uminho", "uji-library")):
                 "changed_share": (health := stale.check(recent)).changed_share,
                 "should_refresh": health.should_refresh,
                 **scores("stale", stale, test),
-                **scores("refreshed", fastloc.train(survey), test),
+                **scores("refreshed", trained(survey), test),
             }
 
 
 def devices():
     survey, later = read_site("Mannheim")
-    model, phone = fastloc.train(survey), fastloc.read(DATA / "csu-engr0/op3.csv.gz")
+    model, phone = trained(survey), fastloc.read(DATA / "csu-engr0/op3.csv.gz")
     cases = {
         "Mannheim, the same device": (survey, model, later),
         "Mannheim, 8 dB low (simulated)": (survey, model, later.replace(rss=later.rss - 8)),
     }
-    model = fastloc.train(phone)
+    model = trained(phone)
     for name in "blu", "htc", "lg", "moto", "s7":
         cases[f"csu-engr0, {name}"] = phone, model, fastloc.read(DATA / f"csu-engr0/{name}.csv.gz")
     for name, (survey, model, later) in cases.items():

@@ -7,6 +7,7 @@ EXPERIMENTS = {
     "ageing": "upkeep:ageing",
     "devices": "upkeep:devices",
     "checks": "upkeep:checks",
+    "limits": "upkeep_limits:limits",
 }
 
 
@@ -16,7 +17,7 @@ def figures(data):
     titles = {"renamed": "60% of the APs renamed", "replaced": "30% vanished and 30% new"}
     for axes, (case, title) in zip(panels, titles.items(), strict=True):
         columns = {"refreshed": f"{case}_refreshed_error_m", "stale": f"{case}_error_m"}
-        series = {name: sites[key] / sites["original_error_m"] for name, key in columns.items()}
+        series = {name: sites[key] / sites["unchanged_error_m"] for name, key in columns.items()}
         draw_bars(axes, sites["site"], series, "{:.2f}×".format, title)
     changed.suptitle("Mean error, relative to the unchanged site")
 
@@ -36,7 +37,10 @@ def figures(data):
 def table(data):
     def won_back(case):
         stale = pl.col(f"{case}_error_m")
-        return (stale - pl.col(f"{case}_refreshed_error_m")) / (stale - pl.col("original_error_m"))
+        return (stale - pl.col(f"{case}_refreshed_error_m")) / (stale - pl.col("unchanged_error_m"))
+
+    def change(case):
+        return pl.col(f"{case}_refreshed_error_m") / pl.col(f"{case}_error_m") - 1
 
     yield "over all sites", "lowest", "median", "highest"
     figures = {
@@ -44,9 +48,8 @@ def table(data):
         "lost accuracy won back, vanished and new APs": won_back("replaced"),
         "inside `radius` after a refresh, renamed APs": pl.col("renamed_refreshed_inside_radius"),
         "the same, vanished and new APs": pl.col("replaced_refreshed_inside_radius"),
-        "change in error from refreshing an untouched site": (
-            pl.col("unchanged_refreshed_error_m") / pl.col("original_error_m") - 1
-        ),
+        "change in error from refreshing an untouched site": change("unchanged"),
+        "change in error, renamed APs and scans from one end": change("wing"),
     }
     for name, figure in figures.items():
         values = data["changed-aps"].select(figure).to_series()
