@@ -193,6 +193,14 @@ def test_writing_gives_the_golden_file_again(tmp_path):
     assert (tmp_path / "again.jsonl").read_bytes() == GOLDEN.read_bytes()
 
 
+def test_a_survey_with_thousands_of_aps_is_still_read_by_line(tmp_path):
+    aps, file = [f"a rather long name {at}" for at in range(4000)], tmp_path / "campus.jsonl"
+    fastloc.write(fastloc.Survey([[-50] * 4000, [-60] * 4000], aps, zone=["a", "b"]), file)
+    file.write_bytes(file.read_bytes() + b'{"zone":"cut sh')  # only a line may be unfinished
+    survey = fastloc.read(file)
+    assert (list(survey.aps), survey.zone.tolist()) == (aps, ["a", "b"])
+
+
 def test_scans_are_read_without_the_table_library(tmp_path):
     for name in ("FIND3", "IW", "NMCLI", "NETSH"):
         (tmp_path / f"{name}.txt").write_text(getattr(samples, name), "utf-8")

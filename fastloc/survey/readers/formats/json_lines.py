@@ -30,7 +30,9 @@ _FIND3 = {"l": "zone", "d": "device"}
 def read_json(file: File) -> Iterator[Table]:
     aps: list[str] = []  # that the headers declare
     first = next(filter(_START.search, file.head.split("\n")), "").rstrip()
-    if first.endswith(("{", "[", ",")) or first.count("[") > first.count("]"):
+    is_open = first.endswith(("{", "[", ",")) or first.count("[") > first.count("]")
+    has_long_header = VERSION_KEY in first and "\n" not in file.head  # thousands of APs
+    if is_open and not has_long_header:
         tables = _tables(_document(file), aps, file)
     else:
         tables = chain.from_iterable(_block_tables(block, aps, file) for block in file.blocks())
