@@ -27,6 +27,7 @@ _BLUE, _RED = "#0b6e99", "#d9480f"
 _MIN_GAP_METRES = 3.0
 _GRID_STEPS = 300
 _MAX_FIXES = 2000
+_MAX_CIRCLES = 300  # more hide the tracks, and are slow to draw
 _TRACK_GAP_SECONDS = 30
 _TRACK_JUMP_METRES = 15
 
@@ -143,7 +144,7 @@ def draw_errors(outcomes: Outcomes, plan: FloorPlan | None = None) -> Figure:
 
 @matplotlib.rc_context(STYLE)
 def draw_tracks(outcomes: Outcomes, plan: FloorPlan | None = None, title: str = "Tracks") -> Figure:
-    """Draw the true paths and the tracked ones, with each fix's radius."""
+    """Draw the true paths and the tracked ones, with the fixes' radii."""
     shown, rows, truth, fixes = _located(outcomes, plan)
     rows, scans = rows[:_MAX_FIXES], outcomes.truth
     ends = np.linalg.norm(np.diff(truth[rows], axis=0), axis=1) > _TRACK_JUMP_METRES
@@ -154,6 +155,7 @@ def draw_tracks(outcomes: Outcomes, plan: FloorPlan | None = None, title: str = 
         broken = np.insert(points[rows], np.flatnonzero(ends) + 1, np.nan, axis=0)
         shown.axes.plot(*broken.T, ".-", color=colour, linewidth=0.8, markersize=2.5, label=label)
     if len(sized := rows[np.isfinite(outcomes.radius[rows])]):
+        sized = sized[:: (len(sized) - 1) // _MAX_CIRCLES + 1]
         across = 2 * outcomes.radius[sized]
         circles = EllipseCollection(across, across, 0, units="xy", offsets=fixes[sized])
         circles.set(offset_transform=shown.axes.transData, facecolor=(_BLUE, 0.02), zorder=1)
