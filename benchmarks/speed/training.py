@@ -99,6 +99,7 @@ def fresh_processes():
     command = [sys.executable, "-c", FRESH_PROCESS, DATA / SITES["Mannheim"][0]]
     with tempfile.TemporaryDirectory() as cache:
         for state in ("empty", "filled"):
-            output = subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+            settings = {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+            output = subprocess.check_output(command, env=os.environ | settings)
             elapsed, peak = output.split()
             yield {"jit_cache": state, "train_s": float(elapsed), "memory_bytes": int(peak) << 10}
