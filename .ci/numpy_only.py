@@ -26,11 +26,12 @@ def check_inference():
         levels = np.linspace(-45, -80, len(model.aps)).round()[None]
         scan = dict(zip(model.aps, levels[0].tolist(), strict=True))
         fix = model.locate(scan)
-        assert fix.matched_aps == len(scan)
+        assert len(scan) - 1 <= fix.matched_aps <= len(scan)  # a survey may never have heard one
         for scans in levels, [scan], fastloc.Survey(levels, model.aps):
             assert list(model.locate_many(scans, threads=2)) == [fix]
-        assert model.check([scan | {"new": -50}] * 10).scans == 10
-        assert fastloc.Tracker(model).update(scan, time=0).matched_aps == len(scan)
+        if "-compiled-" not in file.name:  # only a trained model has a survey to compare with
+            assert model.check([scan | {"new": -50}] * 10).scans == 10
+        assert fastloc.Tracker(model).update(scan, time=0).matched_aps == fix.matched_aps
 
 
 def error_of(call, kind):

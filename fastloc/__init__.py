@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import fastloc.base.forks  # noqa: F401  (registers a hook that must exist before any fork)
 from fastloc.base.packages import explain_missing_packages
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 # Type checkers and editors read these imports. At run time, a name is imported when it is first
 # used, so that locating never loads what training needs.
