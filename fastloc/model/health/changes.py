@@ -88,12 +88,18 @@ def _match(areas: AreaMap, levels: Floats, aps: Bools, weak: float) -> tuple[Ind
 
     The mismatch only makes a shortlist. It favours loud areas, which would bias the offsets.
     """
-    distances = mismatch(strength(levels[:, aps], areas.noise_floor), areas.strengths[:, aps])
+    levels = levels.compress(aps, axis=1)
+    distances = mismatch(strength(levels, areas.noise_floor), areas.strengths[:, aps])
     shortlist = np.argsort(distances, axis=1, kind="stable")[:, :_SHORTLIST]
-    ours = np.fmax(levels[:, aps] - weak, 0)
     theirs = (areas.rate * np.fmax(areas.level - weak, 0))[:, aps]
-    costs = [abs(ours - theirs[candidates]).sum(axis=1) for candidates in shortlist.T]
-    return shortlist[np.arange(len(ours)), np.argmin(costs, axis=0)], distances.min(axis=1)
+    scan, ap = np.nonzero(levels > weak)
+    ours, totals = levels[scan, ap] - weak, theirs.sum(axis=1)
+    # The Manhattan distance, less the scan's own sum. Only the APs that it heard are visited.
+    costs = [
+        totals[area] - 2 * np.bincount(scan, np.minimum(ours, theirs[area[scan], ap]), len(area))
+        for area in shortlist.T
+    ]
+    return shortlist[np.arange(len(levels)), np.argmin(costs, axis=0)], distances.min(axis=1)
 
 
 def _energy(strengths: Floats) -> Floats:
