@@ -1,4 +1,4 @@
-"""Find the site size at which trees become faster than each radio map, on simulated sites."""
+"""Find the site size at which `auto` and trees overtake each radio map, on simulated sites."""
 
 from functools import partial
 
@@ -9,7 +9,7 @@ from benchmarks.timing import on_cpu, race
 
 POINTS = (100, 1000, 10_000, 100_000)
 APS = (10, 200, 2000)
-TREES = ("forest", "boosted-c45")
+LEARNED = ("auto", "forest", "boosted-c45")
 MAPS = ("knn", "radar", "horus", "rice", "compass")
 PER_POINT = 4
 
@@ -20,7 +20,7 @@ def measure(points, aps):
     )
     # The test scans come room by room, which would keep one corner of the model in the cache.
     test = test[np.random.default_rng(0).permutation(len(test))]
-    models = {method: fastloc.train(survey, method) for method in TREES + MAPS}
+    models = {method: fastloc.train(survey, method) for method in LEARNED + MAPS}
     batches = {
         method: (on_cpu(partial(model.locate_many, test)), len(test))
         for method, model in models.items()
