@@ -9,9 +9,10 @@ from fastloc.base.arrays import Bools, starts_of
 from fastloc.base.errors import UnsuitableError
 from fastloc.compiler.steps import PlaceList, Route
 from fastloc.methods.fitting import Fitted
-from fastloc.survey.splits import hold_out
+from fastloc.survey.splits import hold_out, rank_within_places
 from fastloc.survey.survey import Survey
 
+_TRAINING_SHARE = 0.8
 _MIN_POINTS_TO_HOLD_OUT = 30
 
 Learner = Callable[[Survey], Fitted]
@@ -76,8 +77,11 @@ def validation_mask(survey: Survey, seed: int, *, whole_points: bool) -> Bools:
     Use `whole_points` for a regressor, which should be validated at points that it has not seen.
     A classifier must see every place in training.
     """
-    by_points = whole_points and survey.places.size >= _MIN_POINTS_TO_HOLD_OUT
+    if not whole_points or survey.places.size < _MIN_POINTS_TO_HOLD_OUT:
+        rank = rank_within_places(survey)  # a place's only scan has the rank 0.5
+        last_scans: Bools = (rank >= min(_TRAINING_SHARE, rank.max())) & (rank > 0.5)
+        return last_scans
     held_out = np.zeros(len(survey), bool)
     with suppress(UnsuitableError):
-        held_out[hold_out(survey, by="points" if by_points else "stretches", seed=seed).test] = True
+        held_out[hold_out(survey, by="points", seed=seed).test] = True
     return held_out
