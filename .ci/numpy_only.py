@@ -26,7 +26,8 @@ def check_inference():
         levels = np.linspace(-45, -80, len(model.aps)).round()[None]
         scan = dict(zip(model.aps, levels[0].tolist(), strict=True))
         fix = model.locate(scan)
-        assert len(scan) - 1 <= fix.matched_aps <= len(scan)  # a survey may never have heard one
+        ignored = "never heard" in scan and fix.confidence is not None  # only calibrated methods do
+        assert (fix.matched_aps, fix.unknown_aps) == (len(scan) - ignored, ignored)
         for scans in levels, [scan], fastloc.Survey(levels, model.aps):
             assert list(model.locate_many(scans, threads=2)) == [fix]
         if "-compiled-" not in file.name:  # only a trained model has a survey to compare with
