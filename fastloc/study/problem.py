@@ -10,9 +10,7 @@ from fastloc.base.arrays import Indices
 from fastloc.base.checks import check_count, check_instance, check_seed
 from fastloc.base.errors import InputError
 from fastloc.base.progress import with_progress
-from fastloc.study.accuracy.outcomes import (
-    check_test_survey,
-)
+from fastloc.study.accuracy.outcomes import check_test_survey
 from fastloc.survey import splits
 from fastloc.survey.survey import FIELDS, Survey
 
